@@ -1,0 +1,24 @@
+"""What invariants, rules and hints are shown of a step: the real exchange, not a redacted one."""
+
+from msgspec import Struct
+
+from adcp_grade.exchange import Exchange
+from adcp_grade.jsonvalue import JsonObject
+from adcp_grade.model import Origin, Step
+from adcp_grade.results import StepResult
+
+
+class Observation(Struct, kw_only=True, frozen=True):
+    step: Step  # as authored
+    result: StepResult  # as graded by its own checks
+    exchange: Exchange | None  # None when the step sent nothing
+    origin: Origin
+
+    @property
+    def request(self) -> JsonObject:
+        sent = self.exchange.request if self.exchange else None
+        return sent if isinstance(sent, dict) else {}
+
+    @property
+    def response(self) -> JsonObject:
+        return self.exchange.fields if self.exchange else {}

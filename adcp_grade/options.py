@@ -1,0 +1,109 @@
+"""Everything an operator can say about a run. The CLI and the config file both fill these."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from msgspec import Struct, field
+
+from adcp_grade.jsonvalue import JsonObject
+
+ProtocolName = Literal["mcp", "a2a"]
+Strategy = Literal["round-robin", "multi-pass", "dependency-aware"]
+SuiteChoice = Literal["all", "official", "builtin"]
+SchemaMode = Literal["strict", "lenient"]
+DigestPolicy = Literal["either", "required", "forbidden"]
+
+
+class Credential(Struct, kw_only=True, frozen=True):
+    """How the grader identifies itself to one agent. The default is anonymous."""
+
+    scheme: Literal["bearer", "basic", "oauth"] = "bearer"
+    secret: str | None = None  # the token, `user:password`, or the OAuth client secret
+    client_id: str | None = None
+    token_url: str | None = None
+    scope: str | None = None
+    headers: dict[str, str] = {}
+
+    def __repr__(self) -> str:
+        return f"Credential(scheme={self.scheme!r})"
+
+
+class NamedAgent(Struct, kw_only=True, frozen=True):
+    url: str
+    credential: Credential = Credential()
+
+
+class Network(Struct, kw_only=True, frozen=True):
+    allow_http: bool = False
+    timeout: float = 30.0  # seconds for one whole exchange
+    ca_file: Path | None = None
+    client_cert: Path | None = None
+    client_key: Path | None = None
+
+
+class SuiteOptions(Struct, kw_only=True, frozen=True):
+    choice: SuiteChoice = "all"
+    version: str | None = None
+    directory: Path | None = None
+    digest: str | None = None  # refuse a suite with any other content
+
+
+class WebhookOptions(Struct, kw_only=True, frozen=True):
+    receiver: bool | None = None  # None: on when another option or a loopback agent calls for it
+    host: str | None = None
+    port: int | None = None
+    public_url: str | None = None
+    tls_cert: Path | None = None
+    tls_key: Path | None = None
+    jwks: str | None = None  # a file or a URL, in place of the agent's brand.json
+    replay_url: str | None = None  # a buyer's receiver, for `replay_webhook_vector`
+    replay_store: Any = None  # a `signing.ReplayStore`
+    revocation_store: Any = None  # a `signing.RevocationStore`
+
+
+class SigningOptions(Struct, kw_only=True, frozen=True):
+    transport: Literal["raw", "mcp"] | None = None
+    only: tuple[str, ...] = ()
+    skip: tuple[str, ...] = ()
+    skip_rate_abuse: bool = False
+    rate_abuse_cap: int | None = None
+    covers_content_digest: DigestPolicy | None = None
+
+
+class TrustedMatchOptions(Struct, kw_only=True, frozen=True):
+    context_url: str
+    identity_url: str
+    invalid_headers: dict[str, str] = {}  # a credential that the deployment must refuse
+
+
+class RunOptions(Struct, kw_only=True, frozen=True):
+    # who is graded
+    urls: tuple[str, ...] = ()  # replicas of one agent
+    credential: Credential = Credential()
+    agents: dict[str, NamedAgent] = {}
+    default_agent: str | None = None
+    protocol: ProtocolName | None = None
+    network: Network = Network()
+    strategy: Strategy = "round-robin"
+    # on what
+    suite: SuiteOptions = SuiteOptions()
+    storyboards: tuple[str, ...] = ()
+    tracks: tuple[str, ...] = ()
+    files: tuple[Path, ...] = ()
+    shard: tuple[int, int] | None = None  # (I, N), counted from 1
+    test_kit: Path | None = None
+    kit_credentials: dict[str, Credential] = {}  # by the id of a kit for a special principal
+    context: JsonObject = {}
+    account: JsonObject | None = None
+    plugins: tuple[Path, ...] = ()  # Python files that register invariants and checks
+    # how
+    schema_mode: SchemaMode = "strict"
+    contracts: tuple[str, ...] = ()
+    allow_live_side_effects: bool = False
+    skip_controller_seeding: bool = False
+    errata: bool = True
+    max_time: float | None = None
+    jobs: int = 1
+    webhooks: WebhookOptions = field(default_factory=WebhookOptions)
+    signing: SigningOptions = SigningOptions()
+    trusted_match: TrustedMatchOptions | None = None

@@ -1,0 +1,27 @@
+"""What an agent says of itself: its tools and its `get_adcp_capabilities` reply."""
+
+from msgspec import Struct
+
+from adcp_grade import paths
+from adcp_grade.jsonvalue import Json, JsonObject, strings_in
+
+
+class AgentProfile(Struct, kw_only=True, frozen=True):
+    url: str
+    tools: frozenset[str]
+    capabilities: JsonObject  # empty when the agent gave none
+
+    def capability(self, path: str) -> Json:
+        return paths.resolve(self.capabilities, path)
+
+    @property
+    def protocols(self) -> list[str]:
+        return strings_in(self.capability("supported_protocols"))
+
+    @property
+    def specialisms(self) -> list[str]:
+        return strings_in(self.capability("specialisms"))
+
+    @property
+    def versions(self) -> list[str]:
+        return strings_in(self.capability("adcp.supported_versions"))

@@ -1,0 +1,146 @@
+"""The one gate that results, events and messages pass through before anyone sees them."""
+
+import base64
+import re
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+import msgspec
+
+from adcp_grade.jsonvalue import Json, is_number
+from adcp_grade.options import Credential
+from adcp_grade.results import ResponseRecord, ValidationResult
+
+T = TypeVar("T")
+
+MASK = "[redacted]"
+MAX_MESSAGE_CHARS = 2000
+
+# The contract's list, and `session_id`, which is a bearer of an SI session.
+_SECRET_NAME = (
+    r"authorization|credentials?|token|(?:x-)?api[_-]?key|password|secret|client[_-]secret"
+    r"|(?:refresh|access|session|offering|auth)[_-]token|bearer|session_id|cookie|set[_-]cookie"
+)
+_SECRET_KEY = re.compile(_SECRET_NAME, re.IGNORECASE)
+_SECRET_MEMBER = re.compile(rf'"(?:{_SECRET_NAME})":"((?:[^"\\]|\\.){{12,512}})"'.encode())
+_SECRET_IN_TEXT = re.compile(
+    rf'(?P<keep>"(?:{_SECRET_NAME})"\s*:\s*")(?:[^"\\]|\\.)+'  # JSON inside a text part
+    rf"|(?P<query>[?&](?:{_SECRET_NAME})=)[^&#\s\"']+"
+    r"|(?P<user>://[^/\s:@]{0,256}:)[^/\s]{1,512}(?=@)",
+    re.IGNORECASE,
+)
+_KEPT_HEADERS = frozenset(
+    {"content-type", "content-length", "content-encoding", "www-authenticate", "location"}
+    | {"retry-after", "x-request-id", "x-correlation-id"}
+)
+# Fields that only the grader or the storyboard writes. Masking one would break stable ids.
+_TRUSTED_FIELDS = frozenset(
+    {"storyboard_id", "phase_id", "step_id", "assertion_id", "source_step_id", "check", "id"}
+    | {"status", "origin", "track", "severity", "scope", "reason", "skip_reason", "transport"}
+    | {"path", "source_kind", "stopped", "rules_applied", "task", "variant", "keyword", "code"}
+    | {"title", "phase_title", "storyboard_title", "schema_id", "schema_url", "tested_at"}
+    | {"response_path", "source_task", "started_at"}
+)
+_MESSAGE_FIELDS = frozenset({"error", "message", "detail", "note", "stop_detail"})
+_MAX_LEARNED = 256
+_WORD_SIZED = 8  # a shorter secret is masked only where it stands alone
+
+
+class Redactor:
+    def __init__(self) -> None:
+        self.secrets: set[str] = set()  # the operator's own, in every form that is sent
+        self._learned: dict[str, None] = {}
+        self._pattern: re.Pattern[str] | None = None
+
+    def add_secret(self, secret: str) -> None:
+        if secret:
+            self.secrets.add(secret)
+            self._pattern = None
+
+    def add_credential(self, credential: Credential) -> None:
+        secret = credential.secret or ""
+        self.add_secret(secret)
+        if secret and credential.scheme != "bearer":
+            pair = secret if credential.scheme == "basic" else f"{credential.client_id}:{secret}"
+            self.add_secret(pair.partition(":")[2])
+            self.add_secret(base64.b64encode(pair.encode()).decode())
+        for name, value in credential.headers.items():
+            if re.search("auth|key|token|secret|cookie|pass|cred|sig", name, re.IGNORECASE):
+                self.add_secret(value)
+                self.add_secret(value.partition(" ")[2])  # less `Bearer`
+            else:
+                self._remember(value)  # may be a secret, but an agent may rightly echo it
+
+    def learn(self, payload: Json) -> None:
+        """Note the values under secret-named keys, so that a copy elsewhere is masked too."""
+        for found in _SECRET_MEMBER.findall(msgspec.json.encode(payload)):
+            self._remember(msgspec.json.decode(b'"' + found + b'"'))
+
+    def _remember(self, value: str) -> None:
+        if len(value) >= _WORD_SIZED and value not in self._learned:
+            if len(self._learned) < _MAX_LEARNED:
+                self._learned[value] = None
+                self._pattern = None
+
+    def text(self, text: str) -> str:
+        if self._pattern is None:
+            self._pattern = _any_of({*self.secrets, *self._learned})
+        text = self._pattern.sub(MASK, text)
+        return _SECRET_IN_TEXT.sub(lambda m: (m["keep"] or m["query"] or m["user"]) + MASK, text)
+
+    def clean(self, value: T) -> T:
+        """A copy of a result, an event or a JSON value that is safe to print and to save."""
+        cleaned: T = self._clean(value)
+        return cleaned
+
+    def _clean(self, value: Any) -> Any:
+        if isinstance(value, str):
+            return self.text(value)
+        if isinstance(value, list):
+            return [self._clean(item) for item in value]
+        if isinstance(value, dict):
+            return {
+                self.text(key): self._masked(item) if is_secret_key(key) else self._clean(item)
+                for key, item in value.items()
+            }
+        return self._clean_struct(value) if isinstance(value, msgspec.Struct) else value
+
+    def _masked(self, value: Any) -> Any:
+        if isinstance(value, list):
+            return [self._masked(item) for item in value]
+        return MASK if isinstance(value, str) or is_number(value) else self._clean(value)
+
+    def _clean_struct(self, record: msgspec.Struct) -> msgspec.Struct:
+        changes = {}
+        for name in record.__struct_fields__:
+            value = getattr(record, name)
+            if value and name not in _TRUSTED_FIELDS:
+                value = self._clean(value)
+                too_long = name in _MESSAGE_FIELDS and len(value) > MAX_MESSAGE_CHARS
+                changes[name] = f"{value[:MAX_MESSAGE_CHARS]}…" if too_long else value
+        if isinstance(record, ResponseRecord):
+            headers = changes.get("headers", {})
+            changes["headers"] = {k: v for k, v in headers.items() if k in _KEPT_HEADERS}
+        elif isinstance(record, ValidationResult) and not record.passed:
+            if is_secret_key((record.path or "").rpartition(".")[2]):
+                changes |= {
+                    k: self._masked(changes[k]) for k in {"expected", "actual"} & {*changes}
+                }
+        return msgspec.structs.replace(record, **changes)
+
+
+def is_secret_key(key: str) -> bool:
+    return _SECRET_KEY.fullmatch(key) is not None
+
+
+def _any_of(secrets: set[str]) -> re.Pattern[str]:
+    forms = {
+        form
+        for secret in secrets
+        for form in (secret, quote(secret, safe=""), msgspec.json.encode(secret).decode()[1:-1])
+    }
+    alternatives = [
+        re.escape(form) if len(form) >= _WORD_SIZED else rf"(?<![\w/-]){re.escape(form)}(?![\w-])"
+        for form in sorted(forms, key=len, reverse=True)
+    ]
+    return re.compile("|".join(alternatives) or r"(?!)")

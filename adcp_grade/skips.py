@@ -1,0 +1,72 @@
+"""Every reason for not grading a step: its canonical reason, and what would unlock it."""
+
+from typing import NamedTuple
+
+from msgspec import Struct
+
+
+class Reason(NamedTuple):
+    canonical: str  # from the suite's runner-output-contract.yaml
+    unlock: str
+
+
+_NA, _CONTRACT = "not_applicable", "unsatisfied_contract"
+_PREREQUISITE, _REQUIREMENT = "prerequisite_failed", "requirement_unmet"
+
+REASONS: dict[str, Reason] = {
+    "not_applicable": Reason(_NA, "nothing: it does not apply to this agent"),
+    "capability_unsupported": Reason(_NA, "declare the capability in get_adcp_capabilities"),
+    "skip_if": Reason(_NA, "meet the phase's condition, usually with --test-kit"),
+    "unresolved_scenario_reference": Reason(_NA, "fix requires_scenarios in the storyboard"),
+    "fixture_seed_unsupported": Reason(_NA, "support the seed_* scenarios in the test controller"),
+    "force_scenario_unsupported": Reason(_NA, "support the scenario in the test controller"),
+    "oauth_not_advertised": Reason(_NA, "serve OAuth protected-resource metadata"),
+    "rate_limit_not_triggered": Reason(_NA, "lower the sandbox's rate limit"),
+    "signature_required": Reason(_NA, "grade an endpoint that accepts unsigned requests"),
+    "suite_defect": Reason(_NA, "--no-errata grades it as written"),
+    "checks_not_graded": Reason(_NA, "see the note on each check"),
+    "probe_skipped": Reason(_NA, "see the step's detail"),
+    "not_in_only_vectors": Reason(_NA, "leave out --only"),
+    "grader_skipped": Reason(_NA, "nothing: it cannot be put to a live agent"),
+    "mcp_mode_flattens_url_edges": Reason(_NA, "grade a raw endpoint with --transport raw"),
+    "capability_profile_mismatch": Reason(_NA, "nothing: it assumes another signing policy"),
+    "no_phases": Reason("no_phases", "nothing: the storyboard is empty"),
+    "missing_tool": Reason("missing_tool", "implement the tool"),
+    "missing_test_controller": Reason("missing_test_controller", "expose comply_test_controller"),
+    "prerequisite_failed": Reason(_PREREQUISITE, "fix or unlock the earlier step"),
+    "controller_seeding_failed": Reason(_PREREQUISITE, "fix the failed seed_* call"),
+    "requirement_unmet": Reason(_REQUIREMENT, "meet the requirement that the detail names"),
+    "controller_required": Reason(_REQUIREMENT, "expose comply_test_controller"),
+    "receiver_required": Reason(_REQUIREMENT, "pass --webhook-receiver"),
+    "receiver_unusable": Reason(_REQUIREMENT, "set --webhook-receiver-public-url"),
+    "agents_required": Reason(_REQUIREMENT, "name each agent with --agent KEY=URL"),
+    "kit_credential_required": Reason(_CONTRACT, "give that principal's key with --kit-auth"),
+    "missing_test_kit_contract": Reason(_CONTRACT, "set the contract up and pass --contract ID"),
+    "live_side_effect_opt_in_required": Reason(_CONTRACT, "pass --allow-live-side-effects"),
+    "no_sandbox": Reason(_CONTRACT, "declare account.sandbox, or pass --allow-live-side-effects"),
+    "rate_abuse_opt_out": Reason(_CONTRACT, "leave out --skip-rate-abuse"),
+    "operator_skip": Reason(_CONTRACT, "leave out --skip"),
+    "fixture_unavailable": Reason("fixture_unavailable", "add a fitting asset with --test-kit"),
+    "fixture_unsatisfied": Reason("fixture_unsatisfied", "offer or seed a matching product"),
+    "peer_branch_taken": Reason("peer_branch_taken", "nothing: the agent took another branch"),
+    "peer_substituted": Reason("peer_substituted", "nothing: another step stood in for it"),
+}
+
+
+class Skip(Struct, frozen=True):
+    """A decision not to grade. `reason` is a key of REASONS."""
+
+    reason: str
+    detail: str
+
+    @property
+    def canonical(self) -> str:
+        return REASONS[self.reason].canonical
+
+
+class SkipStep(Exception):
+    """Raised anywhere under a step handler that finds the step cannot be graded."""
+
+    def __init__(self, reason: str, detail: str) -> None:
+        super().__init__(detail)
+        self.skip = Skip(reason, detail)

@@ -1,0 +1,55 @@
+"""What every transport offers. Steps know nothing else about MCP or A2A."""
+
+from typing import Protocol
+
+from msgspec import Struct
+
+from adcp_grade.exchange import Exchange
+from adcp_grade.jsonvalue import JsonObject
+from adcp_grade.options import Credential, ProtocolName
+
+
+class WireRequest(Struct, kw_only=True):
+    """A POST ready to be signed and sent. It carries session headers, but no credential."""
+
+    url: str
+    headers: dict[str, str]
+    body: bytes
+
+
+class Transport(Protocol):
+    @property
+    def name(self) -> ProtocolName: ...
+
+    @property
+    def endpoint(self) -> str:
+        """Where calls go: the MCP URL that answered, or the one in the agent card."""
+
+    @property
+    def tools(self) -> frozenset[str]:
+        """The tools or skills that the agent advertised."""
+
+    async def call(
+        self, task: str, arguments: JsonObject, *, repeatable: bool = False, retry: bool = True
+    ) -> Exchange:
+        """Call a task. Whatever goes wrong is recorded in the exchange, never raised.
+
+        `repeatable` says that sending it twice cannot repeat a side effect. With `retry` off,
+        the first answer is returned even if it is a 429 or a 503. Calls may overlap.
+        """
+
+    def fork(self, credential: Credential | None = None) -> "Transport":
+        """The same agent with no conversation state, as this or another principal.
+
+        It opens a session when it first needs one, and only if the agent uses sessions. The
+        first HTTP error on the way, even to the handshake, is that call's exchange.
+        """
+
+    async def prepare(self, task: str, arguments: JsonObject) -> WireRequest:
+        """The request that `call` would send, for a caller that signs and sends it itself."""
+
+    def curl(self, task: str, arguments: JsonObject) -> str:
+        """Shell lines that repeat a call, with each credential as an environment variable."""
+
+    async def close(self) -> None:
+        """End the session, if there is one."""

@@ -1,0 +1,43 @@
+"""What the grader needs to know about a URL, with no network access."""
+
+import ipaddress
+from urllib.parse import urlsplit
+
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+
+
+def origin(url: str) -> str:
+    """`scheme://host[:port]` in lower case, less a default port; empty if there is none."""
+    try:
+        parts = urlsplit(url)
+        host, port = parts.hostname, parts.port
+    except ValueError:
+        return ""
+    if not host or parts.scheme not in _DEFAULT_PORTS:
+        return ""
+    host = f"[{host}]" if ":" in host else host
+    suffix = "" if port in (None, _DEFAULT_PORTS[parts.scheme]) else f":{port}"
+    return f"{parts.scheme}://{host}{suffix}"
+
+
+def normalised(url: str) -> str:
+    """Origin and path, less a trailing slash. Text that is not an HTTP URL is returned as it is."""
+    return origin(url) + urlsplit(url).path.rstrip("/") if origin(url) else url
+
+
+def agent_identity(url: str) -> str:
+    """The agent that a URL names, whichever of its transport endpoints the URL is."""
+    identity = normalised(url)
+    cards = ("/.well-known/agent.json", "/.well-known/agent-card.json")
+    for suffix in ("/mcp", "/a2a", "/sse", *cards):
+        if identity.endswith(suffix) and identity != origin(url):
+            return identity.removesuffix(suffix)
+    return identity
+
+
+def is_loopback(url: str) -> bool:
+    host = (urlsplit(url).hostname or "") if origin(url) else ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
