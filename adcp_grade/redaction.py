@@ -77,10 +77,10 @@ class Redactor:
             self._remember(msgspec.json.decode(b'"' + found + b'"'))
 
     def _remember(self, value: str) -> None:
-        if len(value) >= _WORD_SIZED and value not in self._learned:
-            if len(self._learned) < _MAX_LEARNED:
-                self._learned[value] = None
-                self._pattern = None
+        is_new = len(value) >= _WORD_SIZED and value not in self._learned
+        if is_new and len(self._learned) < _MAX_LEARNED:
+            self._learned[value] = None
+            self._pattern = None
 
     def text(self, text: str) -> str:
         if self._pattern is None:
@@ -111,7 +111,7 @@ class Redactor:
         return MASK if isinstance(value, str) or is_number(value) else self._clean(value)
 
     def _clean_struct(self, record: msgspec.Struct) -> msgspec.Struct:
-        changes = {}
+        changes: dict[str, Any] = {}
         for name in record.__struct_fields__:
             value = getattr(record, name)
             if value and name not in _TRUSTED_FIELDS:
@@ -121,16 +121,17 @@ class Redactor:
         if isinstance(record, ResponseRecord):
             headers = changes.get("headers", {})
             changes["headers"] = {k: v for k, v in headers.items() if k in _KEPT_HEADERS}
-        elif isinstance(record, ValidationResult) and not record.passed:
-            if is_secret_key((record.path or "").rpartition(".")[2]):
-                changes |= {
-                    k: self._masked(changes[k]) for k in {"expected", "actual"} & {*changes}
-                }
+        elif isinstance(record, ValidationResult) and _reads_a_secret(record):
+            changes |= {k: self._masked(changes[k]) for k in ("expected", "actual") if k in changes}
         return msgspec.structs.replace(record, **changes)
 
 
 def is_secret_key(key: str) -> bool:
     return _SECRET_KEY.fullmatch(key) is not None
+
+
+def _reads_a_secret(check: ValidationResult) -> bool:
+    return not check.passed and is_secret_key((check.path or "").rpartition(".")[2])
 
 
 def _any_of(secrets: set[str]) -> re.Pattern[str]:

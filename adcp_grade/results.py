@@ -67,7 +67,7 @@ class SchemaVerdict(Record, kw_only=True):
     requested_variant: str | None = None
 
 
-class SchemaUsed(Record, kw_only=True, frozen=True):
+class SchemaUsed(Record, kw_only=True):
     schema_id: str
     schema_url: str
 
