@@ -1,0 +1,36 @@
+import os
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def isolated_environment(tmp_path_factory, monkeypatch):
+    """No test touches the user's store, credentials or proxies, or downloads from the internet."""
+    for name in list(os.environ):
+        ours = name.startswith("ADCP_") and not name.startswith("ADCP_GRADE_TEST_")
+        if ours or name.upper().endswith("_PROXY") or name.startswith("GITHUB_"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("ADCP_GRADE_HOME", str(tmp_path_factory.mktemp("home")))
+    monkeypatch.setenv("ADCP_GRADE_SUITE_URL", "http://127.0.0.1:9/protocol/")
+    monkeypatch.setenv("npm_config_registry", "http://127.0.0.1:9/")
+    monkeypatch.setenv("npm_config_fetch_retries", "0")
+    monkeypatch.setenv("npm_config_cache", str(tmp_path_factory.getbasetemp() / "npm"))
+
+
+def _folder_from(variable):
+    if not os.environ.get(variable):
+        pytest.skip(f"needs the AdCP project's data: set {variable}, or run `make interop`")
+    return Path(os.environ[variable])
+
+
+@pytest.fixture(scope="session")
+def official_suite():
+    """Maps a version to a folder that holds its compliance/ and schemas/."""
+    root = _folder_from("ADCP_GRADE_TEST_SUITES")
+    return lambda version: root / version
+
+
+@pytest.fixture(scope="session")
+def spec_vectors():
+    return _folder_from("ADCP_GRADE_TEST_VECTORS")
