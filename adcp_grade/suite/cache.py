@@ -1,0 +1,41 @@
+"""Parsed YAML, kept as JSON. The cache only saves time: any trouble with it counts as a miss."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from adcp_grade import model
+from adcp_grade.suite.home import cache_home, write_atomically
+
+T = TypeVar("T")
+
+
+def cached(folder: Path, digest: str, kind: type[T], build: Callable[[], T]) -> T:
+    """What `build` makes of a folder with that digest. An edit replaces the folder's one entry."""
+    entry = cache_home() / f"{hashlib.sha256(os.fsencode(folder.absolute())).hexdigest()[:32]}.json"
+    with suppress(OSError, msgspec.DecodeError):
+        seal, _, body = entry.read_bytes().partition(b"\n")
+        if seal == _seal(digest, body):
+            return msgspec.json.decode(body, type=kind)
+    value = build()
+    body = msgspec.json.encode(value)
+    with suppress(OSError):
+        write_atomically(entry, b"%b\n%b" % (_seal(digest, body), body))
+    return value
+
+
+def _seal(digest: str, body: bytes) -> bytes:
+    """Ties an entry to its input, to the code that made it, and to its own bytes."""
+    return hashlib.sha256(digest.encode() + _loader_digest() + body).hexdigest().encode()
+
+
+@cache
+def _loader_digest() -> bytes:
+    sources = [Path(model.__file__), *sorted(Path(__file__).parent.glob("*.py"))]
+    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).digest()

@@ -1,0 +1,136 @@
+"""Storyboards with their kits: a whole suite, the built-in ones, or a user's file."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from msgspec import Struct
+
+from adcp_grade.errors import did_you_mean
+from adcp_grade.jsonvalue import JsonObject
+from adcp_grade.model import LoadedStoryboard, Origin, Storyboard
+from adcp_grade.results import SuiteRecord
+from adcp_grade.suite.cache import cached
+from adcp_grade.suite.contents import digest_of, files_under, read_index
+from adcp_grade.suite.document import Document, FileError, read_document
+from adcp_grade.suite.files import (
+    KIT_TRAIL,
+    YAML_SUFFIXES,
+    is_storyboard,
+    kit_near,
+    load_kit,
+    storyboard_of,
+)
+
+_OFFICIAL_FOLDERS = ("universal", "protocols", "specialisms")
+_BUILTIN_PARTS = ("storyboards", "test_kits")
+
+
+class Suite(Struct, kw_only=True):
+    record: SuiteRecord
+    compliance_dir: Path
+    schemas_dir: Path
+    storyboards: list[LoadedStoryboard]
+    index: JsonObject
+    kits: dict[str, JsonObject]  # by the name that storyboards use: `test-kits/x.yaml`
+
+    @property
+    def version(self) -> str:
+        return self.record.version
+
+
+class _Library(Struct):
+    """What the cache holds of a folder."""
+
+    storyboards: dict[str, Storyboard]  # by file
+    kits: dict[str, JsonObject]
+
+    def loaded(self, origin: Origin, under: str = "") -> list[LoadedStoryboard]:
+        return [
+            LoadedStoryboard(
+                storyboard=storyboard,
+                origin=origin,
+                file=file.removeprefix(under),
+                kit=self.kits.get(storyboard.prerequisites.test_kit or "", {}),
+            )
+            for file, storyboard in self.storyboards.items()
+        ]
+
+
+def load_suite(root: Path, record: SuiteRecord) -> Suite:
+    """The suite in a folder. The record's digest is trusted, and keys the cache."""
+    compliance = root / "compliance"
+    library = cached(root, record.digest, _Library, lambda: _read_official(compliance))
+    return Suite(
+        record=record,
+        compliance_dir=compliance,
+        schemas_dir=root / "schemas",
+        storyboards=library.loaded("official"),
+        index=read_index(compliance),
+        kits=library.kits,
+    )
+
+
+def _read_official(compliance: Path) -> _Library:
+    library = _read_library(compliance, _OFFICIAL_FOLDERS, "test-kits")
+    if not library.storyboards:
+        raise FileError(compliance, None, "The suite holds no storyboard.")
+    return library
+
+
+def builtin_storyboards() -> list[LoadedStoryboard]:
+    return _builtin().loaded("builtin", under="storyboards/")
+
+
+def _builtin() -> _Library:
+    package = Path(__file__).parent.parent
+    root = package if (package / "storyboards").is_dir() else package.parent  # wheel, or checkout
+    digest = digest_of(root, files_under(root, _BUILTIN_PARTS))
+    return cached(root, digest, _Library, lambda: _read_library(root, ["storyboards"], "test_kits"))
+
+
+def _read_library(root: Path, folders: Iterable[str], kit_folder: str) -> _Library:
+    kits = {name: load_kit(root / name) for name in _yaml_files(root, kit_folder)}
+    library = _Library({}, kits)
+    file_of: dict[str, str] = {}
+    for name in (name for folder in folders for name in _yaml_files(root, folder)):
+        document = read_document(root / name)
+        # Only universal/ holds reference documents. Anywhere else, one is a damaged storyboard.
+        if name.startswith("universal/") and not is_storyboard(document.data):
+            continue
+        storyboard = storyboard_of(document)
+        if (kit := storyboard.prerequisites.test_kit) and kit not in kits:
+            raise _missing_kit(document, kit, kits)
+        first = file_of.setdefault(storyboard.id, name)
+        if library.storyboards.setdefault(first, storyboard) != storyboard:
+            raise document.error(["id"], f"Another storyboard, {first}, has the same id.")
+    return library
+
+
+def _yaml_files(root: Path, folder: str) -> list[str]:
+    """In the order of running: bundle by bundle, each with its index first."""
+    names = [name for name in files_under(root, [folder]) if name.endswith(YAML_SUFFIXES)]
+    return sorted(names, key=lambda name: name.removesuffix("/index.yaml").split("/"))
+
+
+def load_storyboard_file(path: Path, suite: Suite | None = None) -> LoadedStoryboard:
+    document = read_document(Path(path))
+    storyboard = storyboard_of(document)
+    kit = kit_for(document, storyboard.prerequisites.test_kit, suite)
+    return LoadedStoryboard(storyboard=storyboard, origin="file", file=str(path), kit=kit)
+
+
+def kit_for(document: Document, name: str | None, suite: Suite | None) -> JsonObject:
+    """The kit that a user's file names: one near the file, else the suite's, else a built-in."""
+    if not name:
+        return {}
+    if near := kit_near(document.path, name):
+        return load_kit(near)
+    kits = _builtin().kits | (suite.kits if suite else {})
+    if name not in kits:
+        raise _missing_kit(document, name, kits)
+    return kits[name]
+
+
+def _missing_kit(document: Document, name: str, known: Iterable[str]) -> FileError:
+    problem = f"The test kit '{name}' is not in this folder, one above it, or the suite."
+    return document.error(KIT_TRAIL, problem + did_you_mean(name, known))
