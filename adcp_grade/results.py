@@ -322,6 +322,9 @@ class RunSummary(Record, kw_only=True):
     run: RunInfo
     replica_coverage: ReplicaCoverage | None = None
     fixture_resolutions: list[JsonObject] = []
+    # The verdict and its caveats in words. The JSON report fills them in as it is written.
+    headline: str = ""
+    banners: list[str] = []
 
 
 class RunResult(Record, kw_only=True):

@@ -1,0 +1,109 @@
+"""JUnit XML, to Jenkins's schema. It holds a failure or an error unless the run passed."""
+
+from collections import Counter
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from adcp_grade.report.findings import Finding, as_text, invariant_findings, step_findings
+from adcp_grade.report.overview import Overview, overview, summary_text
+from adcp_grade.report.text import plain
+from adcp_grade.results import RunResult, StepResult, StoryboardResult
+
+_NAME = "adcp-grade"
+_UNCOUNTED = {"known": "Known failure", "tolerated": "Tolerated failure in an optional phase"}
+
+
+def render(result: RunResult) -> str:
+    suites = [_run_suite(result, overview(result)), *map(_storyboard_suite, result.storyboards)]
+    root = Element("testsuites", name=_NAME, time=_seconds(result.run_summary.run.duration_ms))
+    for total in ("tests", "failures", "errors"):  # the schema allows no `skipped` here
+        root.set(total, str(sum(int(suite.attrib[total]) for suite in suites)))
+    root.extend(suites)
+    indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
+
+
+def _run_suite(result: RunResult, view: Overview) -> Element:
+    """The run's summary, and a case for each thing that is wrong with the run as a whole."""
+    run = result.run_summary.run
+    cases = []
+    if result.status not in ("passing", "failing"):
+        cases.append(_case(f"{_NAME}/run", _NAME, "error", view.headline, type=result.status))
+    cases += [_case(each, _NAME, "skipped", "Not run") for each in run.not_run]
+    for entry in run.baseline.now_passing if run.baseline else ():
+        message = "This known failure now passes: remove it from the baseline."
+        cases.append(_case(f"baseline/{entry}", _NAME, "failure", message, type="baseline"))
+    facts = [("status", result.status), *view.facts, *(("banner", text) for text in view.banners)]
+    suite = _suite(_NAME, cases, facts, run.duration_ms if cases else 0)
+    SubElement(suite, "system-out").text = summary_text(view)
+    return suite
+
+
+def _storyboard_suite(storyboard: StoryboardResult) -> Element:
+    facts = [("origin", storyboard.origin), ("track", plain(storyboard.track))]
+    cases = list(_cases(storyboard))
+    return _suite(storyboard.storyboard_id, cases, facts, storyboard.total_duration_ms)
+
+
+def _cases(storyboard: StoryboardResult) -> Iterator[Element]:
+    group = f"{storyboard.origin}.{storyboard.storyboard_id}"
+    seen: Counter[str] = Counter()
+    for step in storyboard.steps():
+        seen[step.test_id] += 1
+        repeat = f" (pass {seen[step.test_id]})" if seen[step.test_id] > 1 else ""
+        case = _step_case(step.test_id + repeat, group, step, step_findings(storyboard, step))
+        case.set("time", _seconds(step.duration_ms))
+        yield case
+    for finding in invariant_findings(storyboard):
+        yield _graded_case(finding.test_id, group, [finding])
+
+
+def _step_case(name: str, group: str, step: StepResult, findings: list[Finding]) -> Element:
+    if not step.skipped:
+        return _graded_case(name, group, findings)
+    why = f"{step.skip_reason or step.skip.reason}: {step.skip.detail}" if step.skip else "skipped"
+    return _case(name, group, "skipped", plain(why), as_text(findings))
+
+
+def _graded_case(name: str, group: str, findings: list[Finding]) -> Element:
+    text = as_text(findings)
+    for finding in findings:
+        if finding.kind == "failure":
+            kind = plain(finding.check.check)
+            return _case(name, group, "failure", finding.message, text, type=kind)
+    for finding in findings:
+        if finding.kind in _UNCOUNTED:
+            message = f"{_UNCOUNTED[finding.kind]}: {finding.message}"
+            return _case(name, group, "skipped", message, text)
+    case = Element("testcase", name=plain(name), classname=plain(group))
+    if text:
+        SubElement(case, "system-out").text = text
+    return case
+
+
+def _case(name: str, group: str, tag: str, message: str, text: str = "", **more: str) -> Element:
+    case = Element("testcase", name=plain(name), classname=plain(group))
+    SubElement(case, tag, more, message=message).text = text or message
+    return case
+
+
+def _suite(name: str, cases: list[Element], facts: list[tuple[str, str]], ms: float) -> Element:
+    tags = Counter(child.tag for case in cases for child in case)
+    suite = Element(
+        "testsuite",
+        name=plain(name),
+        tests=str(len(cases)),
+        failures=str(tags["failure"]),
+        errors=str(tags["error"]),
+        skipped=str(tags["skipped"]),
+        time=_seconds(ms),
+    )
+    properties = SubElement(suite, "properties")
+    for label, text in facts:
+        SubElement(properties, "property", name=label.lower(), value=text)
+    suite.extend(cases)
+    return suite
+
+
+def _seconds(milliseconds: float) -> str:
+    return f"{max(milliseconds, 0) / 1000:.3f}"

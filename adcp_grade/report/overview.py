@@ -1,0 +1,229 @@
+"""What every format says about a run, worded once. All of it is safe to show."""
+
+from collections import Counter
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from adcp_grade.model import Origin
+from adcp_grade.report.findings import Cause, Kind, Row, all_findings, causes
+from adcp_grade.report.text import count, plain
+from adcp_grade.results import RunResult, RunSummary, TrackSummary
+from adcp_grade.skips import REASONS
+from adcp_grade.verdict import exit_code
+
+Tone = Literal["passed", "failed", "undecided"]
+
+ORIGINS: dict[Origin, str] = {"official": "Official", "builtin": "Built-in", "file": "From files"}
+SECTIONS: dict[Kind, str] = {
+    "failure": "Failures",
+    "known": "Known failures (listed in the baseline)",
+    "tolerated": "Tolerated failures (in optional phases, not counted)",
+    "advisory": "Advisory findings (not counted)",
+    "not_graded": "Checks not graded",
+}
+_VERDICTS = {
+    "passing": "PASSED",
+    "failing": "FAILED",
+    "incomplete": "INCOMPLETE",
+    "nothing_graded": "NOTHING GRADED",
+    "unreachable": "UNREACHABLE",
+    "auth_required": "CREDENTIALS REFUSED",
+}
+_STOPS = {
+    "interrupted": "The run was interrupted.",
+    "cut_short": "The run was cut short.",
+    "unreachable": "The agent could not be reached.",
+    "auth_required": "The agent refused the credentials.",
+}
+
+
+class SkipLine(NamedTuple):
+    steps: int
+    reason: str
+    unlock: str
+    example: str  # its commonest detail
+
+
+class Listing(NamedTuple):
+    title: str
+    items: list[str]
+
+
+class Overview(Struct, kw_only=True):
+    tone: Tone
+    verdict: str
+    explanation: str
+    banners: list[str]
+    facts: list[Row]
+    tracks: dict[str, list[TrackSummary]]  # by origin
+    sections: dict[Kind, list[Cause]]
+    listings: list[Listing]
+    totals: list[Row]
+    skips: list[SkipLine]  # commonest first
+
+    @property
+    def headline(self) -> str:
+        return f"{self.verdict}: {self.explanation}"
+
+
+def overview(result: RunResult) -> Overview:
+    summary = result.run_summary
+    found = causes(all_findings(result))
+    sections = {kind: of for kind in SECTIONS if (of := [c for c in found if c.kind == kind])}
+    skips = _skips(result)
+    tones: dict[int, Tone] = {0: "passed", 1: "failed"}
+    return Overview(
+        tone=tones.get(exit_code(result), "undecided"),
+        verdict=_VERDICTS[result.status],
+        explanation=_explanation(result, sections.get("failure", []), skips),
+        banners=_banners(summary),
+        facts=_facts(summary),
+        tracks={
+            title: tracks
+            for origin, title in ORIGINS.items()
+            if (tracks := [track for track in summary.tracks if track.origin == origin])
+        },
+        sections=sections,
+        listings=_listings(result),
+        totals=_totals(summary),
+        skips=skips,
+    )
+
+
+def _graded(summary: RunSummary) -> int:
+    return summary.total_steps - summary.steps_skipped
+
+
+def _explanation(result: RunResult, failures: list[Cause], skips: list[SkipLine]) -> str:
+    summary, run = result.run_summary, result.run_summary.run
+    sentences = []
+    if run.stopped:
+        detail = plain(run.stop_detail or _STOPS[run.stopped], 1000)
+        sentences.append(detail if detail.endswith((".", "?")) else f"{detail}.")
+    if run.not_run:
+        sentences.append(f"{count(len(run.not_run), 'storyboard')} not run.")
+    if failures:
+        sentences.append(f"{_failed(summary, failures)}, from {count(len(failures), 'cause')}.")
+    if run.baseline and (stale := len(run.baseline.now_passing)):
+        entries = count(stale, "baseline entry now passes", "baseline entries now pass")
+        sentences.append(f"{entries}: remove {'it' if stale == 1 else 'them'}.")
+    if result.status == "passing":
+        passed = f"{count(summary.steps_passed, 'step')} passed"
+        known = summary.steps_failed_known
+        sentences.append(f"{passed}, {count(known, 'known failure')}." if known else f"{passed}.")
+    if result.status == "nothing_graded":
+        sentences.append("No step was graded, so there is no verdict.")
+    if unsent := sum(skip.steps for skip in skips if skip.reason == "no_sandbox"):
+        sentences.append(
+            f"{count(unsent, 'write')} not graded, because the agent declares no sandbox."
+        )
+    return " ".join(sentences)
+
+
+def _failed(summary: RunSummary, failures: list[Cause]) -> str:
+    steps = summary.steps_failed - summary.steps_failed_known
+    invariants = len({each for c in failures if c.example.step is None for each in c.test_ids})
+    parts = [count(n, noun) for n, noun in ((steps, "step"), (invariants, "invariant")) if n]
+    beyond = " beyond the baseline" if summary.run.baseline else ""
+    return f"{' and '.join(parts)} failed{beyond}"
+
+
+def _banners(summary: RunSummary) -> list[str]:
+    banners = []
+    if summary.run.allow_http:
+        banners.append("Plain HTTP was allowed (--allow-http): not a result to publish.")
+    if summary.run.shard:
+        index, total = summary.run.shard
+        banners.append(f"Shard {index} of {total}: merge all shards for the agent's verdict.")
+    coverage = summary.replica_coverage
+    if len(summary.run.agent_urls) > 1 and not (coverage and coverage.crossed_pairs):
+        banners.append("No write and its read crossed replicas: shared state was not tested.")
+    return banners
+
+
+def _facts(summary: RunSummary) -> list[Row]:
+    run = summary.run
+    agent = ", ".join(run.agent_urls) + (f" ({run.protocol.upper()})" if run.protocol else "")
+    facts = [("Agent", agent)]
+    if run.suite:
+        facts.append(("Suite", f"{run.suite.version} from {run.suite.source}"))
+        facts.append(("Digest", run.suite.digest))
+    else:
+        facts.append(("Suite", "no official suite"))
+    effort = f"{run.duration_ms / 1000:.1f} s, {count(run.requests, 'request')}"
+    facts.append(("Run", f"{run.started_at}, {effort}, {run.schema_mode} schemas"))
+    if run.baseline:
+        facts.append(("Baseline", run.baseline.file))
+    return [(label, plain(text)) for label, text in facts]
+
+
+def _totals(summary: RunSummary) -> list[Row]:
+    known = f" ({summary.steps_failed_known:,} known)" if summary.steps_failed_known else ""
+    steps = [
+        f"{summary.steps_passed:,} passed",
+        f"{summary.steps_failed:,} failed{known}",
+        count(summary.validations_advisory_failed, "advisory miss", "advisory misses"),
+        f"{summary.steps_tolerated:,} tolerated" if summary.steps_tolerated else "",
+        f"{summary.steps_skipped:,} skipped",
+    ]
+    totals = [("Steps", ", ".join(filter(None, steps)))]
+    if summary.invariants_failed:
+        totals.append(("Also", f"{count(summary.invariants_failed, 'invariant')} failed"))
+    share = f" ({_graded(summary) * 100 // summary.total_steps}%)" if summary.total_steps else ""
+    graded = f"{_graded(summary):,} of {count(summary.total_steps, 'step')}{share}"
+    if summary.validations_not_applicable:
+        graded += f"; {count(summary.validations_not_applicable, 'check')} not graded"
+    totals.append(("Graded", graded))
+    if summary.steps_not_selected:
+        why = ", ".join(f"{n:,} {reason}" for reason, n in summary.not_selected_by_reason.items())
+        totals.append(("Left out", plain(f"{count(summary.steps_not_selected, 'step')}: {why}")))
+    if coverage := summary.replica_coverage:
+        pairs = count(coverage.dependent_pairs, "write and read pair")
+        totals.append(("Replicas", f"{coverage.crossed_pairs:,} of {pairs} crossed replicas"))
+    return totals
+
+
+def _skips(result: RunResult) -> list[SkipLine]:
+    details: dict[str, Counter[str]] = {}
+    for step in result.steps():
+        if step.skip:
+            reason = step.skip_reason or step.skip.reason
+            details.setdefault(reason, Counter())[step.skip.detail] += 1
+    lines = [
+        SkipLine(
+            steps=seen.total(),
+            reason=plain(reason),
+            unlock=REASONS[reason].unlock if reason in REASONS else "see the step's detail",
+            example=plain(seen.most_common(1)[0][0], 200),
+        )
+        for reason, seen in details.items()
+    ]
+    return sorted(lines, key=lambda line: -line.steps)
+
+
+def _listings(result: RunResult) -> list[Listing]:
+    run = result.run_summary.run
+    notices = [*result.run_summary.notices, *(n for step in result.steps() for n in step.notices)]
+    listings = {
+        "Notices": [f"{notice.code}: {notice.message}" for notice in notices],
+        "Storyboards not run": run.not_run,
+    }
+    if run.baseline:
+        listings["Baseline entries no longer graded (not taken as fixed)"] = run.baseline.not_graded
+        listings["Baseline entries that now pass (remove them)"] = run.baseline.now_passing
+    return [
+        Listing(title, [plain(item) for item in dict.fromkeys(items)])
+        for title, items in listings.items()
+        if items
+    ]
+
+
+def summary_text(view: Overview) -> str:
+    """The run in plain lines, for formats that show each test by themselves."""
+    lines = [view.headline, *view.banners]
+    lines += [f"{label}: {text}" for label, text in view.facts + view.totals]
+    lines += [f"Skipped: {s.steps:,} {s.reason}. To unlock: {s.unlock}" for s in view.skips[:3]]
+    for title, items in view.listings:
+        lines += [f"{title}:", *(f"  {item}" for item in items)]
+    return "\n".join(lines)
