@@ -29,6 +29,8 @@ def _built_in(name: str, module: str, *extensions: str) -> None:
 _built_in("table", "table", ".txt")
 _built_in("json", "saved", ".json")
 _built_in("junit", "junit", ".xml")
+_built_in("html", "html", ".html")
+_built_in("markdown", "markdown", ".md")
 
 
 def render(result: RunResult, format: str) -> str:

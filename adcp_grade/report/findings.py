@@ -1,13 +1,15 @@
 """What went wrong in a run, grouped so that one bug is one cause however many steps it fails."""
 
 import re
+from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Literal
 
 from msgspec import Struct
 
 from adcp_grade.jsonvalue import MISSING, Json, show
-from adcp_grade.report.text import command, plain, some, value
+from adcp_grade.model import Origin
+from adcp_grade.report.text import command, count, plain, some, value
 from adcp_grade.results import (
     AssertionResult,
     RunResult,
@@ -20,6 +22,7 @@ from adcp_grade.results import (
 Kind = Literal["failure", "known", "tolerated", "advisory", "not_graded"]
 Row = tuple[str, str]  # a label, and text that is safe to show
 
+ORIGINS: dict[Origin, str] = {"official": "Official", "builtin": "Built-in", "file": "From files"}
 TAGS: dict[Kind, str] = {
     "failure": "FAILED",
     "known": "KNOWN",
@@ -58,6 +61,11 @@ class Cause(Struct, kw_only=True):
         return self.findings[0]
 
     @property
+    def extent(self) -> str:
+        steps = count(len(self.test_ids), "step" if self.example.step else "storyboard")
+        return f"{steps}, {ORIGINS[self.example.storyboard.origin].lower()}"
+
+    @property
     def title(self) -> str:
         check = self.example.check
         subject = " ".join(filter(None, [check.check, _field(check)]))
@@ -93,6 +101,15 @@ def step_findings(storyboard: StoryboardResult, step: StepResult) -> list[Findin
         )
         for check in checks
     ]
+
+
+def named_steps(storyboard: StoryboardResult) -> Iterator[tuple[str, StepResult]]:
+    """Each step with a name of its own: its id, numbered when a later pass repeats it."""
+    seen: Counter[str] = Counter()
+    for step in storyboard.steps():
+        seen[step.test_id] += 1
+        repeat = seen[step.test_id]
+        yield step.test_id + (f" (pass {repeat})" if repeat > 1 else ""), step
 
 
 def invariant_findings(storyboard: StoryboardResult) -> list[Finding]:

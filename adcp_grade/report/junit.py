@@ -4,7 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from adcp_grade.report.findings import Finding, as_text, invariant_findings, step_findings
+from adcp_grade.report.findings import (
+    Finding,
+    as_text,
+    invariant_findings,
+    named_steps,
+    step_findings,
+)
 from adcp_grade.report.overview import Overview, overview, summary_text
 from adcp_grade.report.text import plain
 from adcp_grade.results import RunResult, StepResult, StoryboardResult
@@ -47,11 +53,8 @@ def _storyboard_suite(storyboard: StoryboardResult) -> Element:
 
 def _cases(storyboard: StoryboardResult) -> Iterator[Element]:
     group = f"{storyboard.origin}.{storyboard.storyboard_id}"
-    seen: Counter[str] = Counter()
-    for step in storyboard.steps():
-        seen[step.test_id] += 1
-        repeat = f" (pass {seen[step.test_id]})" if seen[step.test_id] > 1 else ""
-        case = _step_case(step.test_id + repeat, group, step, step_findings(storyboard, step))
+    for name, step in named_steps(storyboard):
+        case = _step_case(name, group, step, step_findings(storyboard, step))
         case.set("time", _seconds(step.duration_ms))
         yield case
     for finding in invariant_findings(storyboard):

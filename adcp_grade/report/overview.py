@@ -5,8 +5,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from adcp_grade.model import Origin
-from adcp_grade.report.findings import Cause, Kind, Row, all_findings, causes
+from adcp_grade.report.findings import ORIGINS, Cause, Kind, Row, all_findings, causes
 from adcp_grade.report.text import count, plain
 from adcp_grade.results import RunResult, RunSummary, TrackSummary
 from adcp_grade.skips import REASONS
@@ -14,7 +13,6 @@ from adcp_grade.verdict import exit_code
 
 Tone = Literal["passed", "failed", "undecided"]
 
-ORIGINS: dict[Origin, str] = {"official": "Official", "builtin": "Built-in", "file": "From files"}
 SECTIONS: dict[Kind, str] = {
     "failure": "Failures",
     "known": "Known failures (listed in the baseline)",

@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from adcp_grade.report.findings import TAGS, Cause, check_rows, explain, rerun_command
-from adcp_grade.report.overview import ORIGINS, SECTIONS, Overview, overview
+from adcp_grade.report.overview import SECTIONS, Overview, overview
 from adcp_grade.report.page import Page
 from adcp_grade.report.text import command, count, plain, some
 from adcp_grade.results import RunResult
@@ -65,10 +65,8 @@ def _tracks(view: Overview) -> Table:
 
 
 def _failure(page: Page, number: int, cause: Cause) -> None:
-    steps = count(len(cause.test_ids), "step" if cause.example.step else "storyboard")
-    origin = ORIGINS[cause.example.storyboard.origin].lower()
     page.line()
-    page.paragraph(f"{cause.title} ({steps}, {origin})", "bold", f"{number:>2}. ", "bold red")
+    page.paragraph(f"{cause.title} ({cause.extent})", "bold", f"{number:>2}. ", "bold red")
     first, *others = map(plain, cause.test_ids)
     page.rows([("step", first), *explain(cause.findings[:_MAX_CHECKS])], indent=4)
     if unshown := len(cause.findings[_MAX_CHECKS:]):

@@ -1,0 +1,80 @@
+"""A Markdown summary for a pull request or a CI job page.
+
+Text that an agent or a storyboard wrote appears only inside code, as the output contract asks.
+"""
+
+import re
+
+from adcp_grade.report.findings import TAGS, Cause, explain, rerun_command
+from adcp_grade.report.overview import SECTIONS, Overview, overview
+from adcp_grade.report.text import command, plain, some
+from adcp_grade.results import RunResult
+
+_MARKS = {"passed": "✅", "failed": "❌", "skipped": "➖", "undecided": "⚠️"}
+# These keep the page far below the 1 MiB that GitHub accepts for a job summary.
+_MAX_CAUSES = 50
+_MAX_CHECKS = 3
+_MAX_ITEMS = 200
+
+
+def render(result: RunResult) -> str:
+    view = overview(result)
+    untrusted = result.run_summary.run.stop_detail is not None
+    blocks = [
+        f"## {_MARKS[view.tone]} AdCP compliance: {view.verdict}",
+        _code(view.explanation) if untrusted else view.explanation,
+        *(f"> **{banner}**" for banner in view.banners),
+        "\n".join(f"- {label}: {_code(text)}" for label, text in view.facts + view.totals),
+        _tracks(view),
+    ]
+    for kind, found in view.sections.items():
+        blocks += [f"### {SECTIONS[kind]}", *map(_cause, found[:_MAX_CAUSES])]
+        if unshown := len(found[_MAX_CAUSES:]):
+            blocks.append(f"And {unshown:,} more, which the HTML and JSON reports hold.")
+    for title, items in view.listings:
+        blocks += [f"### {title}", "\n".join(f"- {_code(i)}" for i in some(items, _MAX_ITEMS))]
+    if view.skips:
+        lines = (
+            f"- {s.steps:,} {_code(s.reason)}. To unlock: {_code(s.unlock)}" for s in view.skips
+        )
+        blocks += ["### Skipped steps", "\n".join(lines)]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _tracks(view: Overview) -> str:
+    rows = [
+        f"| {origin} | {_code(plain(track.track).replace('|', '¦'))} "
+        f"| {_MARKS[track.status]} {track.status} "
+        f"| {track.steps_passed:,} | {track.steps_failed:,} | {track.steps_skipped:,} |"
+        for origin, tracks in view.tracks.items()
+        for track in tracks
+    ]
+    head = ["| Storyboards | Track | Result | Passed | Failed | Skipped |", "|-|-|-|-:|-:|-:|"]
+    return "\n".join(head + rows) if rows else ""
+
+
+def _cause(cause: Cause) -> str:
+    rows = explain(cause.findings[:_MAX_CHECKS])
+    rows += [("step", each) for each in some(map(plain, cause.test_ids), 5)]
+    blocks = [
+        f"**[{TAGS[cause.kind]}]** {_code(cause.title)} ({cause.extent})",
+        _fenced("\n".join(f"{label:<8} {text}" for label, text in rows), "text"),
+    ]
+    if cause.kind == "failure" and (rerun := rerun_command(cause.example)):
+        blocks.append(_fenced(command(rerun), "sh"))
+    return "\n\n".join(blocks)
+
+
+def _backticks(text: str, least: int) -> str:
+    """A run of backticks that nothing in the text can close."""
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _code(text: str) -> str:
+    ticks, pad = _backticks(text, 1), " " if "`" in text or not text else ""
+    return f"{ticks}{pad}{text}{pad}{ticks}"
+
+
+def _fenced(text: str, language: str) -> str:
+    fence = _backticks(text, 3)
+    return f"{fence}{language}\n{text}\n{fence}"
