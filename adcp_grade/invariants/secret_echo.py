@@ -1,0 +1,92 @@
+"""`context.no_secret_echo`: no reply carries a credential."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from adcp_grade import paths
+from adcp_grade.exchange import Exchange
+from adcp_grade.invariants.assertion import Assertion, AssertionContext, Findings, judged, summarise
+from adcp_grade.jsonvalue import Json, show, walk
+from adcp_grade.observation import Observation
+from adcp_grade.redaction import is_secret_key
+
+_CREDENTIAL_KEYS = frozenset({"authorization", "api_key", "apikey", "bearer", "x-api-key"})
+_TELLTALES = ("bearer", *(f'"{key}":"' for key in _CREDENTIAL_KEYS))
+_BEARER = re.compile(r"\bbearer\s{1,8}([\w.~+/-]{10,})", re.IGNORECASE | re.ASCII)
+_MASKED = re.compile(r"\*\*\*|redacted|^[*x•.…\s]*$", re.IGNORECASE)
+_UNMISTAKABLE = 16  # a secret this long cannot be part of another word by chance
+_LONGER_THAN_WORDS = 24
+
+
+def _on_step(context: AssertionContext, observation: Observation) -> Findings:
+    exchange = observation.exchange
+    if not exchange or exchange.fault:
+        return None
+    # What the storyboard itself put in a payload, the agent may be bound to return.
+    sent: list[Json] = context.state.setdefault("sent", [])
+    sent.append(exchange.request)
+    parts = _parts_of(exchange)
+    # Few replies hold anything suspect, and searching one text is far cheaper than walking it.
+    text = show(parts)
+    lowered = text.lower()
+    secrets = [secret for secret in context.secrets if _escaped(secret) in text]
+    if not secrets and not any(telltale in lowered for telltale in _TELLTALES):
+        return judged(context, [])
+    return judged(context, list(_first_leak(parts, secrets, show(sent))))
+
+
+def _parts_of(exchange: Exchange) -> dict[str, Json]:
+    return {
+        "payload": exchange.data,
+        "message": exchange.envelope,
+        "error text": exchange.error_text,
+        "headers": exchange.headers,
+    }
+
+
+def _first_leak(parts: dict[str, Json], secrets: Collection[str], sent: str) -> Iterator[str]:
+    for part, document in parts.items():
+        for trail, value in walk(document):
+            key = str(trail[-1]) if trail else ""
+            text = value if isinstance(value, str) else ""
+            if any(_holds(key, text, s) and _escaped(s) not in sent for s in secrets):
+                what = "one of the run's own credentials"
+            elif text and part != "headers" and _looks_like_credential(key, text, sent):
+                what = "what looks like a credential"
+            else:
+                continue
+            yield f"The reply holds {what} in its {part}, at {paths.pointer(trail) or '/'}."
+            return
+
+
+def _holds(key: str, text: str, secret: str) -> bool:
+    if len(secret) >= _UNMISTAKABLE:
+        return secret in text or secret in key
+    if len(secret) >= (8 if secret.isalpha() else 6):
+        return re.search(rf"(?<![\w-]){re.escape(secret)}(?![\w-])", text) is not None
+    # A secret such as `test` is also an ordinary word.
+    return (text == secret and is_secret_key(key)) or text == f"Bearer {secret}"
+
+
+def _looks_like_credential(key: str, text: str, sent: str) -> bool:
+    if key.lower() in _CREDENTIAL_KEYS and not _MASKED.search(text):
+        return _escaped(text) not in sent
+    return any(_is_token(word) and word not in sent for word in _BEARER.findall(text))
+
+
+def _is_token(word: str) -> bool:
+    """Prose such as "Bearer authentication" is not a token."""
+    return len(word) >= _LONGER_THAN_WORDS or any(character.isdigit() for character in word)
+
+
+def _escaped(text: str) -> str:
+    return show(text)[1:-1]
+
+
+ASSERTION = Assertion(
+    id="context.no_secret_echo",
+    description="No reply carries a credential",
+    default=True,
+    on_step=_on_step,
+    on_end=summarise,
+)
