@@ -53,6 +53,7 @@ class Exchange(Struct, kw_only=True):
     error_text: str | None = None  # what such a reply said in prose
     adcp_error: JsonObject | None = None
     fault: Fault | None = None
+    sent_context_id: str | None = None  # the A2A conversation that the request continued
 
     @property
     def fields(self) -> JsonObject:

@@ -65,7 +65,7 @@ class Redactor:
             self.add_secret(pair.partition(":")[2])
             self.add_secret(base64.b64encode(pair.encode()).decode())
         for name, value in credential.headers.items():
-            if re.search("auth|key|token|secret|cookie|pass|cred|sig", name, re.IGNORECASE):
+            if is_secret_header(name):
                 self.add_secret(value)
                 self.add_secret(value.partition(" ")[2])  # less `Bearer`
             else:
@@ -128,6 +128,12 @@ class Redactor:
 
 def is_secret_key(key: str) -> bool:
     return _SECRET_KEY.fullmatch(key) is not None
+
+
+def is_secret_header(name: str) -> bool:
+    """Whether an operator's extra header could authenticate, to judge by its name."""
+    words = "auth|key|token|secret|cookie|pass|cred|sig|jwt|bearer|session|access"
+    return re.search(words, name, re.IGNORECASE) is not None
 
 
 def _reads_a_secret(check: ValidationResult) -> bool:

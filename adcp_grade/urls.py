@@ -1,7 +1,8 @@
 """What the grader needs to know about a URL, with no network access."""
 
 import ipaddress
-from urllib.parse import urlsplit
+import string
+from urllib.parse import quote, urlsplit
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
@@ -23,6 +24,13 @@ def origin(url: str) -> str:
 def normalised(url: str) -> str:
     """Origin and path, less a trailing slash. Text that is not an HTTP URL is returned as it is."""
     return origin(url) + urlsplit(url).path.rstrip("/") if origin(url) else url
+
+
+def request_target(url: str) -> str:
+    """Path and query as written, with only spaces, controls and non-ASCII text escaped."""
+    parts = urlsplit(url)
+    query = f"?{parts.query}" if "?" in url.partition("#")[0] else ""
+    return quote((parts.path or "/") + query, safe=string.punctuation, errors="surrogateescape")
 
 
 def agent_identity(url: str) -> str:

@@ -1,0 +1,122 @@
+"""Reading a body as it arrives: decompression within the size limit, and event streams."""
+
+import zlib
+from collections.abc import AsyncIterator, Iterator
+
+from adcp_grade.http.reply import HttpFault, HttpReply, parse_json
+from adcp_grade.jsonvalue import Json, as_object, same
+
+_PIECE_BYTES = 2**16
+_GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
+
+
+class Decoder:
+    """Undoes `Content-Encoding` in small pieces, so that a bomb is stopped before it unfolds."""
+
+    def __init__(self, encoding: str, limit: int) -> None:
+        encoding = encoding.strip().lower()
+        if encoding not in ("", "identity", "gzip", "x-gzip", "deflate"):
+            raise HttpFault("malformed", f"the reply has an encoding not asked for: {encoding}")
+        self._inflater = None if encoding in ("", "identity") else zlib.decompressobj(_GZIP_OR_ZLIB)
+        self._limit = limit
+        self._received = 0
+        self._decoded = 0
+
+    def feed(self, chunk: bytes) -> Iterator[bytes]:
+        self._received += len(chunk)
+        for piece in self._pieces(chunk):
+            self._decoded += len(piece)
+            if max(self._received, self._decoded) > self._limit:
+                raise too_large(self._limit)
+            yield piece
+
+    def _pieces(self, chunk: bytes) -> Iterator[bytes]:
+        if self._inflater is None:
+            yield chunk
+            return
+        while True:
+            if self._inflater.eof and chunk:  # gzip allows several members in a row
+                self._inflater = zlib.decompressobj(_GZIP_OR_ZLIB)
+            try:
+                piece = self._inflater.decompress(chunk, _PIECE_BYTES)
+            except zlib.error as error:
+                raise HttpFault("malformed", f"the reply does not decompress: {error}") from None
+            yield piece
+            inflater = self._inflater
+            chunk = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
+            if not chunk and len(piece) < _PIECE_BYTES:
+                return
+
+
+def too_large(limit: int) -> HttpFault:
+    return HttpFault("too_large", f"the reply is larger than the limit of {limit / 2**20:g} MiB")
+
+
+class EventParser:
+    """Server-sent events, split on bytes: text splitters also break lines at U+2028."""
+
+    def __init__(self) -> None:
+        self._line = bytearray()
+        self._data = bytearray()
+        self._kind = b""
+        self._after_cr = False
+        self._at_start = True
+
+    def feed(self, chunk: bytes) -> Iterator[bytes]:
+        """The data of each `message` event that this chunk completes."""
+        if not chunk:
+            return
+        lines = (chunk.removeprefix(b"\n") if self._after_cr else chunk).splitlines(keepends=True)
+        self._after_cr = chunk.endswith(b"\r")
+        for line in lines:
+            self._line += line.rstrip(b"\r\n")
+            if line.endswith((b"\r", b"\n")) and (data := self._end_line()):
+                yield data
+
+    def _end_line(self) -> bytes:
+        line, self._line = self._line, bytearray()
+        if self._at_start:
+            line, self._at_start = line.removeprefix(b"\xef\xbb\xbf"), False
+        if not line:
+            data = bytes(self._data[:-1]) if self._kind in (b"", b"message") else b""
+            self._data, self._kind = bytearray(), b""
+            return data
+        name, _, value = line.partition(b":")
+        if name == b"data":
+            self._data += value.removeprefix(b" ")
+            self._data += b"\n"
+        elif name == b"event":
+            self._kind = bytes(value.removeprefix(b" "))
+        return b""
+
+
+def answers(message: Json, rpc_id: int | None) -> bool:
+    """Whether a JSON-RPC message is the response to `rpc_id`, or to anything if that is None."""
+    fields = as_object(message)
+    if fields.get("error") is not None and fields.get("id") is None:
+        return True  # an error raised before the server had read the id
+    is_response = "result" in fields or "error" in fields
+    return is_response and (rpc_id is None or same(fields.get("id"), rpc_id))
+
+
+async def read_whole(chunks: AsyncIterator[bytes], decoder: Decoder, reply: HttpReply) -> None:
+    body = bytearray()
+    async for chunk in chunks:
+        for piece in decoder.feed(chunk):
+            body += piece
+    reply.body = bytes(body)
+
+
+async def read_answer(
+    chunks: AsyncIterator[bytes], decoder: Decoder, reply: HttpReply, rpc_id: int | None
+) -> None:
+    """Read an event stream as far as the answer, which becomes the body."""
+    events = EventParser()
+    async for chunk in chunks:
+        for piece in decoder.feed(chunk):
+            for data in events.feed(piece):
+                if data.strip() and answers(message := parse_json(data), rpc_id):
+                    reply.body, reply.parsed = data, message
+                    return
+    if reply.status < 300:
+        raise HttpFault("malformed", "the event stream ended without an answer to the request")

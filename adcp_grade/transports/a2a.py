@@ -1,0 +1,123 @@
+"""An A2A client over JSON-RPC, for version 0.3 and for 1.0 with the AdCP profile."""
+
+import asyncio
+import uuid
+
+from msgspec.structs import replace
+
+from adcp_grade.a2a_task import (
+    FINAL_STATES,
+    INTERIM_STATES,
+    artifact_payload,
+    data_parts,
+    state_of,
+    status_parts,
+    task_in,
+)
+from adcp_grade.exchange import INTERIM_STATUSES, Exchange
+from adcp_grade.http import HttpFault
+from adcp_grade.http.client import recording
+from adcp_grade.jsonvalue import JsonObject, as_object, as_text
+from adcp_grade.options import Credential, ProtocolName
+from adcp_grade.transports import curl
+from adcp_grade.transports.a2a_card import Interface, read_card
+from adcp_grade.transports.a2a_extraction import extract
+from adcp_grade.transports.base import WireRequest
+from adcp_grade.transports.channel import Channel, Rpc, Terms
+from adcp_grade.transports.jsonrpc import read_result
+
+PROFILE = "https://adcontextprotocol.org/extensions/adcp/v3"
+
+_HEADERS = {"content-type": "application/json", "accept": "application/json"}
+_V1_HEADERS = {**_HEADERS, "a2a-version": "1.0", "a2a-extensions": PROFILE}
+_FIRST_POLL_SECONDS = 0.05
+_SLOWEST_POLL_SECONDS = 1.5
+
+
+class A2aTransport:
+    name: ProtocolName = "a2a"
+
+    def __init__(self, channel: Channel, interface: Interface) -> None:
+        self._channel = channel
+        self._interface = interface
+        self._context_id: str | None = None
+        self.endpoint = interface.url
+        self.tools = interface.skills
+
+    async def call(
+        self, task: str, arguments: JsonObject, *, repeatable: bool = False, retry: bool = True
+    ) -> Exchange:
+        terms = self._channel.terms(repeatable=repeatable, retry=retry)
+        exchange = Exchange(transport="a2a", operation=task, url=self.endpoint, request=arguments)
+        exchange.sent_context_id = self._context_id
+        with recording(exchange):
+            rpc = self._invocation(task, arguments, self._context_id)
+            reply = await self._channel.post(self.endpoint, rpc, terms)
+            if (result := read_result(exchange, reply, rpc.id)) is not None:
+                answer = task_in(result)
+                self._context_id = as_text(answer.get("contextId")) or self._context_id
+                extract(exchange, await self._settled(answer, exchange, terms))
+        return exchange
+
+    def fork(self, credential: Credential | None = None) -> "A2aTransport":
+        return A2aTransport(self._channel.acting_as(credential), self._interface)
+
+    async def prepare(self, task: str, arguments: JsonObject) -> WireRequest:
+        rpc = self._invocation(task, arguments, self._context_id)
+        return self._channel.unsigned(self.endpoint, rpc)
+
+    def curl(self, task: str, arguments: JsonObject) -> str:
+        rpc = self._invocation(task, self._channel.redactor.clean(arguments), None)
+        return curl.single_call(self._channel, self.endpoint, rpc)
+
+    async def close(self) -> None:
+        self._context_id = None
+
+    def _invocation(self, task: str, arguments: JsonObject, context_id: str | None) -> Rpc:
+        message: JsonObject = {"messageId": str(uuid.uuid4())}
+        if context_id:
+            message["contextId"] = context_id
+        if self._interface.is_v1:
+            parts: list[JsonObject] = [{"data": {"skill": task, "input": arguments}}]
+            message |= {"role": "ROLE_USER", "parts": parts}
+            return self._rpc("SendMessage", {"message": message})
+        parts = [{"kind": "data", "data": {"skill": task, "parameters": arguments}}]
+        message |= {"kind": "message", "role": "user", "parts": parts}
+        return self._rpc("message/send", {"message": message})
+
+    def _rpc(self, method: str, params: JsonObject) -> Rpc:
+        tenant = {"tenant": self._interface.tenant} if self._interface.tenant else {}
+        headers = _V1_HEADERS if self._interface.is_v1 else _HEADERS
+        return self._channel.rpc(method, params | tenant, headers)
+
+    async def _settled(self, task: JsonObject, exchange: Exchange, terms: Terms) -> JsonObject:
+        """Poll a Task until the AdCP handler has answered. A poll that fails is a fault."""
+        task_id, pause = as_text(task.get("id")), _FIRST_POLL_SECONDS
+        method = "GetTask" if self._interface.is_v1 else "tasks/get"
+        while task_id and _is_pending(task):
+            if asyncio.get_running_loop().time() + pause >= terms.deadline:
+                limit = f"{self._channel.http.network.timeout:g} s"
+                raise HttpFault("timeout", f"the A2A Task stayed {state_of(task)} for {limit}")
+            await asyncio.sleep(pause)
+            pause = min(pause * 2, _SLOWEST_POLL_SECONDS)
+            rpc = self._rpc(method, {"id": task_id})
+            reply = await self._channel.post(self.endpoint, rpc, replace(terms, repeatable=True))
+            task = task_in(read_result(exchange, reply, rpc.id))
+            if exchange.is_error:  # of the poll, so it must not pass for the task's own refusal
+                exchange.data = exchange.adcp_error = None
+                raise HttpFault("malformed", f"{method} was refused: {exchange.error_text}")
+            if state_of(task) not in FINAL_STATES + INTERIM_STATES or task.get("id") != task_id:
+                raise HttpFault("malformed", f"{method} did not return the A2A Task {task_id}")
+        return task
+
+
+def _is_pending(task: JsonObject) -> bool:
+    """Whether the Task is still running, as opposed to carrying AdCP's own interim answer."""
+    payloads = [*data_parts(status_parts(task)), as_object(artifact_payload(task))]
+    answered = any(p.get("status") in INTERIM_STATUSES or "task_id" in p for p in payloads)
+    return state_of(task) in ("submitted", "working") and not answered
+
+
+async def discover(channel: Channel, card_url: str) -> A2aTransport | Exchange:
+    found = await read_card(channel, card_url)
+    return A2aTransport(channel, found) if isinstance(found, Interface) else found
