@@ -44,15 +44,15 @@ class Document:
         return FileError(self.path, self.line_of(trail), problem)
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     try:
         with path.open("rb") as file:
-            size = os.fstat(file.fileno()).st_size or MAX_FILE_BYTES  # a pipe has no size
-            content = file.read(min(size, MAX_FILE_BYTES) + 1)
+            size = os.fstat(file.fileno()).st_size or limit  # a pipe has no size
+            content = file.read(min(size, limit) + 1)
     except OSError as error:
         raise FileError(path, None, f"Cannot read the file: {error.strerror}.") from None
-    if len(content) > MAX_FILE_BYTES:
-        raise FileError(path, None, f"The file is over the limit of {MAX_FILE_BYTES >> 20} MB.")
+    if len(content) > limit:
+        raise FileError(path, None, f"The file is over the limit of {limit >> 20} MB.")
     return content
 
 
