@@ -1,0 +1,5 @@
+"""A small conforming AdCP 3.1 seller to grade, with faults that can be switched on by name."""
+
+from adcp_grade.demo.agent import Agent, serve
+
+__all__ = ["Agent", "serve"]

@@ -1,0 +1,52 @@
+"""Starting and stopping the seller."""
+
+from collections.abc import AsyncIterator, Iterable
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from adcp_grade.demo.door import LIVE_TOKEN, TOKEN
+from adcp_grade.demo.faults import FAULTS
+from adcp_grade.demo.state import State
+
+
+@dataclass(frozen=True)
+class Agent:
+    url: str  # the MCP endpoint
+    a2a_url: str
+    state: State
+    # With webhooks or signing on: the certificate of its brand.json, and its keys over plain HTTP.
+    ca_file: Path | None = None
+    jwks_url: str | None = None
+    token: str = TOKEN
+    live_token: str = LIVE_TOKEN  # a production caller, whom the test controller refuses
+
+
+@asynccontextmanager
+async def serve(
+    faults: Iterable[str] = (),
+    *,
+    host: str = "127.0.0.1",
+    port: int = 0,
+    state: State | None = None,
+    webhooks: bool = False,
+    signing: bool = False,
+) -> AsyncIterator[Agent]:
+    """Runs the seller for as long as the block lasts.
+
+    With `webhooks` it sends signed webhooks, and with `signing` it verifies signed requests. A
+    fault in either area switches that feature on.
+    """
+    from adcp_grade.demo.server import start
+
+    chosen = [FAULTS.require(name) for name in faults]
+    areas = {fault.area for fault in chosen}
+    async with AsyncExitStack() as stack:
+        yield await start(
+            stack,
+            chosen,
+            (host, port),
+            state or State(),
+            webhooks=webhooks or "webhooks" in areas,
+            signing=signing or "signing" in areas,
+        )
