@@ -16,9 +16,9 @@ from adcp_grade.suite.home import cache_home, write_atomically
 T = TypeVar("T")
 
 
-def cached(folder: Path, digest: str, kind: type[T], build: Callable[[], T]) -> T:
-    """What `build` makes of a folder with that digest. An edit replaces the folder's one entry."""
-    entry = cache_home() / f"{hashlib.sha256(os.fsencode(folder.absolute())).hexdigest()[:32]}.json"
+def cached(source: str, digest: str, kind: type[T], build: Callable[[], T]) -> T:
+    """What `build` makes of a source with that digest. An edit replaces the source's one entry."""
+    entry = cache_home() / f"{hashlib.sha256(os.fsencode(source)).hexdigest()[:32]}.json"
     with suppress(OSError, msgspec.DecodeError):
         seal, _, body = entry.read_bytes().partition(b"\n")
         if seal == _seal(digest, body):

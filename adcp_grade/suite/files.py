@@ -3,18 +3,47 @@
 import os
 import re
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 
 from adcp_grade import paths
 from adcp_grade.jsonvalue import Json, JsonObject, as_object
 from adcp_grade.model import Storyboard
-from adcp_grade.suite.document import Document, FileError, read_document
+from adcp_grade.suite.document import Document, read_document
 
 YAML_SUFFIXES = (".yaml", ".yml")
 KIT_TRAIL = ("prerequisites", "test_kit")
 
-_PLACE = re.compile(r"(.*?)(?: - at `\$\.?([\w.\[\]$]*)`)?", re.DOTALL)
+# msgspec writes `[...]` for the key of a map, so the place ends there.
+_PLACE = re.compile(r" - at `\$\.((?:[\w.$]|\[[0-9]+\])+)[^`]*`$")
+_UNQUOTED = re.compile(r"Expected `[^`]*str[^`]*`, got `(?:int|float|bool)`")
+
+T = TypeVar("T")
+
+
+class BasicCredential(msgspec.Struct):
+    username: str = ""
+    password: str = ""
+    credentials: str = ""
+
+
+class KitAuth(msgspec.Struct):
+    api_key: str | None = None
+    basic: str | BasicCredential | None = None
+    probe_task: str | None = None
+
+
+class KitShape(msgspec.Struct):
+    """The keys of a test kit that the grader itself reads. Storyboards may read any others."""
+
+    id: str = ""
+    sandbox: bool = True
+    auth: KitAuth | None = None
+    brand: JsonObject = {}
+    assets: JsonObject = {}
+    operations: JsonObject = {}
+    commercial_relationship: str = ""
 
 
 def is_storyboard(data: Json) -> bool:
@@ -24,22 +53,26 @@ def is_storyboard(data: Json) -> bool:
 
 def storyboard_of(document: Document) -> Storyboard:
     """Unknown keys are ignored here, as a newer suite may have some. `lint` reports them."""
-    if not isinstance(document.data, dict):
-        raise document.error((), "A storyboard is a mapping with `id` and `phases`.")
-    try:
-        return msgspec.convert(document.data, Storyboard)
-    except msgspec.ValidationError as error:
-        match = _PLACE.fullmatch(str(error))
-        problem, place = match.groups("") if match else (str(error), "")
-        trail = [s for s in paths.parse(place.partition("[...]")[0]) if s is not None]
-        raise document.error(trail, f"{place or 'The storyboard'}: {problem}.") from None
+    return _typed(document, Storyboard, "A storyboard is a mapping with `id` and `phases`.")
 
 
 def load_kit(path: Path) -> JsonObject:
-    kit = read_document(Path(path)).data
-    if not isinstance(kit, dict):
-        raise FileError(path, 1, "A test kit is a mapping, with keys such as `auth` and `brand`.")
-    return kit
+    document = read_document(Path(path))
+    _typed(document, KitShape, "A test kit is a mapping, with keys such as `auth` and `brand`.")
+    return as_object(document.data)
+
+
+def _typed(document: Document, kind: type[T], what_it_is: str) -> T:
+    if not isinstance(document.data, dict):
+        raise document.error((), what_it_is)
+    try:
+        return msgspec.convert(document.data, kind)
+    except msgspec.ValidationError as error:
+        at = _PLACE.search(str(error))
+        problem, place = (str(error)[: at.start()], at[1]) if at else (str(error), "")
+        advice = " Put it in quotes." if _UNQUOTED.match(problem) else ""
+        trail = [segment for segment in paths.parse(place) if segment is not None]
+        raise document.error(trail, f"{place + ': ' if place else ''}{problem}.{advice}") from None
 
 
 def kit_near(storyboard_file: Path, name: str) -> Path | None:

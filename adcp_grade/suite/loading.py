@@ -1,6 +1,6 @@
 """Storyboards with their kits: a whole suite, the built-in ones, or a user's file."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from msgspec import Struct
@@ -56,10 +56,20 @@ class _Library(Struct):
         ]
 
 
-def load_suite(root: Path, record: SuiteRecord) -> Suite:
-    """The suite in a folder. The record's digest is trusted, and keys the cache."""
+def load_suite(
+    root: Path, record: SuiteRecord, before_parsing: Callable[[], None] = lambda: None
+) -> Suite:
+    """The suite in a folder. The record's digest keys the cache, so a warm load hashes nothing."""
     compliance = root / "compliance"
-    library = cached(root, record.digest, _Library, lambda: _read_official(compliance))
+
+    def parse() -> _Library:
+        before_parsing()
+        library = _read_library(compliance, _OFFICIAL_FOLDERS, "test-kits")
+        if not library.storyboards:
+            raise FileError(compliance, None, "The suite holds no storyboard.")
+        return library
+
+    library = cached(f"{record.source} {record.version}", record.digest, _Library, parse)
     return Suite(
         record=record,
         compliance_dir=compliance,
@@ -70,13 +80,6 @@ def load_suite(root: Path, record: SuiteRecord) -> Suite:
     )
 
 
-def _read_official(compliance: Path) -> _Library:
-    library = _read_library(compliance, _OFFICIAL_FOLDERS, "test-kits")
-    if not library.storyboards:
-        raise FileError(compliance, None, "The suite holds no storyboard.")
-    return library
-
-
 def builtin_storyboards() -> list[LoadedStoryboard]:
     return _builtin().loaded("builtin", under="storyboards/")
 
@@ -85,7 +88,9 @@ def _builtin() -> _Library:
     package = Path(__file__).parent.parent
     root = package if (package / "storyboards").is_dir() else package.parent  # wheel, or checkout
     digest = digest_of(root, files_under(root, _BUILTIN_PARTS))
-    return cached(root, digest, _Library, lambda: _read_library(root, ["storyboards"], "test_kits"))
+    return cached(
+        str(root), digest, _Library, lambda: _read_library(root, ["storyboards"], "test_kits")
+    )
 
 
 def _read_library(root: Path, folders: Iterable[str], kit_folder: str) -> _Library:

@@ -1,23 +1,121 @@
-"""Which official suite a run uses."""
+"""Which official suite a run uses. The network is tried only for one that the store lacks."""
 
+import time
 from collections.abc import Callable
+from contextlib import suppress
+from itertools import takewhile
+from pathlib import Path
 
 from adcp_grade.errors import UsageError
 from adcp_grade.options import Network, SuiteOptions
 from adcp_grade.results import SuiteRecord
+from adcp_grade.suite import store, versions
 from adcp_grade.suite.contents import digest_of, files_under, version_of_suite
+from adcp_grade.suite.home import cache_home, write_atomically
 from adcp_grade.suite.loading import Suite, load_suite
+from adcp_grade.suite.store import StoredSuite
+
+RETRY_SECONDS = 24 * 3600
+_UNDECLARED_RELEASE = "3.0"  # `supported_versions` came in with 3.1
+_MAX_RELEASES = 20
+_WAYS_OUT = (
+    "Install one with `adcp-grade suite add PATH`, choose another with --compliance-version, "
+    "or grade without one with `--suite builtin`."
+)
+
+Note = Callable[[str], None]
 
 
 async def obtain_suite(
-    options: SuiteOptions,
-    declared_versions: list[str] | None,
-    network: Network,
-    note: Callable[[str], None],
+    options: SuiteOptions, declared_versions: list[str] | None, network: Network, note: Note
 ) -> Suite:
-    root = options.directory
-    if root is None:
-        raise UsageError("No official suite: pass --compliance-dir, or --suite builtin.")
+    """`declared_versions` is the agent's `supported_versions`, or None if no agent was asked."""
+    if options.directory is not None:
+        return _from_directory(options.directory.absolute(), options)
+    declared = [] if options.version else _releases(declared_versions)
+    wanted = [versions.checked_version(options.version)] if options.version else declared
+    suite = _pinned(wanted, options) or await _best_to_be_had(wanted, network, note)
+    _check_pin(suite.record, options)
+    newest = max(declared, key=versions.sort_key, default=None)
+    if newest and not versions.matches(suite.record.version, newest):
+        note(
+            f"The agent also declares AdCP {newest}, and is graded on suite "
+            f"{suite.record.version}. To insist on it, pass --compliance-version {newest}."
+        )
+    if options.digest:
+        suite.verify()  # a pin is a promise about the files, not about their receipt
+    return load_suite(suite.root, suite.record, before_parsing=suite.verify)
+
+
+def _from_directory(root: Path, options: SuiteOptions) -> Suite:
     version = version_of_suite(root)
+    if options.version and not versions.matches(version, options.version):
+        raise UsageError(f"{root} holds suite {version}, not {options.version}.")
     digest = digest_of(root, files_under(root))
-    return load_suite(root, SuiteRecord(version=version, source=str(root), digest=digest))
+    record = SuiteRecord(version=version, source=str(root), digest=digest)
+    _check_pin(record, options)
+    return load_suite(root, record)
+
+
+def _releases(declared: list[str] | None) -> list[str]:
+    if declared is None:
+        return []
+    releases = versions.best_first(map(versions.release_of, filter(versions.is_version, declared)))
+    return releases[:_MAX_RELEASES] or [_UNDECLARED_RELEASE]
+
+
+def _pinned(wanted: list[str], options: SuiteOptions) -> StoredSuite | None:
+    if options.digest is None:
+        return None
+    return store.best_of([s for s in store.installed() if _fits_pin(s.record, options)], wanted)
+
+
+def _fits_pin(record: SuiteRecord, options: SuiteOptions) -> bool:
+    pin = options.digest
+    return pin is None or record.digest in (pin.lower(), f"sha256:{pin.lower()}")
+
+
+def _check_pin(record: SuiteRecord, options: SuiteOptions) -> None:
+    if not _fits_pin(record, options):
+        raise UsageError(
+            f"Suite {record.version} from {record.source} has the digest {record.digest}, not "
+            f"the pinned '{options.digest}'. Name the pinned suite's full version with "
+            "--compliance-version, add it with `adcp-grade suite add PATH`, or update the pin."
+        )
+
+
+async def _best_to_be_had(wanted: list[str], network: Network, note: Note) -> StoredSuite:
+    at_hand = store.best_of(store.installed(), wanted)
+    better = _better_than(at_hand, wanted)
+    if at_hand and all(map(_sought_lately, better)):
+        return at_hand
+
+    from adcp_grade.suite.fetching import UnavailableError, fetch  # brings in the HTTP client
+
+    try:
+        at_hand = await fetch(better, network, note)
+    except UnavailableError as error:
+        if not at_hand:
+            raise UsageError(f"No official suite is to be had. {error} {_WAYS_OUT}") from None
+        note(str(error))
+    for release in _better_than(at_hand, wanted):
+        with suppress(OSError):
+            write_atomically(_marker(release), b"")
+    return at_hand
+
+
+def _better_than(suite: StoredSuite | None, wanted: list[str]) -> list[str]:
+    if suite is None:
+        return wanted
+    return list(takewhile(lambda each: not versions.matches(suite.record.version, each), wanted))
+
+
+def _marker(release: str) -> Path:
+    return cache_home() / f"sought-{release}"
+
+
+def _sought_lately(release: str) -> bool:
+    try:
+        return abs(time.time() - _marker(release).stat().st_mtime) < RETRY_SECONDS
+    except OSError:
+        return False

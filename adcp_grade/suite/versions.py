@@ -1,7 +1,9 @@
 """AdCP versions. A suite has a full one (3.1.18); an agent declares releases (3.1, 3.2-beta.5)."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+
+from adcp_grade.errors import UsageError
 
 _NUMBER = "([0-9]{1,9})"
 _LABEL = "[0-9A-Za-z-]{1,20}"
@@ -45,3 +47,16 @@ def best_first(versions: Iterable[str]) -> list[str]:
 def matches(version: str, wanted: str) -> bool:
     """Whether `wanted` names this very version, or its release."""
     return wanted in (version, release_of(version))
+
+
+def best_match(versions: Iterable[str], wanted: Sequence[str]) -> str | None:
+    """The best version for the first of `wanted` that has one. With none wanted, the best."""
+    ranked = best_first(versions)
+    fitting = (v for each in wanted for v in ranked if matches(v, each)) if wanted else iter(ranked)
+    return next(fitting, None)
+
+
+def checked_version(text: str) -> str:
+    if not is_version(text):
+        raise UsageError(f"'{text}' is not a suite version. Write it like 3.1 or 3.1.18.")
+    return text

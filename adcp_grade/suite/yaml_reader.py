@@ -16,9 +16,9 @@ from adcp_grade.jsonvalue import Json
 from adcp_grade.suite.document import Document, FileError, LineTable
 from adcp_grade.suite.yaml_scalars import (
     CORE_TAG,
+    UNKNOWN_TAG,
     ScalarError,
     scalar_value,
-    unknown_tag,
     whole_characters,
 )
 
@@ -151,7 +151,7 @@ class _Builder:
     def _start(self, event: Any) -> None:
         self._admit(height=1)
         if event.tag not in _COLLECTION_TAGS:
-            raise unknown_tag(event.tag)
+            raise self._error(UNKNOWN_TAG)
         self._anchors.pop(event.anchor, None)
         value: Json = {} if isinstance(event, events.MappingStartEvent) else []
         self._open.append(_Node(value, self._line, event.anchor, height=1))
@@ -177,7 +177,9 @@ class _Builder:
     def _alias(self, event: Any) -> None:
         node = self._anchors.get(event.anchor)
         if node is None:
-            raise self._error(f"The alias *{event.anchor} names no finished anchor above it.")
+            raise self._error(
+                "This alias names no finished anchor. If it is text, put it in quotes."
+            )
         self._aliased += node.size
         if self._aliased > MAX_ALIASED_VALUES:
             raise self._error(f"Aliases expand past the limit of {MAX_ALIASED_VALUES:,} values.")

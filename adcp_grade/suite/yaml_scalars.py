@@ -9,6 +9,8 @@ import re
 from adcp_grade.jsonvalue import Json
 
 CORE_TAG = "tag:yaml.org,2002:"
+# Errors never quote the file: in a test kit, the text could be a password.
+UNKNOWN_TAG = "This tag has no meaning in JSON. If it is text, put it in quotes."
 
 _WORDS: dict[str, bool | None] = {
     **dict.fromkeys(("", "~", "null", "Null", "NULL")),
@@ -35,16 +37,11 @@ def scalar_value(text: str, tag: str | None, quoted: bool) -> Json:
     if kind in ("!", "str", "timestamp"):
         return whole_characters(text)
     if kind not in _TAGGED_TYPES:
-        raise unknown_tag(tag)
+        raise ScalarError(UNKNOWN_TAG)
     value = _plain(text)
     if type(value) not in _TAGGED_TYPES[kind]:
         raise ScalarError(f"The value does not fit its tag, !!{kind}.")
     return value
-
-
-def unknown_tag(tag: str) -> ScalarError:
-    name = tag.replace(CORE_TAG, "!!")
-    return ScalarError(f"The tag {name} has no meaning in JSON. If it is text, put it in quotes.")
 
 
 def whole_characters(text: str) -> str:

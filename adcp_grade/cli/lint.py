@@ -1,0 +1,38 @@
+"""`adcp-grade lint`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from adcp_grade.cli.browse import AsJson
+from adcp_grade.cli.flags import Many
+from adcp_grade.cli.printing import print_json
+from adcp_grade.report.text import plain
+
+
+def lint(
+    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Files, or folders of them.")],
+    invariants: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE.py", help="Load your own invariants and check kinds. Repeatable."),
+    ] = None,
+    context_key: Annotated[
+        Many, Option(metavar="KEY", help="A key that `run --context` will seed. Repeatable.")
+    ] = None,
+    json: AsJson = False,
+) -> None:
+    """Check storyboards and test kits. Exits 2 on any error."""
+    from adcp_grade.lint import lint_paths
+    from adcp_grade.plugins import load_plugins
+
+    load_plugins(invariants or ())
+    findings = lint_paths(paths, context_key or ())
+    errors = sum(finding.severity == "error" for finding in findings)
+    if json:
+        print_json([finding._asdict() for finding in findings])
+    else:
+        for finding in findings:
+            print(plain(str(finding), 1000))
+        print(f"Errors: {errors}. Warnings: {len(findings) - errors}.")
+    raise Exit(2 if errors else 0)
