@@ -62,6 +62,7 @@ class WebhookOptions(Struct, kw_only=True, frozen=True):
 
 
 class SigningOptions(Struct, kw_only=True, frozen=True):
+    vectors_only: bool = False  # `grade request-signing`: whatever the agent declares or speaks
     transport: Literal["raw", "mcp"] | None = None
     only: tuple[str, ...] = ()
     skip: tuple[str, ...] = ()

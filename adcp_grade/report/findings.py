@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, convert
+from msgspec.structs import replace
 
 from adcp_grade.jsonvalue import MISSING, Json, show
 from adcp_grade.model import Origin
@@ -77,8 +78,8 @@ def invariant_id(storyboard: StoryboardResult, assertion: AssertionResult) -> st
 
 
 def schema_issues(check: ValidationResult) -> list[SchemaIssue]:
-    """The issues behind a missed schema check. Lenient ones, if any, are among the strict."""
-    return check.strict.issues if check.strict else []
+    """The issues behind a missed schema check, in the schema mode that decided it."""
+    return convert(check.actual, list[SchemaIssue]) if check.strict and check.actual else []
 
 
 def generalised(path: str) -> str:
@@ -86,11 +87,17 @@ def generalised(path: str) -> str:
     return _INDEX.sub("*", path)
 
 
+def with_a_reason(step: StepResult) -> StepResult:
+    """The step, given a missed check if it failed with none to blame."""
+    if step.passed or step.skipped or any(check.blocks for check in step.validations):
+        return step
+    error = step.error or "The step failed."
+    reason = ValidationResult(check="step", passed=False, description="", error=error)
+    return replace(step, validations=[reason, *step.validations])
+
+
 def step_findings(storyboard: StoryboardResult, step: StepResult) -> list[Finding]:
-    checks = [check for check in step.validations if not check.passed or check.not_applicable]
-    if step.outcome in ("failed", "tolerated") and not any(check.blocks for check in checks):
-        error = step.error or "The step failed."
-        checks.insert(0, ValidationResult(check="step", passed=False, description="", error=error))
+    checks = [c for c in with_a_reason(step).validations if not c.passed or c.not_applicable]
     return [
         Finding(
             kind=_kind(step, check),

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 Encoding = Literal["base64url", "base64"]
 
@@ -12,21 +13,16 @@ CLOCK_SKEW_SECONDS = 60
 
 class Profile(Struct, frozen=True):
     kind: Literal["request", "webhook"]
+    tag: str
     encoding: Encoding  # of the byte sequences in Signature and Content-Digest
     key_purposes: tuple[str, ...]  # the values of a JWK's `adcp_use` that may sign
     digest_required: bool  # whatever the verifier's own policy says
 
-    @property
-    def tag(self) -> str:
-        return f"adcp/{self.kind}-signing/v1"
 
-
-REQUEST = Profile("request", "base64url", ("request-signing",), digest_required=False)
-REQUEST_3_2 = Profile("request", "base64", ("request-signing",), digest_required=True)
-WEBHOOK_3_0 = Profile("webhook", "base64url", ("webhook-signing",), digest_required=True)
-WEBHOOK = Profile(
-    "webhook", "base64url", ("request-signing", "webhook-signing"), digest_required=True
-)
+REQUEST = Profile("request", "adcp/request-signing/v1", "base64url", ("request-signing",), False)
+REQUEST_3_2 = replace(REQUEST, encoding="base64", digest_required=True)
+WEBHOOK_3_0 = Profile("webhook", "adcp/webhook-signing/v1", "base64url", ("webhook-signing",), True)
+WEBHOOK = replace(WEBHOOK_3_0, key_purposes=("request-signing", "webhook-signing"))
 
 
 def request_profile(version: str) -> Profile:

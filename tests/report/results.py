@@ -44,6 +44,7 @@ def schema_miss(*missing, at=""):
     ]
     judged = SchemaVerdict(valid=False, variant="sync", issues=issues)
     schema = {"schema_id": "/schemas/reply.json", "schema_url": "https://spec.example/reply.json"}
+    schema["actual"] = issues
     return check(
         "response_schema", None, description="Fits", strict=judged, lenient=judged, **schema
     )

@@ -1,0 +1,3 @@
+from adcp_grade.cli import main
+
+main()

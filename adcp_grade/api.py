@@ -1,0 +1,151 @@
+"""The Python API. The command line is a thin layer over it."""
+
+import asyncio
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from adcp_grade.engine.dry_run import DryRun, describe_plan
+from adcp_grade.engine.run import Run
+from adcp_grade.engine.session import open_session
+from adcp_grade.engine.single_step import StepState, grade_one_step
+from adcp_grade.errors import NoVerdictError, UsageError
+from adcp_grade.events import Event, Observer
+from adcp_grade.jsonvalue import JsonObject
+from adcp_grade.options import RunOptions
+from adcp_grade.plugins import load_plugins
+from adcp_grade.redaction import Redactor
+from adcp_grade.results import RunResult, StepResult
+from adcp_grade.suite import load_storyboard_file
+
+
+def run(
+    options: RunOptions, observer: Observer | None = None, *, verbose: bool = False
+) -> RunResult:
+    """Grade an agent. Ctrl-C and SIGTERM end the run early, with a result marked incomplete.
+
+    Raises UsageError for bad input. An agent that cannot be reached is a result, not an error.
+    With `verbose`, the observer is also shown every exchange.
+    """
+
+    async def until_signalled() -> RunResult:
+        stop = asyncio.Event()
+        with _stopping_on_signals(stop):
+            return await run_async(options, observer, verbose=verbose, stop=stop)
+
+    return asyncio.run(until_signalled())
+
+
+async def run_async(
+    options: RunOptions,
+    observer: Observer | None = None,
+    *,
+    verbose: bool = False,
+    stop: asyncio.Event | None = None,
+) -> RunResult:
+    """`run`, inside a running event loop. Setting `stop` ends it early."""
+    with _prepared(options) as redactor:
+        grading = Run(options, redactor, observer or _ignore, verbose=verbose)
+        return await grading.until(stop or asyncio.Event())
+
+
+def dry_run(options: RunOptions, observer: Observer | None = None) -> DryRun:
+    """What `run` would grade and skip. Raises NoVerdictError if the agent cannot be asked."""
+
+    async def plan(redactor: Redactor) -> DryRun:
+        async with open_session(options, redactor, observer or _ignore) as session:
+            return describe_plan(session)
+
+    with _prepared(options) as redactor:
+        return asyncio.run(plan(redactor))
+
+
+def run_step(
+    options: RunOptions,
+    storyboard: str | Path,
+    step: str,
+    *,
+    state: StepState | None = None,
+    request: JsonObject | None = None,
+) -> tuple[StepResult, StepState]:
+    """Grade one step of a storyboard, named by id or by file. Pass the state on to the next.
+
+    The result is redacted and the state is not. `request` replaces the step's sample.
+    Raises NoVerdictError if the agent cannot be reached.
+    """
+    if isinstance(storyboard, Path):
+        options = replace(options, files=(storyboard,), storyboards=())
+    else:
+        options = replace(options, storyboards=(storyboard,))
+
+    async def grade(redactor: Redactor) -> tuple[StepResult, StepState]:
+        async with open_session(options, redactor, _ignore) as session:
+            name = storyboard
+            if isinstance(name, Path):
+                name = load_storyboard_file(name, session.env.suite).storyboard.id
+            redactor.learn(state)
+            return await grade_one_step(session, name, step, state or StepState(), request)
+
+    with _prepared(options) as redactor:
+        return asyncio.run(grade(redactor))
+
+
+def _ignore(_: Event) -> None:
+    pass
+
+
+@contextmanager
+def _prepared(options: RunOptions) -> Iterator[Redactor]:
+    """Check the input before anything is sent, and keep credentials out of any error."""
+    redactor = Redactor()
+    try:
+        _check_numbers(options)
+        load_plugins(options.plugins)
+        if options.files:
+            _lint(options)
+        yield redactor
+    except (UsageError, NoVerdictError) as error:
+        error.args = (redactor.text(str(error)),)
+        raise
+
+
+def _check_numbers(options: RunOptions) -> None:
+    index, count = options.shard or (1, 1)
+    if not 1 <= index <= count:
+        raise UsageError(f"--shard {index}/{count} is not one of 1/{count} to {count}/{count}.")
+    limits = {
+        "--jobs": options.jobs,
+        "--timeout": options.network.timeout,
+        "--max-time": options.max_time,
+    }
+    for name, value in limits.items():
+        if value is not None and not 0 < value < float("inf"):
+            raise UsageError(f"{name} must be a number above 0.")
+
+
+def _lint(options: RunOptions) -> None:
+    from adcp_grade.lint import lint_paths
+
+    findings = lint_paths(options.files, options.context)
+    errors = [finding for finding in findings if finding.severity == "error"]
+    if errors:
+        raise UsageError("\n".join(f"{each.file}:{each.line}: {each.message}" for each in errors))
+
+
+@contextmanager
+def _stopping_on_signals(stop: asyncio.Event) -> Iterator[None]:
+    loop = asyncio.get_running_loop()
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    earlier = {
+        number: signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
+        for number in ((signal.SIGINT, signal.SIGTERM) if in_main_thread else ())
+    }
+    try:
+        yield
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)

@@ -1,0 +1,107 @@
+"""The baseline file: YAML, or JSON if its name ends in `.json`."""
+
+import json
+from io import StringIO
+from pathlib import Path
+from typing import NamedTuple
+
+from adcp_grade.errors import did_you_mean
+from adcp_grade.jsonvalue import Json, JsonObject, same, show
+from adcp_grade.report.failures import Failure, Ledger
+from adcp_grade.report.files import write_file
+from adcp_grade.results import RunResult
+from adcp_grade.suite.document import Document, Trail, read_bytes, read_document
+
+FORMAT_VERSION = 1
+
+_LIST = "known_failures"
+_NEW_FILE = f"""\
+# Known failures for `adcp-grade run --baseline`. They are shown, and do not fail the run.
+# Any other failure does, and so does an entry here that has begun to pass.
+format_version: {FORMAT_VERSION}
+{_LIST}:
+"""
+
+
+class Baseline(NamedTuple):
+    path: Path
+    reasons: dict[Failure, str]
+
+
+def read_baseline(path: Path) -> Baseline:
+    document = read_document(path)
+    reasons: dict[Failure, str] = {}
+    for index, entry in enumerate(_entries(document)):
+        _check_entry(document, (_LIST, index), entry)
+        reason = entry.get("reason")
+        text = reason if isinstance(reason, str) else "" if reason is None else show(reason)
+        reasons[_failure(entry)] = text.strip() or reasons.get(_failure(entry), "")
+    return Baseline(path, reasons)
+
+
+def _failure(entry: JsonObject) -> Failure:
+    return Failure(str(entry["id"]).strip(), str(entry["check"]).strip())
+
+
+def _entries(document: Document) -> list[Json]:
+    data = document.data
+    if data is None:
+        return []
+    if not isinstance(data, dict) or _LIST not in data:
+        raise document.error((), f"This is not a baseline: it has no `{_LIST}` list.")
+    _check_keys(document, (), data, ("format_version", _LIST))
+    if not same(version := data.get("format_version", FORMAT_VERSION), FORMAT_VERSION):
+        problem = f"This release reads baselines of format {FORMAT_VERSION}, not {show(version)}."
+        raise document.error(("format_version",), problem)
+    if not isinstance(entries := data[_LIST], list | None):
+        raise document.error((_LIST,), f"`{_LIST}` must be a list.")
+    return entries or []
+
+
+def _check_entry(document: Document, trail: Trail, entry: Json) -> None:
+    if not isinstance(entry, dict):
+        raise document.error(trail, "An entry must have an `id` and a `check`.")
+    _check_keys(document, trail, entry, ("id", "check", "reason"))
+    for key in ("id", "check"):
+        if not isinstance(entry.get(key), str) or not entry[key].strip():
+            raise document.error((*trail, key), f"This entry needs text for its `{key}`.")
+    if entry["id"].count("/") < 2:
+        raise document.error((*trail, "id"), "An id reads storyboard/phase/step.")
+
+
+def _check_keys(document: Document, trail: Trail, data: JsonObject, known: tuple[str, ...]) -> None:
+    for key in data:
+        if key not in known:
+            raise document.error((*trail, key), f"Unknown key '{key}'.{did_you_mean(key, known)}")
+
+
+def write_baseline(path: Path, result: RunResult) -> int:
+    """Add the run's failures and drop what it shows fixed. Returns how many entries remain.
+
+    Reasons, comments, and entries that this run did not grade all stay.
+    """
+    from ruamel.yaml import YAML
+
+    known = read_baseline(path).reasons if path.exists() else {}
+    yaml = YAML()
+    yaml.preserve_quotes, yaml.width = True, 4096
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    data = (yaml.load(read_bytes(path)) if path.exists() else None) or yaml.load(_NEW_FILE)
+    ledger = Ledger(result)
+    entries = data[_LIST] or []
+    for index in reversed(range(len(entries))):
+        if ledger.fate(_failure(entries[index])) == "fixed":
+            del entries[index]
+    entries.extend(
+        {"id": failure.test_id, "check": failure.check, "reason": ""}
+        for failure in ledger.counted
+        if failure not in known
+    )
+    data[_LIST] = entries or []
+    text = StringIO()
+    if path.suffix.lower() == ".json":
+        print(json.dumps(data, indent=2, ensure_ascii=False, default=str), file=text)
+    else:
+        yaml.dump(data, text)
+    write_file(path, text.getvalue())
+    return len(entries)

@@ -1,0 +1,59 @@
+"""What a check is: a pure function from a validation and the evidence to a result."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from adcp_grade.exchange import Exchange
+from adcp_grade.jsonvalue import MISSING, Json, JsonObject
+from adcp_grade.model import Step, Validation
+from adcp_grade.options import SchemaMode
+from adcp_grade.registry import Registry
+from adcp_grade.results import ValidationResult
+from adcp_grade.schemas import Schemas
+
+
+class Evidence(Struct, kw_only=True):
+    step: Step
+    task: str
+    agent_url: str
+    exchange: Exchange | None = None  # None when the step sends nothing
+    exchanges: Sequence[Exchange] = ()  # every reply, for a step that sends several requests
+    context: Mapping[str, Json] = {}  # with this step's own captures
+    contributions: Collection[str] = ()
+    products: dict[str, JsonObject] = {}  # each product as the agent last returned it
+    schemas: Schemas | None = None
+    schema_mode: SchemaMode = "strict"
+    gathered: dict[str, Any] = {}  # by check kind: what its gatherer fetched
+
+    @property
+    def data(self) -> Json:
+        """The payload that the agent sent."""
+        return self.exchange.data if self.exchange else None
+
+
+Check = Callable[[Validation, Evidence], ValidationResult]
+
+CHECKS: Registry[Check] = Registry("check kind")
+
+
+# A check says only what it found; `run_check` adds the kind, description, path and severity.
+def passed(**details: Any) -> ValidationResult:
+    return ValidationResult(**{"check": "", "description": "", **details}, passed=True)
+
+
+def failed(
+    error: str, *, expected: Json = None, actual: Json = None, **details: Any
+) -> ValidationResult:
+    return ValidationResult(
+        **{"check": "", "description": "", **details},
+        passed=False,
+        error=error,
+        expected=None if expected is MISSING else expected,
+        actual=None if actual is MISSING else actual,
+    )
+
+
+def not_graded(note: str, **details: Any) -> ValidationResult:
+    return passed(not_applicable=True, note=note, **details)

@@ -1,0 +1,37 @@
+"""`response_schema`: the reply against the suite's JSON Schema for its task."""
+
+from adcp_grade import paths
+from adcp_grade.checks.base import CHECKS, Evidence, failed, not_graded, passed
+from adcp_grade.model import Validation
+from adcp_grade.options import SchemaMode
+from adcp_grade.results import ValidationResult
+from adcp_grade.schemas import SchemaJudgement
+
+
+@CHECKS.register("response_schema")
+def response_schema(_: Validation, evidence: Evidence) -> ValidationResult:
+    schemas, ref = evidence.schemas, evidence.step.response_schema_ref
+    judgement = schemas.judge_response(evidence.task, evidence.data, ref) if schemas else None
+    if judgement is None:
+        return not_graded(f"No schema for {evidence.task} is at hand.")
+    return schema_result(judgement, evidence.schema_mode)
+
+
+def schema_result(judgement: SchemaJudgement, mode: SchemaMode) -> ValidationResult:
+    """The mode's verdict decides. Both are recorded."""
+    verdict = judgement.strict if mode == "strict" else judgement.lenient
+    details = judgement._asdict()
+    if judgement.strict.valid:
+        return passed(**details)
+    first = (verdict.issues or judgement.strict.issues)[0]
+    if verdict.valid:
+        warning = f"Strict mode would fail {first.instance_path or '/'}: {first.message}"
+        return passed(warning=warning, **details)
+    missing = paths.pointer([first.missing_field] if first.missing_field else [])
+    return failed(
+        first.message,
+        expected=judgement.schema_id,
+        actual=verdict.issues,
+        json_pointer=first.instance_path + missing,
+        **details,
+    )

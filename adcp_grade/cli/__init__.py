@@ -1,0 +1,29 @@
+"""The command line. Its modules import the engine only inside a command, to keep `--help` quick."""
+
+import os
+import sys
+
+from adcp_grade.errors import NoVerdictError, UsageError
+
+
+def main() -> None:
+    from adcp_grade.cli.app import app
+
+    try:
+        app(prog_name="adcp-grade")
+    except (UsageError, NoVerdictError) as error:
+        from adcp_grade.report.text import plain
+
+        lines = (plain(line, 2000) for line in str(error).split("\n"))
+        print("\n".join(f"error: {line}" for line in lines), file=sys.stderr)
+        sys.exit(2 if isinstance(error, UsageError) else 3)
+    except Exception as error:
+        if os.environ.get("ADCP_GRADE_DEBUG"):
+            raise
+        # Left alone, Python would exit 1, which says that the agent failed.
+        print(
+            f"error: adcp-grade itself failed ({type(error).__name__}), so there is no verdict. "
+            "Set ADCP_GRADE_DEBUG=1 to see where.",
+            file=sys.stderr,
+        )
+        sys.exit(3)

@@ -1,0 +1,93 @@
+"""`adcp-grade grade request-signing`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from msgspec.structs import replace
+from typer import Argument, Option
+
+from adcp_grade.cli import values
+from adcp_grade.cli.flags import ConnectionFlags, GradingFlags, Many, SuiteFlags, Text
+from adcp_grade.cli.groups import with_groups
+from adcp_grade.cli.output import OutputFlags, grade_and_exit
+from adcp_grade.options import DigestPolicy, RunOptions, SigningOptions
+
+app = typer.Typer(no_args_is_help=True, help="Grade one mechanism of an agent.")
+
+
+@dataclass
+class SigningFlags:
+    """Those that `run` shares."""
+
+    skip_rate_abuse: Annotated[
+        bool, Option("--skip-rate-abuse", help="Do not flood the agent's signature verifier.")
+    ] = False
+    rate_abuse_cap: Annotated[
+        int | None, Option(min=1, metavar="N", help="Its cap on one key's nonces. Default: 100.")
+    ] = None
+    covers_content_digest: Annotated[
+        DigestPolicy | None, Option(help="Its digest policy. Default: what the agent declares.")
+    ] = None
+
+    def apply(self, options: RunOptions) -> RunOptions:
+        signing = replace(
+            options.signing,
+            skip_rate_abuse=self.skip_rate_abuse,
+            rate_abuse_cap=self.rate_abuse_cap,
+            covers_content_digest=self.covers_content_digest,
+        )
+        return replace(options, signing=signing)
+
+
+@app.command("request-signing")
+@with_groups
+def request_signing(
+    *,
+    url: Annotated[str, Argument(metavar="URL", help="The agent, or a raw verifier's base URL.")],
+    transport: Annotated[
+        Literal["raw", "mcp"] | None,
+        Option(help="raw: an endpoint for each operation. Default: detected, A2A included."),
+    ] = None,
+    only: Annotated[Many, Option(metavar="A,B", help="Only these vectors, such as 016.")] = None,
+    skip: Annotated[Many, Option(metavar="A,B", help="Not these vectors.")] = None,
+    allow_live_side_effects: Annotated[
+        bool,
+        Option(
+            "--allow-live-side-effects",
+            help="Allow the replay and rate-abuse vectors, and writes with no sandbox.",
+        ),
+    ] = False,
+    signing: SigningFlags,
+    test_kit: Annotated[Path | None, Option(help="May say `endpoint_scope: sandbox`.")] = None,
+    account: Annotated[Text, Option(metavar="ID|JSON", help="The sandbox account to use.")] = None,
+    max_time: Annotated[float | None, Option(metavar="SECONDS", help="For the whole run.")] = None,
+    connection: ConnectionFlags,
+    suites: SuiteFlags,
+    output: OutputFlags,
+) -> None:
+    """Grade an agent's RFC 9421 request verifier on the suite's vectors.
+
+    \b
+    Examples:
+      adcp-grade grade request-signing https://sandbox.example/mcp --allow-live-side-effects
+      adcp-grade grade request-signing https://sandbox.example --transport raw --only 016
+    """
+    options = RunOptions(
+        urls=(url,),
+        storyboards=("signed_requests",),
+        max_time=max_time,
+        signing=SigningOptions(
+            vectors_only=True,
+            transport=transport,
+            only=values.names(only, "--only"),
+            skip=values.names(skip, "--skip"),
+        ),
+    )
+    grading = GradingFlags(
+        test_kit=test_kit, account=account, allow_live_side_effects=allow_live_side_effects
+    )
+    for flags in (connection, suites, grading, signing):
+        options = flags.apply(options)
+    grade_and_exit(options, output)

@@ -1,0 +1,67 @@
+"""From a handler's outcome to a step's checks and captures."""
+
+from collections import ChainMap
+
+from adcp_grade import paths
+from adcp_grade.checks import Evidence, failed, run_check
+from adcp_grade.jsonvalue import MISSING, Json
+from adcp_grade.plan import captures
+from adcp_grade.plan.captures import Capture
+from adcp_grade.results import ValidationResult
+from adcp_grade.steps import GATHERERS, StepOutcome
+from adcp_grade.steps.state import Turn
+from adcp_grade.templates import Placeholder
+
+
+async def judge(turn: Turn, outcome: StepOutcome) -> tuple[list[ValidationResult], list[Capture]]:
+    """Every check of the step, and what it captures if it turns out to have passed."""
+    if not outcome.checks_apply:
+        return outcome.findings, []
+    run, step, exchange = turn.run, turn.step, outcome.exchange
+    data = exchange.data if exchange else None
+    explicit = list(captures.explicit(step, turn.task, data, outcome.completion))
+    if any(finding.blocks for finding in outcome.findings):
+        explicit = [capture for capture in explicit if capture.usable]  # one cause is enough
+    # A step's checks may read its own captures, but never in place of an earlier value.
+    own = {capture.key: capture.value for capture in explicit if capture.usable}
+    evidence = Evidence(
+        step=step,
+        task=turn.task,
+        agent_url=turn.agent_url,
+        exchange=exchange,
+        exchanges=outcome.exchanges,
+        context=ChainMap(run.context, own),
+        contributions=run.branches.contributions,
+        products=run.products,
+        schemas=turn.env.facts.schemas,
+        schema_mode=turn.env.options.schema_mode,
+        gathered={
+            kind: await GATHERERS[kind](turn, outcome)
+            for kind in dict.fromkeys(check.check for check in step.validations)
+            if kind in GATHERERS
+        },
+    )
+
+    def resolve(placeholder: Placeholder) -> Json:
+        is_own = placeholder.kind == "context" and placeholder.root not in run.context
+        return paths.resolve(own, placeholder.name) if is_own else run.resolve(placeholder)
+
+    results = [run_check(check, evidence, resolve) for check in step.validations]
+    results += [_unresolvable(capture) for capture in explicit if not capture.usable]
+    succeeded = exchange is not None and exchange.succeeded
+    conventional = captures.conventional(step, turn.task, data) if succeeded else ()
+    return [*outcome.findings, *results], [*conventional, *explicit]
+
+
+def _unresolvable(capture: Capture) -> ValidationResult:
+    path = capture.provenance.response_path or ""
+    state = "missing" if capture.value is MISSING else "empty"
+    return failed(
+        f"The field is {state}, and later steps need it as $context.{capture.key}.",
+        check="capture_path_not_resolvable",
+        description=f"The reply has a value at {path}",
+        path=path,
+        json_pointer=paths.pointer(paths.parse(path)),
+        expected=path,
+        actual=capture.value,
+    )

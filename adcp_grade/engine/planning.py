@@ -1,0 +1,73 @@
+"""From the storyboards at hand and the agents' profiles to a plan, with nothing sent."""
+
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
+
+from adcp_grade.invariants import InvariantSet
+from adcp_grade.jsonvalue import JsonObject
+from adcp_grade.model import LoadedStoryboard, Phase, Step
+from adcp_grade.options import Credential
+from adcp_grade.plan import gates
+from adcp_grade.plan.errata import errata_for
+from adcp_grade.plan.expansion import expand
+from adcp_grade.plan.kits import kit_for_run
+from adcp_grade.plan.planned import Planned, RunFacts
+from adcp_grade.plan.routing import UnroutedError, home_agent, route
+from adcp_grade.plan.selection import select
+from adcp_grade.results import NotSelected
+from adcp_grade.skips import Skip
+from adcp_grade.steps import STEPS
+
+if TYPE_CHECKING:
+    from adcp_grade.suite import Suite
+
+
+class Plan(NamedTuple):
+    storyboards: list[Planned]
+    not_selected: list[NotSelected]
+
+
+def make_plan(
+    available: list[LoadedStoryboard],
+    suite: "Suite | None",
+    facts: RunFacts,
+    operator_kit: JsonObject,
+    credentials: dict[str, Credential],
+) -> Plan:
+    options = facts.options
+    selection = select(available, list(facts.profiles.values()), options, facts.version)
+    storyboards = []
+    for loaded in selection.selected:
+        # Built only so that an unknown invariant stops the run before any step is sent.
+        InvariantSet(loaded.storyboard, version=facts.version, secrets=())
+        home = home_agent(loaded, facts)
+        planned = Planned(
+            loaded=loaded,
+            kit=kit_for_run(loaded.kit, operator_kit, credentials[home], options),
+            home=home,
+            errata=errata_for(loaded, facts.version) if options.errata else [],
+        )
+        planned = expand(planned, suite, facts)
+        planned.skip = planned.skip or gates.storyboard_gate(planned, facts)
+        storyboards.append(planned)
+    return Plan(storyboards, selection.not_selected)
+
+
+def phase_skip(planned: Planned, phase: Phase, facts: RunFacts, context: JsonObject) -> Skip | None:
+    """A phase's gates are judged on the agent that its first step goes to."""
+    key = planned.home
+    with suppress(UnroutedError):  # the step itself will report it
+        key = route(planned, phase.steps[0], facts) if phase.steps else key
+    return gates.phase_gate(planned, phase, facts.profiles[key], facts, context)
+
+
+def static_gate(
+    planned: Planned, phase: Phase, step: Step, key: str, facts: RunFacts
+) -> tuple[str, Skip | None]:
+    """The step's task, and any reason to skip it that does not depend on earlier steps."""
+    profile = facts.profiles[key]
+    task = planned.kit.task_of(step, profile)
+    skip = gates.step_gate(planned, phase, step, profile, facts)
+    if task not in STEPS:
+        skip = skip or gates.task_gate(task, step, profile, facts)
+    return task or step.task, skip

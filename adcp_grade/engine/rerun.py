@@ -1,0 +1,101 @@
+"""The command that repeats one storyboard of a run. It never holds a credential."""
+
+import shlex
+from collections.abc import Iterator
+
+from adcp_grade.jsonvalue import show
+from adcp_grade.model import LoadedStoryboard
+from adcp_grade.options import Credential, RunOptions
+from adcp_grade.redaction import Redactor
+
+
+def rerun_command(
+    options: RunOptions, loaded: LoadedStoryboard | None, version: str | None, redactor: Redactor
+) -> str:
+    """With no storyboard, the command repeats the run's own selection."""
+    flags = {**_connection(options), **_behaviour(options), **_selection(options, loaded, version)}
+    command = ["grade", "request-signing"] if options.signing.vectors_only else ["run"]
+    if options.signing.vectors_only:
+        flags |= {"--storyboards": None, "--transport": options.signing.transport}
+    words = ["adcp-grade", *command, *map(shlex.quote, options.urls)]
+    for flag, value in flags.items():
+        for item in value if isinstance(value, list | tuple) else [value]:
+            if item:
+                text = show(redactor.clean(item)) if isinstance(item, dict) else str(item)
+                words += [flag] if item is True else [flag, shlex.quote(text)]
+    return " ".join([*words, *_credentials(options)])
+
+
+def _selection(
+    options: RunOptions, loaded: LoadedStoryboard | None, version: str | None
+) -> dict[str, object]:
+    suite = options.suite
+    flags: dict[str, object] = {
+        "--suite": suite.choice == "builtin" and suite.choice,
+        "--compliance-dir": suite.directory,
+        "--compliance-version": not suite.directory and version,
+    }
+    if loaded is None:
+        return flags | {"--tracks": ",".join(options.tracks)}
+    is_file = loaded.origin == "file"
+    return flags | ({"--file": loaded.file} if is_file else {"--storyboards": loaded.storyboard.id})
+
+
+def _connection(options: RunOptions) -> dict[str, object]:
+    network, credential, webhooks = options.network, options.credential, options.webhooks
+    return {
+        "--agent": [f"{key}={agent.url}" for key, agent in options.agents.items()],
+        "--default-agent": options.default_agent,
+        "--protocol": options.protocol,
+        "--allow-http": network.allow_http,
+        "--ca-file": network.ca_file,
+        "--client-cert": network.client_cert,
+        "--client-key": network.client_key,
+        "--auth-scheme": credential.scheme != "bearer" and credential.scheme,
+        "--oauth-client-id": credential.client_id,
+        "--oauth-token-url": credential.token_url,
+        "--oauth-scope": credential.scope,
+        "--webhook-receiver": webhooks.receiver,
+        "--webhook-receiver-host": webhooks.host,
+        "--webhook-receiver-port": webhooks.port,
+        "--webhook-receiver-public-url": webhooks.public_url,
+        "--webhook-receiver-tls-cert": webhooks.tls_cert,
+        "--webhook-receiver-tls-key": webhooks.tls_key,
+        "--webhook-jwks": webhooks.jwks,
+        "--webhook-replay-url": webhooks.replay_url,
+    }
+
+
+def _behaviour(options: RunOptions) -> dict[str, object]:
+    return {
+        "--multi-instance-strategy": options.strategy != "round-robin" and options.strategy,
+        "--schema-mode": options.schema_mode != "strict" and options.schema_mode,
+        "--test-kit": options.test_kit,
+        "--context": options.context,
+        "--account": options.account,
+        "--invariants": options.plugins,
+        "--contract": options.contracts,
+        "--allow-live-side-effects": options.allow_live_side_effects,
+        "--skip-rate-abuse": options.signing.skip_rate_abuse,
+        "--rate-abuse-cap": options.signing.rate_abuse_cap,
+        "--covers-content-digest": options.signing.covers_content_digest,
+        "--skip-controller-seeding": options.skip_controller_seeding,
+        "--no-errata": not options.errata,
+    }
+
+
+def _credentials(options: RunOptions) -> Iterator[str]:
+    """The main secret is read from ADCP_AUTH_TOKEN, so only the others need a variable."""
+    named: dict[str, dict[str, Credential]] = {
+        "--agent-auth": {key: agent.credential for key, agent in options.agents.items()},
+        "--kit-auth": options.kit_credentials,
+    }
+    for flag, credentials in named.items():
+        for key in (key for key, credential in credentials.items() if credential.secret):
+            yield f'{flag} {shlex.quote(key + "=")}"${_variable("ADCP_AUTH_TOKEN", key)}"'
+    for name in options.credential.headers:
+        yield f'-H {shlex.quote(name + ": ")}"${_variable("ADCP_HEADER", name)}"'
+
+
+def _variable(prefix: str, name: str) -> str:
+    return f"{prefix}_" + "".join(c if c.isascii() and c.isalnum() else "_" for c in name.upper())

@@ -1,0 +1,154 @@
+"""The loop over storyboards. However a run ends, it gives a whole result."""
+
+import asyncio
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from adcp_grade import rules, verdict
+from adcp_grade.engine.rerun import rerun_command
+from adcp_grade.engine.session import CLEAN_UP_SECONDS, Session, open_session
+from adcp_grade.engine.storyboard import StoryboardGrader
+from adcp_grade.errors import NoVerdictError
+from adcp_grade.events import Observer, RunPlanned, StoryboardFinished, StoryboardStarted
+from adcp_grade.model import LoadedStoryboard
+from adcp_grade.observation import Observation
+from adcp_grade.options import RunOptions
+from adcp_grade.plan.planned import Planned
+from adcp_grade.redaction import Redactor
+from adcp_grade.results import Notice, RunInfo, RunResult, StoryboardResult
+
+
+class Run:
+    def __init__(
+        self, options: RunOptions, redactor: Redactor, observer: Observer, *, verbose: bool
+    ) -> None:
+        self._options, self._redactor = options, redactor
+        self._observer, self._verbose = observer, verbose
+        self._session: Session | None = None
+        self._rule_book: rules.RuleBook | None = None
+        self._in_progress: dict[str, StoryboardGrader] = {}
+        self._finished: dict[str, StoryboardResult] = {}
+        self._notices: list[Notice] = []
+        self._info = RunInfo(
+            agent_urls=[*options.urls, *(agent.url for agent in options.agents.values())],
+            started_at=datetime.now(UTC).isoformat(timespec="seconds"),
+            schema_mode=options.schema_mode,
+            allow_http=options.network.allow_http,
+            shard=options.shard,
+        )
+
+    async def until(self, stop: asyncio.Event) -> RunResult:
+        """Grade until the end, the time limit or `stop`, whichever comes first."""
+        started, info, limit = time.perf_counter(), self._info, self._options.max_time
+        grading, stopping = asyncio.create_task(self._grade()), asyncio.create_task(stop.wait())
+        try:
+            await asyncio.wait((grading, stopping), timeout=limit, return_when="FIRST_COMPLETED")
+        finally:
+            stopping.cancel()
+            was_cut = grading.cancel()
+            await asyncio.wait((grading,))
+        error = None if grading.cancelled() else grading.exception()
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        if isinstance(error, NoVerdictError):
+            info.stopped, info.stop_detail = error.status, str(error)
+        elif error:
+            raise error
+        elif was_cut and stop.is_set():
+            info.stopped, info.stop_detail = "interrupted", "The run was interrupted."
+        elif was_cut:
+            info.stopped, info.stop_detail = "cut_short", f"The run reached --max-time {limit:g}."
+        info.duration_ms = round(1000 * (time.perf_counter() - started), 1)
+        return self._result()
+
+    async def _grade(self) -> None:
+        options = self._options
+        async with open_session(
+            options, self._redactor, self._observer, verbose=self._verbose
+        ) as session:
+            self._begin(session)
+            queue = iter(session.plan.storyboards)
+            try:
+                async with asyncio.TaskGroup() as group:
+                    for _ in range(options.jobs):
+                        group.create_task(self._work(session, queue, group))
+            finally:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(CLEAN_UP_SECONDS):
+                        for grader in self._in_progress.values():
+                            await grader.abandon()
+
+    def _begin(self, session: Session) -> None:
+        self._session, env = session, session.env
+        self._info.suite = env.suite.record if env.suite else None
+        replicas = next(iter(env.agents.values())).replicas
+        self._info.protocol = replicas[0].name if replicas else "raw"
+        if _rules_apply(self._options):
+            profiles = list(env.facts.profiles.values())
+            self._rule_book = rules.RuleBook(profiles, env.facts.schemas, env.facts.version)
+        self._observer(RunPlanned(len(session.plan.storyboards)))
+
+    async def _work(
+        self, session: Session, queue: Iterator[Planned], group: asyncio.TaskGroup
+    ) -> None:
+        for planned in queue:
+            grader = StoryboardGrader(session.env, planned, self._observe)
+            self._in_progress[planned.storyboard.id] = grader
+            self._observer(StoryboardStarted(planned.storyboard.id))
+            await grader.walk()
+            if grader.is_waiting:  # it only listens now, so the next storyboard can start
+                group.create_task(self._finish(grader))
+            else:
+                await self._finish(grader)
+
+    async def _finish(self, grader: StoryboardGrader) -> None:
+        await grader.wait_for_pending()
+        name = grader.planned.storyboard.id
+        self._finished[name] = self._publish(grader.result(), grader.planned.loaded)
+        del self._in_progress[name]
+        self._observer(StoryboardFinished(self._finished[name]))
+
+    def _observe(self, observation: Observation) -> None:
+        if self._rule_book:
+            self._rule_book.observe(observation)
+
+    def _publish(
+        self, result: StoryboardResult, loaded: LoadedStoryboard | None
+    ) -> StoryboardResult:
+        missed = [step for step in result.steps() if not step.passed and not step.skipped]
+        if missed:
+            version = self._info.suite.version if self._info.suite else None
+            command = rerun_command(self._options, loaded, version, self._redactor)
+            for step in missed:
+                step.rerun = command
+        return self._redactor.clean(result)
+
+    def _result(self) -> RunResult:
+        info, session, clean = self._info, self._session, self._redactor.clean
+        if session is None:
+            return verdict.conclude(clean(info), [])
+        info.requests = session.env.http.requests
+        names = [planned.storyboard.id for planned in session.plan.storyboards]
+        info.not_run = [name for name in names if name not in self._finished]
+        for name, grader in self._in_progress.items():
+            partial = grader.result()
+            partial.cut_short = True
+            if partial.phases:
+                self._finished[name] = self._publish(partial, grader.planned.loaded)
+        results = [self._finished[name] for name in names if name in self._finished]
+        if self._rule_book and any(each.status != "skipped" for each in results):
+            ruled = self._rule_book.result(info.agent_urls[0], info.started_at)
+            results.append(self._publish(ruled, None))
+        return verdict.conclude(
+            clean(info), results, session.plan.not_selected, clean(self._notices)
+        )
+
+
+def _rules_apply(options: RunOptions) -> bool:
+    """The rules judge the run's own exchanges, so they join any run that has the `extra` track."""
+    if options.files or options.suite.choice == "official":
+        return False
+    in_tracks = not options.tracks or "extra" in options.tracks
+    return in_tracks and (not options.storyboards or rules.STORYBOARD_ID in options.storyboards)

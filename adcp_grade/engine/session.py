@@ -1,0 +1,90 @@
+"""Everything between the options and the first step: connect, discover, load and plan."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from typing import NamedTuple
+
+from adcp_grade import rules
+from adcp_grade.engine.catalog import load_catalog
+from adcp_grade.engine.evidence import records
+from adcp_grade.engine.planning import Plan, make_plan
+from adcp_grade.events import ExchangeMade, Note, Observer
+from adcp_grade.exchange import Exchange
+from adcp_grade.http import HttpClient
+from adcp_grade.options import Credential, RunOptions
+from adcp_grade.plan.kits import credential_in
+from adcp_grade.plan.planned import RunFacts
+from adcp_grade.plan.selection import check_names
+from adcp_grade.redaction import Redactor
+from adcp_grade.schemas import Schemas
+from adcp_grade.steps.agents import Agent, close_all, discover, targets
+from adcp_grade.steps.receiving import Receiving
+from adcp_grade.steps.signing import discover_verifier
+from adcp_grade.steps.state import RunEnv
+from adcp_grade.suite import load_kit
+from adcp_grade.suite.versions import best_first, is_version
+
+CLEAN_UP_SECONDS = 2
+
+
+class Session(NamedTuple):
+    env: RunEnv
+    plan: Plan
+
+
+@asynccontextmanager
+async def open_session(
+    options: RunOptions, redactor: Redactor, observer: Observer, *, verbose: bool = False
+) -> AsyncIterator[Session]:
+    operator_kit = load_kit(options.test_kit) if options.test_kit else {}
+    credential = options.credential
+    if credential == Credential():
+        credential = credential_in(operator_kit) or credential
+    everyone = targets(options, credential)
+    others = [*options.kit_credentials.values(), credential_in(operator_kit) or Credential()]
+    for each in (*(own for _, own in everyone.values()), *others):
+        redactor.add_credential(each)
+
+    def on_exchange(test_id: str, exchange: Exchange) -> None:
+        if verbose:
+            request, response = records(exchange)
+            observer(ExchangeMade(test_id, redactor.clean(request), redactor.clean(response)))
+
+    async with AsyncExitStack() as stack:
+        http = HttpClient(options.network)
+        stack.push_async_callback(http.aclose)
+        agents: dict[str, Agent] = {}
+        reach = discover_verifier if options.signing.vectors_only else discover
+        for key, (urls, own) in everyone.items():
+            agents[key] = await reach(urls, own, options, http, redactor)
+            stack.push_async_callback(_say_goodbye, agents[key])
+        profiles = {key: agent.profile for key, agent in agents.items()}
+        declared = next(iter(profiles.values())).versions
+        is_raw = not next(iter(agents.values())).replicas  # and so may have no way to declare
+        suite, available = await load_catalog(
+            options, None if is_raw and not declared else declared, lambda text: observer(Note(redactor.text(text)))
+        )
+        check_names(available, options, also=[rules.STORYBOARD_ID])
+        receiving = Receiving(options, profiles.values())
+        stack.push_async_callback(receiving.close)
+        await receiving.start_if_asked_for()
+        facts = RunFacts(
+            options=options,
+            profiles=profiles,
+            version=suite.version
+            if suite
+            else [*best_first(filter(is_version, declared)), "3.0"][0],
+            schemas=Schemas(suite.schemas_dir, suite.version) if suite else None,
+            receiver_on=receiving.on,
+            known_ids=frozenset(each.storyboard.id for each in available),
+        )
+        credentials = {key: agent.credential for key, agent in agents.items()}
+        plan = make_plan(available, suite, facts, operator_kit, credentials)
+        yield Session(RunEnv(facts, agents, suite, http, redactor, receiving, on_exchange), plan)
+
+
+async def _say_goodbye(agent: Agent) -> None:
+    with suppress(TimeoutError):  # a hung agent must not hold up the report
+        async with asyncio.timeout(CLEAN_UP_SECONDS):
+            await close_all(agent.replicas)

@@ -1,0 +1,227 @@
+"""One step, top to bottom: route, gate, act, judge, capture, record."""
+
+import asyncio
+import time
+from collections.abc import Callable
+
+from adcp_grade import tasks, templates
+from adcp_grade.checks import failed
+from adcp_grade.engine.evidence import attach_evidence, context_view
+from adcp_grade.engine.judge import judge
+from adcp_grade.engine.planning import static_gate
+from adcp_grade.hints import hints_for
+from adcp_grade.invariants import InvariantSet
+from adcp_grade.jsonvalue import JsonObject, as_object
+from adcp_grade.model import Phase, Step
+from adcp_grade.observation import Observation
+from adcp_grade.plan.captures import Capture
+from adcp_grade.plan.cascade import Cascade, mark_skipped
+from adcp_grade.plan.dispatch import Dispatcher, Write
+from adcp_grade.plan.routing import UnroutedError, route
+from adcp_grade.results import AssertionResult, Extraction, StepResult, ValidationResult
+from adcp_grade.skips import Skip, SkipStep
+from adcp_grade.steps import STEPS, StepOutcome
+from adcp_grade.steps.auth import credential_for
+from adcp_grade.steps.call import call_task
+from adcp_grade.steps.state import StoryboardRun, Turn
+
+Pending = tuple[Turn, StepResult, "asyncio.Task[list[ValidationResult]]"]
+
+
+class StepGrader:
+    """Grades the steps of one pass, in order."""
+
+    def __init__(
+        self,
+        run: StoryboardRun,
+        observe: Callable[[Observation], None],
+        *,
+        offset: int = 0,
+        keep_evidence: bool = False,
+    ) -> None:
+        env = run.env
+        self.run, self.cascade = run, Cascade()
+        self.invariants = InvariantSet(
+            run.storyboard, version=env.facts.version, secrets=env.redactor.secrets
+        )
+        self.assertions: list[AssertionResult] = []
+        self.pending: list[Pending] = []
+        self.dispatchers = {
+            key: Dispatcher(env.options.strategy, len(agent.urls), offset)
+            for key, agent in env.agents.items()
+        }
+        self._observe, self._keep_evidence = observe, keep_evidence
+        self._context_view: JsonObject = {}
+        for key, value in run.context.items():
+            self._context_view = context_view(key, value, self._context_view)
+
+    async def grade(self, phase: Phase, step: Step, *, is_setup: bool = False) -> StepResult:
+        run, started = self.run, time.perf_counter()
+        result = self._blank(phase, step)
+        if halt := run.halt or run.phase_halt:
+            mark_skipped(result, halt)
+        else:
+            blocked = self.cascade.blocks(phase, step)
+            try:
+                await self._attempt(phase, step, result, blocked, is_setup)
+            except SkipStep as skipped:
+                mark_skipped(result, skipped.skip)
+            except templates.UnresolvedError as error:
+                _skip_unresolved(result, error.placeholder)
+            except UnroutedError as error:
+                finding = failed(str(error), check=error.code, description="The step has an agent")
+                result.validations, result.error = [finding], finding.error
+            if not blocked and not is_setup:
+                self.cascade.record(phase, step, result)
+        if result.skipped:
+            run.remember(result, None)
+        else:
+            result.duration_ms = round(1000 * (time.perf_counter() - started), 1)
+        run.branches.record(phase, step, result)
+        return result
+
+    def _blank(self, phase: Phase, step: Step) -> StepResult:
+        return StepResult(
+            storyboard_id=self.run.storyboard.id,
+            phase_id=phase.id,
+            step_id=step.id,
+            title=step.title or step.id,
+            task=step.task,
+            passed=False,
+            skipped=False,
+            duration_ms=0,
+            validations=[],
+            extraction=Extraction(path="none"),
+            context={},
+            expect_error=step.expect_error,
+            optional=phase.optional or step.severity == "advisory",
+        )
+
+    async def _attempt(
+        self, phase: Phase, step: Step, result: StepResult, blocked: Skip | None, is_setup: bool
+    ) -> None:
+        run, env = self.run, self.run.env
+        key = route(run.planned, step, env.facts)
+        task, skip = static_gate(run.planned, phase, step, key, env.facts)
+        result.task = task
+        dispatcher = self.dispatchers[key]
+        writes = dispatcher.writes_behind(self._source_steps(step), step.stateful)
+        replica = 0 if blocked or is_setup else dispatcher.choose(writes)
+        if skip := skip or blocked:
+            raise SkipStep(skip.reason, skip.detail)
+        credential = credential_for(phase, step, run.planned.kit)
+        if credential and step.auth != "none":
+            env.redactor.add_credential(credential)
+        turn = Turn(run, phase, step, task, key, replica, credential)
+        outcome = await STEPS.get(task, call_task)(turn)
+        result.validations, captures = await judge(turn, outcome)
+        self._conclude(turn, result, outcome, captures)
+        if (exchange := outcome.exchange) and task not in STEPS:
+            wrote = exchange.succeeded and tasks.is_write(task, as_object(exchange.request))
+            dispatcher.served(step.id, replica, writes, wrote=wrote)
+        if len(turn.agent.urls) > 1 or len(env.agents) > 1:
+            result.agent_url, result.agent_index = turn.agent_url, replica + 1
+            if not result.passed:
+                result.hints += [
+                    _crossing(turn, write) for write in writes if write.replica != replica
+                ]
+
+    def _source_steps(self, step: Step) -> list[str]:
+        used = [p.root for p in templates.placeholders(step.sample_request) if p.kind == "context"]
+        sources = map(self.run.provenance.get, [*used, *(each.key for each in step.context_inputs)])
+        return [source.source_step_id for source in sources if source]
+
+    def _conclude(
+        self, turn: Turn, result: StepResult, outcome: StepOutcome, captures: list[Capture]
+    ) -> None:
+        run, step, exchange = self.run, turn.step, outcome.exchange
+        result.rules_applied = turn.rules_applied
+        if exchange:
+            result.extraction = Extraction(path=exchange.extraction, note=exchange.extraction_note)
+        settle(result)
+        observation = Observation(
+            step=step, result=result, exchange=exchange, origin=run.planned.loaded.origin
+        )
+        self._apply_invariants(observation)
+        if turn.credential is None and turn.task not in STEPS:
+            for each in outcome.exchanges or filter(None, [exchange]):
+                self._observe(
+                    Observation(step=step, result=result, exchange=each, origin=observation.origin)
+                )
+        missed = not all(check.passed for check in result.validations)
+        if missed:
+            result.hints += hints_for(observation, run.context, run.provenance)
+        if missed or self._keep_evidence:
+            attach_evidence(result, turn, exchange)
+        for capture in captures if result.passed else ():
+            run.capture(capture)
+            self._context_view = context_view(
+                capture.key, run.context[capture.key], self._context_view
+            )
+        if result.passed and exchange and turn.task in ("get_products", "list_products"):
+            run.note_products(exchange.fields.get("products"))
+        result.context = self._context_view
+        result.context_provenance = {
+            k: run.provenance[k] for k in result.context if k in run.provenance
+        }
+        run.remember(result, exchange)
+        if outcome.pending:
+            self.pending.append((turn, result, outcome.pending))
+        elif (
+            result.passed
+            and result.validations
+            and all(c.not_applicable for c in result.validations)
+        ):
+            # The call worked, so its captures stand; but nothing that the step is for was graded.
+            mark_skipped(result, Skip("checks_not_graded", result.validations[0].note or ""))
+
+    def _apply_invariants(self, observation: Observation) -> None:
+        result = observation.result
+        for assertion in self.invariants.step(observation):
+            self.assertions.append(assertion)
+            result.validations.append(
+                ValidationResult(
+                    check="assertion",
+                    id=assertion.assertion_id,
+                    passed=assertion.passed,
+                    description=f"{assertion.assertion_id}: {assertion.description}",
+                    error=assertion.error,
+                )
+            )
+            if not assertion.passed:
+                result.optional = False  # no phase may break an invariant
+                result.hints += [assertion.hint] if assertion.hint else []
+                settle(result)
+
+
+def settle(result: StepResult) -> None:
+    """Derive a step's verdict from its checks."""
+    blocking = next((check for check in result.validations if check.blocks), None)
+    result.passed = blocking is None
+    result.error = blocking.error if blocking else None
+
+
+def _skip_unresolved(result: StepResult, placeholder: templates.Placeholder) -> None:
+    """The step that should have captured the value carries the failure, not this one."""
+    detail = f"No earlier step gave {placeholder.text} a value."
+    mark_skipped(result, Skip("prerequisite_failed", detail))
+    finding = failed(
+        detail,
+        check="unresolved_substitution",
+        description=f"{placeholder.text} has a value",
+        expected=placeholder.text,
+        json_pointer=None,
+    )
+    result.validations = [finding]
+
+
+def _crossing(turn: Turn, write: Write) -> JsonObject:
+    writer, reader = turn.agent.urls[write.replica], turn.agent_url
+    return {
+        "kind": "replica_state",
+        "message": f"{write.step_id} wrote to replica {write.replica + 1} ({writer}), and this "
+        f"step read from replica {turn.replica + 1} ({reader}). They may not share state.",
+        "writer_step_id": write.step_id,
+        "writer_url": writer,
+        "reader_url": reader,
+    }

@@ -1,0 +1,150 @@
+"""One storyboard: its passes, its seeding, its phases, and its result."""
+
+from collections.abc import Callable
+
+from adcp_grade import verdict
+from adcp_grade.engine.evidence import attach_evidence
+from adcp_grade.engine.planning import phase_skip
+from adcp_grade.engine.step import StepGrader, settle
+from adcp_grade.model import Phase, Step
+from adcp_grade.observation import Observation
+from adcp_grade.plan.gates import seeds_fixtures
+from adcp_grade.plan.planned import Planned
+from adcp_grade.results import PassResult, ReplicaCoverage, StepResult, StoryboardResult
+from adcp_grade.steps import seeding
+from adcp_grade.steps.agents import close_all
+from adcp_grade.steps.state import RunEnv, StoryboardRun
+
+# A storyboard with no steps still needs one row, to carry the reason.
+_PLACEHOLDER = Phase(id="no_phases", steps=[Step(id="no_phases", task="none")])
+
+
+class Pass:
+    """One walk through a storyboard. What it has graded so far can be read at any time."""
+
+    def __init__(self, grader: StepGrader) -> None:
+        self.grader, self.run = grader, grader.run
+        self.phases: list[tuple[Phase, list[StepResult]]] = []
+
+    async def begin(self, *, seed: bool) -> None:
+        run = self.run
+        if seed and not run.halt and seeds_fixtures(run.storyboard, run.env.facts):
+            await self._seed()
+        if not run.halt:
+            if run.storyboard.prerequisites.controller_seeding:
+                run.note_products(seeding.seeded_products(run.storyboard))
+            await run.env.receiving.prepare(run)
+            self.grader.assertions += self.grader.invariants.start()
+
+    async def _seed(self) -> None:
+        run = self.run
+        phase = seeding.seeding_phase(run.storyboard)
+        run.halt = await seeding.unsupported_seed(run, phase)
+        if not run.halt:
+            results = [await self.grader.grade(phase, step, is_setup=True) for step in phase.steps]
+            self.phases.append((phase, results))
+            run.halt = seeding.seeding_failure(results)
+
+    async def walk(self) -> None:
+        run, grader = self.run, self.grader
+        graded = not run.halt
+        for phase in run.storyboard.phases if any(run.storyboard.steps()) else [_PLACEHOLDER]:
+            results: list[StepResult] = []
+            self.phases.append((phase, results))
+            run.phase_halt = run.halt or phase_skip(run.planned, phase, run.env.facts, run.context)
+            is_gated = run.phase_halt is not None
+            for step in phase.steps:
+                results.append(await grader.grade(phase, step))
+            if not is_gated:
+                grader.cascade.end_phase(phase, results)
+        if graded:
+            grader.assertions += grader.invariants.end()
+        run.branches.settle()
+        await close_all(list(run.transports.values()))
+
+    async def wait_for_pending(self) -> None:
+        pending = self.grader.pending
+        while pending:
+            turn, result, task = pending[0]
+            result.validations += await task
+            settle(result)
+            if not result.passed:
+                attach_evidence(result, turn, None)
+            del pending[0]
+
+    def result(self, offset: int) -> PassResult:
+        # A step still waiting when the run was cut short has no verdict, so it has no row.
+        unfinished = {id(result) for _, result, _ in self.grader.pending}
+        phases = [
+            (p, [r for r in results if id(r) not in unfinished]) for p, results in self.phases
+        ]
+        own = [r for phase, results in phases if phase.id != seeding.PHASE_ID for r in results]
+        if all(result.skipped for result in own):  # seeding alone must not make it look graded
+            phases = [(p, [r for r in results if not r.passed]) for p, results in phases]
+        return verdict.pass_result(
+            offset,
+            [
+                verdict.phase_result(p.id, p.title or p.id, results)
+                for p, results in phases
+                if results
+            ],
+            self.grader.assertions,
+        )
+
+
+class StoryboardGrader:
+    def __init__(
+        self, env: RunEnv, planned: Planned, observe: Callable[[Observation], None]
+    ) -> None:
+        self.planned, self.passes = planned, list[Pass]()
+        self._env, self._observe = env, observe
+        self._urls = env.agents[planned.home].urls
+
+    async def walk(self) -> None:
+        is_multi_pass = self._env.options.strategy == "multi-pass" and not self.planned.skip
+        halt = self.planned.skip
+        for offset in range(len(self._urls) if is_multi_pass else 1):
+            run = StoryboardRun(self._env, self.planned)
+            current = Pass(StepGrader(run, self._observe, offset=offset))
+            self.passes.append(current)
+            run.halt = halt
+            await current.begin(seed=offset == 0)  # replicas share fixtures, so once is enough
+            halt = run.halt
+            await current.walk()
+
+    @property
+    def is_waiting(self) -> bool:
+        return any(each.grader.pending for each in self.passes)
+
+    async def wait_for_pending(self) -> None:
+        for each in self.passes:
+            await each.wait_for_pending()
+
+    async def abandon(self) -> None:
+        for each in self.passes:
+            for _, _, task in each.grader.pending:
+                task.cancel()
+            await close_all(list(each.run.transports.values()))
+
+    def result(self) -> StoryboardResult:
+        storyboard, first = self.planned.storyboard, self.passes[0].run
+        result = verdict.storyboard_result(
+            storyboard.id,
+            title=storyboard.title or storyboard.id,
+            track=storyboard.track,
+            origin=self.planned.loaded.origin,
+            agent_url=self._urls[0],
+            tested_at=first.clock.isoformat(timespec="seconds"),
+            passes=[each.result(offset) for offset, each in enumerate(self.passes)],
+            assertions=[a for each in self.passes for a in each.grader.assertions],
+        )
+        result.fixture_resolutions = first.fixture_resolutions
+        if len(self._urls) > 1:
+            counts = [d.coverage for each in self.passes for d in each.grader.dispatchers.values()]
+            result.agent_urls = list(self._urls)
+            result.multi_instance_strategy = self._env.options.strategy
+            result.replica_coverage = ReplicaCoverage(
+                dependent_pairs=sum(each.dependent_pairs for each in counts),
+                crossed_pairs=sum(each.crossed_pairs for each in counts),
+            )
+        return result

@@ -1,0 +1,74 @@
+"""A storyboard's test kit as one run sees it, and whose credential its steps carry."""
+
+from msgspec import Struct
+
+from adcp_grade import paths, tasks
+from adcp_grade.jsonvalue import JsonObject, as_object, as_text, overlay
+from adcp_grade.model import Phase, Step, StepAuth
+from adcp_grade.options import Credential, RunOptions
+from adcp_grade.profile import AgentProfile
+
+_RELATIONSHIP = "commercial_relationship"
+
+
+class Kit(Struct, kw_only=True, frozen=True):
+    values: JsonObject
+    operator_values: JsonObject  # the operator's own kit, which alone can vouch for the agent
+    # Set when the kit stands for a principal other than the operator's, such as a live-mode one.
+    special_principal: str | None = None
+    special_credential: Credential | None = None
+    demo_credential: Credential | None = None  # used when the operator gave none
+
+    def needs_special_principal(self, phase: Phase, step: Step) -> bool:
+        uses_key = isinstance(step.auth, StepAuth) and step.auth.from_test_kit is True
+        return bool(self.special_principal) and (uses_key or _RELATIONSHIP in (phase.skip_if or ""))
+
+    def task_of(self, step: Step, profile: AgentProfile) -> str | None:
+        """The task that a step calls, after any `$test_kit` reference."""
+        path = step.task.removeprefix("$test_kit.")
+        if path == step.task:
+            return step.task
+        task = as_text(paths.resolve(self.values, path)) or step.task_default
+        if path != "auth.probe_task":
+            return task
+        return next((each for each in (task, *tasks.PROBE_TASKS) if each in profile.tools), None)
+
+
+def kit_for_run(
+    authored: JsonObject, operator: JsonObject, credential: Credential, options: RunOptions
+) -> Kit:
+    values = overlay(authored, operator)
+    name = as_text(authored.get("id"))
+    special = authored.get("sandbox") is False or (
+        _RELATIONSHIP in authored and _RELATIONSHIP not in operator
+    )
+    anonymous = credential == Credential()
+    if not anonymous:
+        # Which of these keys exists decides which phases run; the secret itself stays out.
+        auth = as_object(values.get("auth")).items()
+        kept = {key: value for key, value in auth if key not in ("api_key", "basic")}
+        mechanism = {"bearer": {"api_key": True}, "basic": {"basic": True}, "oauth": {}}
+        values = {**values, "auth": kept | mechanism[credential.scheme]}
+    own = credential_in(operator) if operator.get("id") == name else None
+    return Kit(
+        values=values,
+        operator_values=operator,
+        special_principal=name if special else None,
+        special_credential=options.kit_credentials.get(name, own),
+        demo_credential=credential_in(authored) if anonymous and not special else None,
+    )
+
+
+def credential_in(kit: JsonObject) -> Credential | None:
+    auth = as_object(kit.get("auth"))
+    if as_text(auth.get("api_key")):
+        return Credential(secret=auth["api_key"])
+    return basic_credential(auth.get("basic"))
+
+
+def basic_credential(entry: object) -> Credential | None:
+    fields = as_object(entry)
+    pair = as_text(entry) or as_text(fields.get("credentials"))
+    if "username" in fields:
+        pair = f"{fields['username']}:{fields.get('password', '')}"
+    return Credential(scheme="basic", secret=pair) if pair else None

@@ -1,0 +1,177 @@
+"""What the grader adds to an authored request. Each rule has a name, which results list."""
+
+import uuid
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from adcp_grade import tasks
+from adcp_grade.jsonvalue import Json, JsonObject, as_object, as_text, is_number, objects_in
+from adcp_grade.model import Step
+from adcp_grade.plan.sandbox import Accounts
+from adcp_grade.registry import Registry
+from adcp_grade.suite.versions import release_of
+
+# Stand-ins that storyboards use for "any product" and "any of its pricing options".
+ANY_PRODUCT, ANY_PRICING = "test-product", "test-pricing"
+_BUDGET = 1000
+_BRIEF = "Display advertising for an outdoor equipment brand"
+
+
+class Offer(NamedTuple):
+    product_id: str
+    pricing: JsonObject
+
+    @property
+    def minimum_spend(self) -> float:
+        minimum = self.pricing.get("min_spend_per_package")
+        return minimum if isinstance(minimum, int | float) else 0
+
+
+class RequestFacts(Struct, kw_only=True):
+    task: str
+    step: Step
+    version: str
+    accounts: Accounts
+    clock: datetime  # one for the whole storyboard, so that a replay is identical
+    products: dict[str, JsonObject]  # seeded or discovered
+    offer: Offer | None  # what to buy when the storyboard does not care
+
+    @property
+    def is_malformed_on_purpose(self) -> bool:
+        return self.step.expect_error and self.step.negative_path != "payload_well_formed"
+
+
+Rule = Callable[[JsonObject, RequestFacts], JsonObject]
+RULES: Registry[Rule] = Registry("request rule")
+
+
+def apply_rules(request: JsonObject, facts: RequestFacts) -> tuple[JsonObject, list[str]]:
+    applied = []
+    for name, rule in RULES.items():
+        changed = rule(request, facts)
+        if changed != request:
+            request = changed
+            applied.append(name)
+    return request, applied
+
+
+def version_fields(version: str) -> JsonObject:
+    release = release_of(version)
+    fields: JsonObject = {"adcp_major_version": int(release.partition(".")[0])}
+    return fields if release == "3.0" else {**fields, "adcp_version": release}
+
+
+@RULES.register("version")
+def _version(request: JsonObject, facts: RequestFacts) -> JsonObject:
+    # Either field, once authored, is the whole claim: adding the other could contradict it.
+    authored = "adcp_version" in request or "adcp_major_version" in request
+    return request if authored else {**request, **version_fields(facts.version)}
+
+
+@RULES.register("idempotency_key")
+def _idempotency_key(request: JsonObject, facts: RequestFacts) -> JsonObject:
+    if facts.step.omit_idempotency_key or not tasks.needs_idempotency_key(facts.task, request):
+        return request
+    return {"idempotency_key": str(uuid.uuid4()), **request}
+
+
+@RULES.register("sandbox_account")
+def _sandbox_account(request: JsonObject, facts: RequestFacts) -> JsonObject:
+    return facts.accounts.apply(facts.task, request, facts.step)
+
+
+@RULES.register("discovery_query")
+def _discovery_query(request: JsonObject, facts: RequestFacts) -> JsonObject:
+    if facts.step.expect_error:
+        return request
+    if facts.task == "get_products" and request.keys().isdisjoint(("buying_mode", "refine")):
+        return {"buying_mode": "brief", "brief": _BRIEF, **request}
+    queries = ("signal_spec", "signal_ids", "signal_refs", "discovery_mode")
+    if facts.task == "get_signals" and request.keys().isdisjoint(queries):
+        return {**request, "signal_spec": "People interested in outdoor equipment"}
+    return request
+
+
+@RULES.register("buy_defaults")
+def _buy_defaults(request: JsonObject, facts: RequestFacts) -> JsonObject:
+    if facts.task != "create_media_buy" or facts.is_malformed_on_purpose:
+        return request
+    defaults: JsonObject = {
+        "brand": facts.accounts.brand,
+        "start_time": f"{facts.clock + timedelta(days=1):%Y-%m-%dT%H:%M:%SZ}",
+        "end_time": f"{facts.clock + timedelta(days=31):%Y-%m-%dT%H:%M:%SZ}",
+    }
+    if "proposal_id" not in request:
+        package = {"product_id": ANY_PRODUCT, "pricing_option_id": ANY_PRICING, "budget": _BUDGET}
+        defaults["packages"] = [package]
+    return {**defaults, **request}
+
+
+def _package_rule(name: str, change: Rule) -> None:
+    def rule(request: JsonObject, facts: RequestFacts) -> JsonObject:
+        packages = request.get("packages")
+        if facts.task != "create_media_buy" or not isinstance(packages, list):
+            return request
+        changed = [change(p, facts) if isinstance(p, dict) else p for p in packages]
+        return {**request, "packages": changed}
+
+    RULES.add(name, rule)
+
+
+def _real_product(package: JsonObject, facts: RequestFacts) -> JsonObject:
+    product_id = as_text(package.get("product_id"))
+    if product_id == ANY_PRODUCT and product_id not in facts.products:
+        offer = facts.offer
+    elif package.get("pricing_option_id") == ANY_PRICING and not _pricing_of(package, facts):
+        offer = cheapest_offer([facts.products.get(product_id)])
+    else:
+        offer = None
+    if not offer:
+        return package
+    package = {**package, "product_id": offer.product_id}
+    if package.get("pricing_option_id") == ANY_PRICING:
+        package["pricing_option_id"] = offer.pricing["pricing_option_id"]
+    if is_number(package.get("budget")) and 1 < package["budget"] < offer.minimum_spend:
+        package["budget"] += offer.minimum_spend  # added, so that unequal budgets stay unequal
+    return package
+
+
+def _auction_bid(package: JsonObject, facts: RequestFacts) -> JsonObject:
+    pricing = _pricing_of(package, facts)
+    has_bid = "bid_price" in package or "bidding" in package
+    if not pricing or "fixed_price" in pricing or has_bid or facts.step.expect_error:
+        return package
+    floor = pricing["floor_price"] if is_number(pricing.get("floor_price")) else 0
+    return {**package, "bid_price": round(1.5 * (floor or 5), 4)}
+
+
+_package_rule("real_product", _real_product)
+_package_rule("auction_bid", _auction_bid)
+
+
+def _pricing_of(package: JsonObject, facts: RequestFacts) -> JsonObject:
+    options = facts.products.get(as_text(package.get("product_id")), {}).get("pricing_options")
+    wanted = package.get("pricing_option_id")
+    return next((o for o in objects_in(options) if o.get("pricing_option_id") == wanted), {})
+
+
+def needs_offer(task: str, request: JsonObject, products: dict[str, JsonObject]) -> bool:
+    """Whether the request leaves the choice of product to the grader."""
+    if task != "create_media_buy" or "proposal_id" in request or ANY_PRODUCT in products:
+        return False
+    named = [package.get("product_id") for package in objects_in(request.get("packages"))]
+    return "packages" not in request or ANY_PRODUCT in named
+
+
+def cheapest_offer(products: list[Json]) -> Offer | None:
+    """The first way to buy that a small budget affords, or else the one nearest to it."""
+    offers = (
+        Offer(product["product_id"], pricing)
+        for product in map(as_object, products)
+        for pricing in objects_in(product.get("pricing_options"))
+        if as_text(product.get("product_id")) and as_text(pricing.get("pricing_option_id"))
+    )
+    return min(offers, key=lambda offer: max(offer.minimum_spend, _BUDGET), default=None)

@@ -1,0 +1,44 @@
+"""The names that `adcp_grade` exports. Programs should import them from `adcp_grade` itself."""
+
+from adcp_grade.api import dry_run, run, run_async, run_step
+from adcp_grade.checks import CHECKS, Evidence, failed, not_graded, passed
+from adcp_grade.engine.single_step import StepState
+from adcp_grade.errors import NoVerdictError, UsageError
+from adcp_grade.invariants import (
+    Assertion,
+    AssertionContext,
+    Finding,
+    clear_assertion_registry,
+    get_assertion,
+    list_assertions,
+    register_assertion,
+    resolve_assertions,
+)
+from adcp_grade.model import Storyboard, Validation
+from adcp_grade.observation import Observation
+from adcp_grade.options import (
+    Credential,
+    NamedAgent,
+    Network,
+    RunOptions,
+    SigningOptions,
+    SuiteOptions,
+    TrustedMatchOptions,
+    WebhookOptions,
+)
+from adcp_grade.report import render
+from adcp_grade.results import RunResult, StepResult, StoryboardResult, ValidationResult
+from adcp_grade.suite import load_kit, load_storyboard_file
+from adcp_grade.verdict import exit_code
+
+register_check = CHECKS.register
+
+__all__ = [
+    "Assertion", "AssertionContext", "Credential", "Evidence", "Finding", "NamedAgent", "Network",
+    "NoVerdictError", "Observation", "RunOptions", "RunResult", "SigningOptions", "StepResult",
+    "StepState", "Storyboard", "StoryboardResult", "SuiteOptions", "TrustedMatchOptions",
+    "UsageError", "Validation", "ValidationResult", "WebhookOptions", "clear_assertion_registry",
+    "dry_run", "exit_code", "failed", "get_assertion", "list_assertions", "load_kit",
+    "load_storyboard_file", "not_graded", "passed", "register_assertion", "register_check",
+    "render", "resolve_assertions", "run", "run_async", "run_step",
+]  # fmt: skip

@@ -1,0 +1,80 @@
+"""What changed between two runs."""
+
+from msgspec import Struct
+
+from adcp_grade.report.failures import Failure, Ledger
+from adcp_grade.results import RunResult
+
+# The agent met the storyboard in another way, so nothing has gone untested.
+_NO_LOSS = ("peer_branch_taken", "peer_substituted")
+
+
+class Change(Struct, omit_defaults=True):
+    id: str
+    check: str = ""
+    detail: str = ""
+
+
+class Comparison(Struct, kw_only=True):
+    broke: list[Change]
+    fixed: list[Change]
+    no_longer_graded: list[Change]
+    newly_graded: list[Change]
+    still_failing: list[Change]
+    caveats: list[str]
+    exit_code: int
+
+
+def compare(old: RunResult, new: RunResult) -> Comparison:
+    """A step that is no longer graded is a regression: dropping a tool must not look like a fix."""
+    before, after = Ledger(old), Ledger(new)
+    broke = [_change(f, text) for f, text in after.counted.items() if f not in before.counted]
+    fates = {failure: after.fate(failure) for failure in before.counted}
+    lost = _lost_steps(before, after, new)
+    lost_ids = {change.id for change in lost}
+    lost += [
+        _change(failure, "This check did not run.")
+        for failure, fate in fates.items()
+        if fate == "not_graded" and failure.test_id not in lost_ids
+    ]
+    has_verdict = new.status in ("passing", "failing")
+    return Comparison(
+        broke=broke,
+        fixed=[_change(failure) for failure, fate in fates.items() if fate == "fixed"],
+        no_longer_graded=lost,
+        newly_graded=[Change(name) for name in after.graded if name not in before.graded],
+        still_failing=[_change(failure) for failure in after.counted if failure in before.counted],
+        caveats=_caveats(old, new),
+        exit_code=1 if broke or lost else 0 if has_verdict else 3,
+    )
+
+
+def _change(failure: Failure, detail: str = "") -> Change:
+    return Change(failure.test_id, failure.check, detail)
+
+
+def _lost_steps(before: Ledger, after: Ledger, new: RunResult) -> list[Change]:
+    skips = {step.test_id: step.skip for step in new.steps() if step.skip}
+    lost = []
+    for name in before.graded:
+        skip = skips.get(name)
+        if name in after.graded or after.leaves_out(name) or (skip and skip.reason in _NO_LOSS):
+            continue
+        why = f"{skip.reason}: {skip.detail}" if skip else "It is not in the run."
+        lost.append(Change(name, detail=why))
+    return lost
+
+
+def _caveats(old: RunResult, new: RunResult) -> list[str]:
+    caveats = [
+        f"The {name} run has no verdict: its status is {result.status}."
+        for name, result in (("first", old), ("second", new))
+        if result.status not in ("passing", "failing")
+    ]
+    first, second = (
+        f"{suite.version} ({suite.digest})" if (suite := r.run_summary.run.suite) else "none"
+        for r in (old, new)
+    )
+    if first != second:
+        caveats.append(f"The official suite changed from {first} to {second}.")
+    return caveats

@@ -1,0 +1,104 @@
+"""The ordinary step: call a task on the agent, and see whether it ended as the step expects."""
+
+from adcp_grade.checks import failed
+from adcp_grade.checks.outcome import describe_refusal
+from adcp_grade.exchange import Exchange
+from adcp_grade.jsonvalue import MISSING, as_text, strings_in
+from adcp_grade.model import CONTROLLER, Step
+from adcp_grade.plan.captures import awaits_completion
+from adcp_grade.results import ValidationResult
+from adcp_grade.skips import SkipStep
+from adcp_grade.steps.base import StepOutcome
+from adcp_grade.steps.completion import await_completion
+from adcp_grade.steps.sending import build_request, controller_scenarios, send
+from adcp_grade.steps.state import Turn
+
+_THROTTLING = (429, 503, "RATE_LIMITED", "SERVICE_UNAVAILABLE")
+_UNKNOWN_SCENARIO = "UNKNOWN_SCENARIO"
+
+
+async def call_task(turn: Turn) -> StepOutcome:
+    step = turn.step
+    request = await build_request(turn, turn.task, step.sample_request)
+    exchange = await send(turn, turn.task, request, retry=not _accepts(step, _THROTTLING))
+    await _skip_if_unsupported(turn, exchange)
+    turn.env.receiving.skip_if_url_refused(turn.run, exchange)
+    if finding := unexpected_ending(step, exchange):
+        # After an error that was not expected, the other checks would only repeat the news.
+        return StepOutcome(exchange, findings=[finding], checks_apply=False)
+    outcome = StepOutcome(exchange)
+    if exchange.succeeded and any(map(awaits_completion, step.context_outputs)):
+        outcome.completion, failure = await await_completion(turn, exchange)
+        outcome.findings += [failure] if failure else []
+    return outcome
+
+
+def unexpected_ending(step: Step, exchange: Exchange) -> ValidationResult | None:
+    if exchange.fault:
+        return no_answer(exchange)
+    crashed = (exchange.status or 0) >= 500 and not exchange.error_code
+    if (
+        step.expect_error
+        and exchange.refused
+        and (not crashed or _accepts(step, (exchange.status,)))
+    ):
+        return None
+    if step.expect_error and not exchange.refused:
+        wanted = [c for v in step.validations if v.check == "error_code" for c in v.candidates]
+        return failed(
+            "The agent accepted a request that it must refuse.",
+            check="expect_error",
+            description="The agent refuses the request",
+            expected=wanted or "an error",
+            actual="success",
+            json_pointer=None,
+        )
+    # A step that examines the error itself leaves the verdict to its checks.
+    examines = any(v.check == "error_code" for v in step.validations) or step.negative_path
+    if exchange.succeeded or _accepts(step, (exchange.status,)) or (examines and not crashed):
+        return None
+    return failed(
+        f"The agent answered with {describe_refusal(exchange)}",
+        check="task_success",
+        description="The call ends as the step expects",
+        expected="an AdCP error" if step.expect_error else "success",
+        actual=exchange.error_code or "an error with no AdCP code",
+        json_pointer=None,
+    )
+
+
+def no_answer(exchange: Exchange) -> ValidationResult:
+    fault = exchange.fault
+    return failed(
+        fault.message if fault else "There was no answer.",
+        check="transport",
+        description="The agent gives a readable answer in time",
+        expected=MISSING,
+        actual=fault.kind if fault else None,
+        json_pointer=None,
+    )
+
+
+def _accepts(step: Step, values: tuple[object, ...]) -> bool:
+    """Whether a check on the error or the HTTP status accepts one of these values."""
+    return any(
+        candidate in values
+        for check in step.validations
+        if check.check in ("error_code", "http_status", "http_status_in") or check.path == "error"
+        for candidate in check.candidates
+    )
+
+
+async def _skip_if_unsupported(turn: Turn, exchange: Exchange) -> None:
+    profile = turn.agent.profile
+    wants_signature = "request_signature_required" in exchange.headers.get("www-authenticate", "")
+    if (wants_signature or exchange.error_code == "request_signature_required") and (
+        turn.task in strings_in(profile.capability("request_signing.required_for"))
+    ):
+        raise SkipStep("signature_required", f"The agent takes {turn.task} only when signed.")
+    unknown = turn.task == CONTROLLER and exchange.error_code == _UNKNOWN_SCENARIO
+    if unknown and not _accepts(turn.step, (_UNKNOWN_SCENARIO,)):
+        # A controller may implement a subset, but it must implement what it lists.
+        scenario = as_text(exchange.request.get("scenario"))
+        if scenario not in await controller_scenarios(turn):
+            raise SkipStep("force_scenario_unsupported", f"The controller has no {scenario}.")

@@ -1,0 +1,82 @@
+"""A storyboard's `fixtures`, as a first phase of calls to the agent's test controller."""
+
+from collections.abc import Iterator
+
+from adcp_grade.jsonvalue import JsonObject, as_text
+from adcp_grade.model import CONTROLLER, Phase, Step, Storyboard, Validation
+from adcp_grade.results import StepResult
+from adcp_grade.skips import Skip
+from adcp_grade.steps.sending import controller_scenarios
+from adcp_grade.steps.state import StoryboardRun, Turn
+
+PHASE_ID = "__controller_seeding__"
+
+# Each kind of fixture, in dependency order: its scenario, and the fields that identify one.
+SEEDS = {
+    "accounts": ("seed_account", ("account_id",)),
+    "buyer_agents": ("seed_buyer_agent", ("agent_url",)),
+    "products": ("seed_product", ("product_id",)),
+    "pricing_options": ("seed_pricing_option", ("product_id", "pricing_option_id")),
+    "creative_formats": ("seed_creative_format", ("format_id",)),
+    "creatives": ("seed_creative", ("creative_id",)),
+    "plans": ("seed_plan", ("plan_id",)),
+    "media_buys": ("seed_media_buy", ("media_buy_id",)),
+}
+_SUCCEEDS = Validation(check="field_value", path="success", value=True, description="It is seeded")
+
+
+def seeding_phase(storyboard: Storyboard) -> Phase:
+    return Phase(id=PHASE_ID, title="Seed the fixtures", steps=list(_seed_steps(storyboard)))
+
+
+def _seed_steps(storyboard: Storyboard) -> Iterator[Step]:
+    for kind, (scenario, id_keys) in SEEDS.items():
+        for entry in storyboard.fixtures.get(kind, ()):
+            ids = {key: entry.get(key) for key in id_keys}
+            rest = {key: value for key, value in entry.items() if key not in id_keys}
+            stays_flat = scenario == "seed_buyer_agent" or rest.keys() == {"fixture"}
+            yield Step(
+                id=".".join((scenario, *map(str, ids.values()))),
+                title=f"Seed {' '.join(map(str, ids.values()))}",
+                task=CONTROLLER,
+                sample_request={
+                    "scenario": scenario,
+                    "params": ids | (rest if stays_flat else {"fixture": rest}),
+                    "context": {"correlation_id": f"{storyboard.id}--__seeding__"},
+                },
+                validations=[_SUCCEEDS],
+            )
+
+
+async def unsupported_seed(run: StoryboardRun, phase: Phase) -> Skip | None:
+    """Asked before anything is seeded, so that a storyboard is never left half set up."""
+    turn = Turn(run, phase, phase.steps[0], CONTROLLER, run.planned.home)
+    listed = await controller_scenarios(turn)
+    wanted = dict.fromkeys(as_text((s.sample_request or {}).get("scenario")) for s in phase.steps)
+    lacking = [scenario for scenario in wanted if listed and scenario not in listed]
+    if lacking:
+        return Skip("fixture_seed_unsupported", f"The controller has no {', '.join(lacking)}.")
+    return None
+
+
+def seeding_failure(results: list[StepResult]) -> Skip | None:
+    """What the seeds' results mean for the storyboard's own steps."""
+    for result in results:
+        if result.outcome == "failed":
+            return Skip("controller_seeding_failed", f"{PHASE_ID}/{result.step_id} failed.")
+    for result in results:
+        if result.skip and result.skip_reason:
+            unknown = result.skip_reason == "force_scenario_unsupported"
+            reason = "fixture_seed_unsupported" if unknown else result.skip_reason
+            return Skip(reason, result.skip.detail)
+    return None
+
+
+def seeded_products(storyboard: Storyboard) -> list[JsonObject]:
+    options: dict[str, list[JsonObject]] = {}
+    for option in storyboard.fixtures.get("pricing_options", ()):
+        options.setdefault(as_text(option.get("product_id")), []).append(option)
+    return [
+        {"pricing_options": options.get(as_text(product.get("product_id")), []), **product}
+        for product in storyboard.fixtures.get("products", ())
+    ]

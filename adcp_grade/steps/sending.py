@@ -1,0 +1,124 @@
+"""Building a request and sending it. Every task call of every step goes through `send`."""
+
+from adcp_grade import paths, tasks
+from adcp_grade.exchange import Exchange
+from adcp_grade.jsonvalue import JsonObject, as_object, as_text, objects_in, strings_in
+from adcp_grade.model import CONTROLLER, Step
+from adcp_grade.plan.request_rules import (
+    Offer,
+    RequestFacts,
+    apply_rules,
+    cheapest_offer,
+    needs_offer,
+)
+from adcp_grade.plan.sandbox import Accounts
+from adcp_grade.skips import SkipStep
+from adcp_grade.steps.state import Turn
+
+_ASIDE = Step(id="aside", task="aside")  # stands for a call that no storyboard authored
+
+
+async def build_request(turn: Turn, task: str, sample: JsonObject | None) -> JsonObject:
+    """The step's sample with placeholders filled and the request rules applied."""
+    run = turn.run
+    request: JsonObject = turn.fill(sample or {})
+    for entry in turn.step.context_inputs:
+        if entry.key in run.context:
+            request = paths.assign(request, entry.inject_at, run.context[entry.key])
+    if not run.offer and needs_offer(task, request, run.products):
+        run.offer = cheapest_offer(list(run.products.values())) or await _offer(turn)
+    request, applied = apply_rules(request, await _facts(turn, task, turn.step))
+    turn.rules_applied += [name for name in applied if name not in turn.rules_applied]
+    return request
+
+
+async def send(turn: Turn, task: str, request: JsonObject, *, retry: bool = True) -> Exchange:
+    """Raises SkipStep for a write that may not be sent, and NoVerdictError if the agent is gone."""
+    env, agent = turn.env, turn.agent
+    accounts = await accounts_of(turn)
+    if skip := accounts.gate(task, request, agent.profile, env.options):
+        raise SkipStep(skip.reason, skip.detail)
+    exchange = await _call(turn, task, request, retry=retry)
+    if exchange.succeeded:
+        accounts.learn(request, task, exchange.fields)
+    return exchange
+
+
+async def ask(turn: Turn, task: str, request: JsonObject) -> Exchange:
+    """A call of the grader's own, such as a poll or a controller query."""
+    request, _ = apply_rules(request, await _facts(turn, task, _ASIDE))
+    return await send(turn, task, request)
+
+
+async def controller_scenarios(turn: Turn) -> set[str]:
+    """What the agent's test controller says it can do; empty if it has none or will not say."""
+    agent = turn.agent
+    if agent.scenarios is None:
+        listed = None
+        if CONTROLLER in agent.profile.tools:
+            reply = await ask(turn, CONTROLLER, {"scenario": "list_scenarios"})
+            listed = reply.fields.get("scenarios")
+        agent.scenarios = {*strings_in(listed), *as_object(listed)}
+    return agent.scenarios
+
+
+async def accounts_of(turn: Turn) -> Accounts:
+    run = turn.run
+    if turn.agent_key not in run.accounts:
+        given = turn.env.options.account or await _listed_sandbox(turn)
+        run.accounts[turn.agent_key] = Accounts(run.storyboard, run.planned.kit.values, given)
+    return run.accounts[turn.agent_key]
+
+
+async def _listed_sandbox(turn: Turn) -> JsonObject | None:
+    """An agent that assigns account ids has no sandbox but those that it lists."""
+    agent, profile = turn.agent, turn.agent.profile
+    assigns_ids = profile.capability("account.require_operator_auth") is True
+    if agent.sandbox_accounts is None and assigns_ids and "list_accounts" in profile.tools:
+        reply = await agent.replicas[0].call("list_accounts", {"sandbox": True}, repeatable=True)
+        agent.sandbox_accounts = [
+            {"account_id": account["account_id"]}
+            for account in objects_in(reply.fields.get("accounts"))
+            if account.get("sandbox") is True
+            and account.get("status", "active") == "active"
+            and as_text(account.get("account_id"))
+        ]
+    return next(iter(agent.sandbox_accounts or ()), None)
+
+
+async def _offer(turn: Turn) -> Offer | None:
+    agent = turn.agent
+    if agent.offers is None and "get_products" in agent.profile.tools:
+        reply = await ask(turn, "get_products", {"account": {}})
+        offer = cheapest_offer(objects_in(reply.fields.get("products")))
+        agent.offers = [offer] if offer else []
+    offer = next(iter(agent.offers or ()), None)
+    if offer:
+        turn.run.note_products(
+            [{"product_id": offer.product_id, "pricing_options": [offer.pricing]}]
+        )
+    return offer
+
+
+async def _facts(turn: Turn, task: str, step: Step) -> RequestFacts:
+    run = turn.run
+    return RequestFacts(
+        task=task,
+        step=step,
+        version=turn.env.facts.version,
+        accounts=await accounts_of(turn),
+        clock=run.clock,
+        products=run.products,
+        offer=run.offer,
+    )
+
+
+async def _call(turn: Turn, task: str, request: JsonObject, *, retry: bool) -> Exchange:
+    repeatable = not tasks.is_write(task, request)
+    exchange = await turn.transport.call(task, request, repeatable=repeatable, retry=retry)
+    turn.env.redactor.learn((request, exchange.data))
+    turn.env.on_exchange(turn.test_id, exchange)
+    await turn.agent.stop_if_gone(exchange, turn.replica)
+    if turn.credential is None and not turn.step.expect_error:
+        turn.agent.stop_if_refused(exchange)
+    return exchange

@@ -1,0 +1,43 @@
+"""The ways into request-signing grading. The rest loads late, as cryptography is slow to import."""
+
+from adcp_grade.errors import NoVerdictError
+from adcp_grade.http import HttpClient
+from adcp_grade.options import Credential, RunOptions
+from adcp_grade.redaction import Redactor
+from adcp_grade.steps.agents import Agent, discover
+from adcp_grade.steps.base import STEPS, StepOutcome
+from adcp_grade.steps.state import Turn
+from adcp_grade.transports.credentials import Principal
+
+
+@STEPS.register("request_signing_probe")
+async def request_signing_probe(turn: Turn) -> StepOutcome:
+    """The step that each vector becomes."""
+    from adcp_grade.steps.signing_verdicts import grade_vector
+
+    return await grade_vector(turn)
+
+
+async def discover_verifier(
+    urls: tuple[str, ...],
+    credential: Credential,
+    options: RunOptions,
+    http: HttpClient,
+    redactor: Redactor,
+) -> Agent:
+    """As `discover`, but where there is no MCP or A2A agent there may be a raw verifier."""
+    from adcp_grade.steps.signing_raw import raw_verifier
+
+    transport, not_found = options.signing.transport, None
+    if transport != "raw":
+        try:
+            return await discover(urls, credential, options, http, redactor)
+        except NoVerdictError as error:
+            if transport or options.protocol:
+                raise
+            not_found = error
+    principal = Principal(credential, http, redactor)
+    profile, answered = await raw_verifier(urls[0], principal, options, http)
+    if not_found and not answered:
+        raise not_found
+    return Agent(urls, credential, [], profile)

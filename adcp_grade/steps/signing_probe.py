@@ -1,0 +1,144 @@
+"""One request-signing vector, wrapped for the agent's protocol, signed and sent."""
+
+import re
+from typing import NamedTuple
+
+import orjson
+
+from adcp_grade import urls
+from adcp_grade.errors import UsageError
+from adcp_grade.exchange import Exchange
+from adcp_grade.http import HttpFault, parse_json
+from adcp_grade.jsonvalue import JsonObject, as_object
+from adcp_grade.options import Credential
+from adcp_grade.plan.signing_fit import ADAPTED, Policy, unsendable, withheld
+from adcp_grade.signing.message import Message
+from adcp_grade.signing.resign import Resigner
+from adcp_grade.signing.vectors import FOLDER, Vector, read_json, read_test_keys, suite_file
+from adcp_grade.skips import SkipStep
+from adcp_grade.steps.sending import accounts_of
+from adcp_grade.steps.state import Turn
+from adcp_grade.transports.credentials import Principal
+
+# A scheme, or one of its parameters (RFC 9110, 11.6.1).
+_CHALLENGE_PART = re.compile(r'([^\s,="]+)(?:\s*=\s*(?:"((?:[^"\\]|\\.)*)"?|([^\s,]*)))?')
+
+
+def signature_error(exchange: Exchange) -> str | None:
+    """The code in the reply's `Signature` challenge, which may be one of several."""
+    scheme = ""
+    for part in _CHALLENGE_PART.finditer(exchange.headers.get("www-authenticate", "")):
+        name, value = part[1].lower(), part[2] if part[2] is not None else part[3]
+        if value is None:
+            scheme = name
+        elif (scheme, name) == ("signature", "error"):
+            return value
+    return None
+
+
+def raw_url(agent_url: str, path: str) -> str:
+    """A recorded path under the agent's base URL, which may already end in the path's prefix."""
+    prefix = "/" + path.split("/")[1]
+    base = urls.agent_identity(agent_url)
+    return urls.origin(base) + base.removeprefix(urls.origin(base)).removesuffix(prefix) + path
+
+
+class SignedRequest(NamedTuple):
+    message: Message
+    base: str  # the signature base; empty if nothing was signed
+
+
+class Probe:
+    """Raises SkipStep for a vector that does not apply, cannot be carried or is not allowed."""
+
+    def __init__(self, turn: Turn) -> None:
+        env, step = turn.env, turn.step
+        if env.suite is None or not step.vector_ref:
+            raise UsageError(f"{turn.test_id} needs a vector_ref, and a suite that holds it.")
+        folder, adapted = env.suite.compliance_dir, step.id.endswith(ADAPTED)
+        self.turn, self.policy = turn, Policy.of(turn.agent.profile, env.facts)
+        self.vector = vector = read_json(suite_file(folder, step.vector_ref), Vector)
+        self._raw = env.options.signing.transport == "raw" or not turn.agent.replicas
+        if skip := (
+            unsendable(vector, turn.agent_url, raw=self._raw)
+            or self.policy.misfit(vector, adapted=adapted)
+            or withheld(step.id, vector, env.options, turn.run.planned.kit.operator_values)
+        ):
+            raise SkipStep(skip.reason, skip.detail)
+        self._resigner = Resigner(
+            vector,
+            read_test_keys(folder / FOLDER / "keys.json"),
+            self.policy.profile,
+            add_digest=self.policy.adds_digest(vector, adapted=adapted),
+        )
+        self._principal = Principal(turn.agent.credential, env.http, env.redactor)
+        self._operation = self.policy.operation_for(vector)
+
+    async def request(self, *, forged: bool = False) -> SignedRequest:
+        message = await self._unsigned()
+        headers, base = self._resigner.signed(message, forged=forged)
+        if "authorization" in headers:
+            headers |= await self._own_credential(message.url)
+        return SignedRequest(Message(message.method, message.url, headers, message.body), base)
+
+    async def send(self, request: SignedRequest, *, fresh_connection: bool = False) -> Exchange:
+        turn, message = self.turn, request.message
+        exchange = await turn.env.http.probe(
+            self._operation,
+            message.method,
+            message.url,
+            headers=message.headers,
+            body=message.body,
+            fresh_connection=fresh_connection,
+            supplied_by=turn.agent_url,
+        )
+        turn.env.on_exchange(turn.test_id, exchange)
+        await turn.agent.stop_if_gone(exchange, turn.replica)
+        if exchange.status in (404, 405):
+            detail = f"HTTP {exchange.status} from {message.url} is no verdict on signatures."
+            raise SkipStep("probe_skipped", detail)
+        return exchange
+
+    async def _unsigned(self) -> Message:
+        vector, turn = self.vector, self.turn
+        try:
+            recorded = as_object(parse_json(vector.request.body.encode()))
+        except HttpFault:
+            recorded = {}
+        arguments = await self._sandboxed(recorded)
+        is_rpc = "jsonrpc" in recorded  # a protocol method, which no tool call wraps
+        body = orjson.dumps(recorded if is_rpc else arguments)
+        if self._raw:
+            url = raw_url(turn.agent_url, vector.path.replace(vector.operation, self._operation))
+            return Message(vector.request.method, url, self._raw_headers(url), body)
+        wire = await turn.transport.prepare(self._operation, arguments)
+        headers = {name.lower(): value for name, value in wire.headers.items()}
+        if is_rpc:  # newer MCP repeats the method, and a tool's name, in headers
+            headers.pop("mcp-name", None)
+            headers |= {"mcp-method": recorded.get("method", "")} if "mcp-method" in headers else {}
+        return Message("POST", wire.url, headers, body if is_rpc else wire.body)
+
+    async def _sandboxed(self, arguments: JsonObject) -> JsonObject:
+        """An agent may act on any vector, even one that it should refuse, so each is a write."""
+        turn, accounts = self.turn, await accounts_of(self.turn)
+        arguments = accounts.apply(self._operation, arguments, turn.step)
+        if skip := accounts.gate(self._operation, arguments, turn.agent.profile, turn.env.options):
+            raise SkipStep(skip.reason, skip.detail)
+        return arguments
+
+    def _raw_headers(self, url: str) -> dict[str, str]:
+        headers = dict(self._principal.routing_headers)
+        if re.search(r":[0-9]+$", self.vector.authority):  # it spells out the default port
+            scheme, _, host = urls.origin(url).partition("://")
+            headers["host"] = f"{host}:{443 if scheme == 'https' else 80}"
+        return headers
+
+    async def _own_credential(self, url: str) -> dict[str, str]:
+        """For a vector about an authenticated caller, whose recorded token no agent accepts."""
+        turn = self.turn
+        if turn.agent.credential == Credential() or urls.origin(url) != urls.origin(turn.agent_url):
+            return {}
+        try:
+            return await self._principal.headers(turn.env.http.deadline())
+        except HttpFault as error:
+            raise SkipStep("probe_skipped", f"There is no credential to send: {error}.") from None

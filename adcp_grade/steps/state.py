@@ -1,0 +1,174 @@
+"""What a step handler works with: the run, the storyboard's pass, and the step's own turn."""
+
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, NamedTuple
+
+from adcp_grade import paths, templates
+from adcp_grade.exchange import Exchange
+from adcp_grade.http import HttpClient
+from adcp_grade.jsonvalue import MISSING, Json, JsonObject, as_text, objects_in
+from adcp_grade.model import Phase, Step
+from adcp_grade.options import Credential, RunOptions
+from adcp_grade.plan.branches import Branches
+from adcp_grade.plan.captures import Capture
+from adcp_grade.plan.planned import Planned, RunFacts
+from adcp_grade.plan.request_rules import Offer
+from adcp_grade.plan.sandbox import Accounts
+from adcp_grade.redaction import Redactor
+from adcp_grade.results import Provenance, StepResult
+from adcp_grade.skips import Skip
+from adcp_grade.steps.agents import Agent
+from adcp_grade.steps.receiving import Receiving
+from adcp_grade.transports.base import Transport
+
+if TYPE_CHECKING:
+    from adcp_grade.suite import Suite
+
+
+@dataclass
+class RunEnv:
+    """What every storyboard of a run shares."""
+
+    facts: RunFacts
+    agents: dict[str, Agent]
+    suite: "Suite | None"
+    http: HttpClient
+    redactor: Redactor
+    receiving: Receiving
+    on_exchange: Callable[[str, Exchange], None]  # given the test id
+
+    @property
+    def options(self) -> RunOptions:
+        return self.facts.options
+
+
+class Trace(NamedTuple):
+    """What is remembered of an earlier step. Its reply is not, since replies can be large."""
+
+    result: StepResult
+    request: Json
+    started_at: float
+
+
+class StoryboardRun:
+    """The state of one pass of one storyboard."""
+
+    def __init__(self, env: RunEnv, planned: Planned) -> None:
+        storyboard = planned.storyboard
+        self.env, self.planned, self.storyboard = env, planned, storyboard
+        self.id = uuid.uuid4().hex
+        self.clock = datetime.now(UTC)
+        self.context: JsonObject = {**storyboard.context, **env.options.context}
+        self.provenance: dict[str, Provenance] = {}
+        self.aliases: dict[str, str] = {}
+        self.branches = Branches(storyboard)
+        self.history: dict[str, Trace] = {}  # by step id
+        self.last_exchange: Exchange | None = None
+        self.products: dict[str, JsonObject] = {}
+        self.offer: Offer | None = None
+        self.accounts: dict[str, Accounts] = {}  # by agent key
+        self.fixture_resolutions: list[JsonObject] = []
+        self.halt: Skip | None = planned.skip  # skips every step that is left
+        self.phase_halt: Skip | None = None  # skips the rest of the current phase
+        self.transports: dict[tuple[str, int, str | None], Transport] = {}
+        self._quoted_replies: dict[str, Json] = {}
+        if not self.halt:
+            self._prepare()
+
+    def _prepare(self) -> None:
+        for _, step in self.storyboard.steps():
+            for placeholder in templates.placeholders((step.sample_request, step.filter)):
+                if placeholder.kind == "prior_step":
+                    self._quoted_replies[placeholder.root] = MISSING
+            for output in step.context_outputs:
+                if output.generate and output.target not in self.context:
+                    source = Provenance(source_step_id=step.id, source_kind="generator")
+                    self.capture(Capture(output.target, self._generated(output.target), source))
+
+    def capture(self, capture: Capture) -> None:
+        """Store a value. A convention never replaces what an author or operator set."""
+        earlier = self.provenance.get(capture.key)
+        is_free = capture.key not in self.context or (
+            earlier and earlier.source_kind == "convention"
+        )
+        if is_free or capture.provenance.source_kind != "convention":
+            self.context[capture.key] = capture.value
+            self.provenance[capture.key] = capture.provenance
+
+    def remember(self, result: StepResult, exchange: Exchange | None) -> None:
+        sent = (exchange.request, exchange.started_at) if exchange else (None, 0.0)
+        self.history[result.step_id] = Trace(result, *sent)
+        self.last_exchange = exchange or self.last_exchange
+        if exchange and result.passed and result.step_id in self._quoted_replies:
+            self._quoted_replies[result.step_id] = exchange.data
+
+    def note_products(self, products: Json) -> None:
+        for product in objects_in(products):
+            self.products[as_text(product.get("product_id"))] = product
+
+    def resolve(self, placeholder: templates.Placeholder) -> Json:
+        name = placeholder.name
+        if placeholder.kind == "context":
+            return paths.resolve(self.context, name)
+        if placeholder.kind == "test_kit":
+            return paths.resolve(self.planned.kit.values, name)
+        if placeholder.kind == "generate":
+            generator, _, alias = name.partition("#")
+            return self._generated(alias) if generator in templates.GENERATORS else MISSING
+        from_receiver = self.env.receiving.resolve(self, placeholder)
+        if from_receiver is not MISSING or placeholder.kind == "runner":
+            return from_receiver
+        return paths.resolve(self._quoted_replies, name)
+
+    def _generated(self, alias: str) -> str:
+        fresh = str(uuid.uuid4())
+        return self.aliases.setdefault(alias, fresh) if alias else fresh
+
+    def transport(self, key: str, replica: int, credential: Credential | None) -> Transport:
+        """This storyboard's own conversation with a replica, as the operator or another."""
+        slot = (key, replica, credential and (credential.secret or ""))
+        if slot not in self.transports:
+            self.transports[slot] = self.env.agents[key].replicas[replica].fork(credential)
+        return self.transports[slot]
+
+
+@dataclass
+class Turn:
+    """One step, routed to one replica of one agent."""
+
+    run: StoryboardRun
+    phase: Phase
+    step: Step
+    task: str  # after any `$test_kit` reference
+    agent_key: str
+    replica: int = 0
+    credential: Credential | None = None  # in place of the operator's
+    rules_applied: list[str] = field(default_factory=list)
+
+    @property
+    def env(self) -> RunEnv:
+        return self.run.env
+
+    @property
+    def agent(self) -> Agent:
+        return self.env.agents[self.agent_key]
+
+    @property
+    def agent_url(self) -> str:
+        return self.agent.urls[self.replica]
+
+    @property
+    def transport(self) -> Transport:
+        credential = self.credential or self.run.planned.kit.demo_credential
+        return self.run.transport(self.agent_key, self.replica, credential)
+
+    @property
+    def test_id(self) -> str:
+        return f"{self.run.storyboard.id}/{self.phase.id}/{self.step.id}"
+
+    def fill(self, template: Json) -> Json:
+        """Raises UnresolvedError, which skips the step."""
+        return templates.fill(template, self.run.resolve)

@@ -1,0 +1,135 @@
+"""The deliveries that one webhook step is about, and the window in which it waits for them."""
+
+import asyncio
+from collections.abc import Callable
+
+from adcp_grade import paths, tasks, templates
+from adcp_grade.checks import failed
+from adcp_grade.exchange import Exchange
+from adcp_grade.jsonvalue import MISSING, Json, JsonObject, same, show
+from adcp_grade.model import Step, WebhookFilter
+from adcp_grade.results import ValidationResult
+from adcp_grade.skips import SkipStep
+from adcp_grade.steps.base import STEPS
+from adcp_grade.steps.receiving import HOW_TO_BE_REACHED, trigger_of, url_names
+from adcp_grade.steps.state import Turn
+from adcp_grade.webhooks.inbox import Delivery
+
+MAX_WAIT_SECONDS = 300
+
+
+class Watch:
+    """Raises SkipStep if there is no receiver, or if the trigger did not pass."""
+
+    def __init__(self, turn: Turn, default_seconds: float) -> None:
+        run, step = turn.run, turn.step
+        self.turn, self.mailbox = turn, turn.env.receiving.mailbox(run)
+        self.trigger = trigger_of(run.storyboard, step)
+        trace = run.history.get(step.triggered_by or "")
+        if step.triggered_by and not (trace and trace.result.passed):
+            raise SkipStep(
+                "prerequisite_failed", f"Its trigger, {step.triggered_by}, did not pass."
+            )
+        # A trigger with no URL of its own uses one that an earlier step subscribed.
+        self._urls = self.mailbox.urls_of(self.trigger)
+        self._since = trace.started_at if trace and not self._urls else 0.0
+        wanted = step.filter or WebhookFilter()
+        self._fields: JsonObject = turn.fill(wanted.body)
+        self._capture_id = templates.fill(wanted.operation_id, self._capture_id_or_value)
+        self.seconds = min(step.timeout_seconds or default_seconds, MAX_WAIT_SECONDS)
+        self._deadline = asyncio.get_running_loop().time() + self.seconds
+
+    def _capture_id_or_value(self, placeholder: templates.Placeholder) -> Json:
+        """In `filter.operation_id`, a step's operation id is the last segment of its URL."""
+        if placeholder.kind == "prior_step" and placeholder.name.endswith(".operation_id"):
+            return self.mailbox.inbox.url_for(placeholder.root).rpartition("/")[2]
+        return self.turn.run.resolve(placeholder)
+
+    def _in_scope(self) -> list[Delivery]:
+        return [
+            delivery
+            for delivery in self.mailbox.inbox.deliveries
+            if (not self._urls or delivery.url in self._urls)
+            and (not self._capture_id or delivery.url.endswith(f"/{self._capture_id}"))
+            and delivery.arrived_at >= self._since
+        ]
+
+    def matches(self) -> list[Delivery]:
+        """A body that is not JSON cannot be told apart by a filter, so it always matches."""
+        return [d for d in self._in_scope() if d.payload is MISSING or not self._differences(d)]
+
+    def _differences(self, delivery: Delivery) -> JsonObject:
+        found = {path: paths.resolve(delivery.payload, path) for path in self._fields}
+        return {path: got for path, got in found.items() if not same(got, self._fields[path])}
+
+    async def until(self, is_certain: Callable[[list[Delivery]], object]) -> list[Delivery]:
+        """The matches, as soon as they settle the verdict, or else at the end of the window."""
+        await self.mailbox.inbox.wait_until(lambda: is_certain(self.matches()), self._deadline)
+        return self.matches()
+
+    def nothing_came(self) -> ValidationResult:
+        message = f"No matching webhook came within {self.seconds:g} s."
+        details: JsonObject = {"expected": self._fields or "a webhook"}
+        if near := self._in_scope():
+            differences = self._differences(near[-1])
+            path, value = next(iter(differences.items()))
+            message += (
+                f" {len(near)} came that did not match; the last had {show(value)} at {path}."
+            )
+            details["actual"] = {k: None if v is MISSING else v for k, v in differences.items()}
+        elif why := self.mailbox.inbox.turned_away:
+            message += f" One was turned away: {why}."
+        else:
+            details["remediation"] = (
+                f"POST the event to the URL that was given, under {self.mailbox.inbox.base_url}. "
+                f"Is the agent in a container or on another host? {HOW_TO_BE_REACHED}"
+            )
+        return fault("no_webhook_received", "A matching webhook arrives", message, **details)
+
+    def unread(self) -> list[ValidationResult]:
+        """A finding if something came that could not be examined, for steps that prove absence."""
+        why = self.mailbox.inbox.turned_away
+        message = f"A delivery was turned away unread: {why}."
+        return (
+            [fault("unexpected_webhook_received", "Every delivery is read", message)] if why else []
+        )
+
+    @property
+    def can_wait_behind(self) -> bool:
+        """Whether later work can go on during the window without changing any verdict."""
+        turn = self.turn
+        registration = self.trigger.sample_request if self.trigger else None
+        is_own_url = "push_notification_config" in (registration or {})  # and no subscription
+        if not self._urls or not is_own_url or turn.phase.optional or turn.phase.flag_of(turn.step):
+            return False
+        steps = [step for _, step in turn.run.storyboard.steps()]
+        place = next(index for index, step in enumerate(steps) if step.id == turn.step.id)
+        return not any(map(self._interferes, steps[place + 1 :]))
+
+    def _interferes(self, later: Step) -> bool:
+        """Whether a later step needs our verdict, or might rightly cause a webhook to our URL."""
+        if self.turn.step.id in (later.contributes_if or ""):
+            return True
+        if names := url_names(later):
+            return not set(names).isdisjoint(url_names(self.trigger))
+        return later.task not in STEPS and tasks.is_write(later.task, later.sample_request or {})
+
+
+def fault(code: str, description: str, message: str, **details: Json) -> ValidationResult:
+    details = {"check": "webhook", "description": description, "error_code": code} | details
+    return failed(f"{code}: {message}", **details)
+
+
+def as_exchange(delivery: Delivery) -> Exchange:
+    """A delivery as evidence. The step's authored checks read its payload."""
+    payload = delivery.payload
+    body = delivery.body.decode(errors="replace") if payload is MISSING else payload
+    return Exchange(
+        transport="http",
+        operation="webhook",
+        url=delivery.url,
+        request=body,
+        data=body,
+        status=delivery.status,
+        started_at=delivery.arrived_at,
+    )

@@ -1,0 +1,1 @@
+"""The listener that agents deliver webhooks to. Only `receiver` imports aiohttp."""

@@ -1,0 +1,1 @@
+"""Grades third-party agents and compares the verdicts with those of `@adcp/sdk`, the peer."""

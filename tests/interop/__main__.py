@@ -1,0 +1,72 @@
+"""python -m tests.interop [PART ...]"""
+
+import argparse
+import functools
+import sys
+import time
+from collections.abc import Callable, Iterator
+
+from tests.interop import faults, fresh_start, official_tests, signatures, verdicts
+from tests.interop.installs import HarnessError, install
+from tests.interop.isolation import isolate
+
+Part = Callable[[], Iterator[str]]  # prints what it finds, and yields each problem
+
+# These run none of the third parties' code, and need the package registries.
+ONLINE: dict[str, Part] = {
+    "install": fresh_start.install_elsewhere,
+    "fetch": fresh_start.fetch_from_npm,
+}
+ISOLATED: dict[str, Part] = {
+    "first-run": fresh_start.first_run,
+    "tests": official_tests.run_marked_tests,
+    "compare": verdicts.compare_with_peer,
+    "protocols": verdicts.compare_protocols,
+    "examples": verdicts.survive_the_rest,
+    "signing": signatures.request_signing,
+    "webhooks": signatures.webhooks,
+    "faults": faults.score,
+}
+
+
+def run_parts(parts: dict[str, Part], chosen: set[str]) -> list[str]:
+    """Run the chosen parts, and name those that had a problem."""
+    failed = []
+    for name in filter(chosen.__contains__, parts):
+        print(f"\n== {name}")
+        started = time.monotonic()
+        try:
+            problems = list(parts[name]())
+        except HarnessError as error:
+            problems = [str(error)]
+        print(*problems, f"{'FAILED' if problems else 'ok'} in {time.monotonic() - started:.0f} s", sep="\n")
+        failed += [name] if problems else []
+    return failed
+
+
+def main() -> None:
+    names = [*ONLINE, *ISOLATED]
+    parser = argparse.ArgumentParser(prog="python -m tests.interop")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(names)}; all")
+    parser.add_argument("--refresh", action="store_true", help="measure the peer on each fault")
+    arguments = parser.parse_args()
+    chosen = set(arguments.parts or names)
+    if unknown := chosen.difference(names):
+        parser.error(f"no part is named {', '.join(sorted(unknown))}")
+    if "first-run" in chosen:
+        chosen.add("fetch")
+    isolated = ISOLATED | {"faults": functools.partial(faults.score, refresh=arguments.refresh)}
+
+    sys.stdout.reconfigure(line_buffering=True)
+    try:
+        install()
+        failed = run_parts(ONLINE, chosen)
+        isolate()
+    except HarnessError as error:
+        sys.exit(str(error))
+    failed += run_parts(isolated, chosen)
+    sys.exit(f"\nFailed: {', '.join(failed)}" if failed else 0)
+
+
+if __name__ == "__main__":
+    main()

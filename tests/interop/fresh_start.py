@@ -1,0 +1,59 @@
+"""What a new user meets: installing outside the checkout, and a first run with an empty store."""
+
+import os
+import sys
+from collections.abc import Iterator
+
+from tests.interop.agents import running
+from tests.interop.graders import OURS, our_report, ours
+from tests.interop.installs import CHECKOUT, COMPARED_SUITE, NPM_CACHE, call
+from tests.interop.processes import Environment, closed_url, measure, scratch
+
+
+def install_elsewhere() -> Iterator[str]:
+    wheels = scratch("wheels")
+    for origin in ("a wheel", "a git URL"):
+        venv = scratch("venv")
+        call(sys.executable, "-m", "venv", venv)
+        pip = (venv / "bin/python", "-m", "pip")
+        if origin == "a wheel":
+            call(*pip, "wheel", "--no-deps", "--wheel-dir", wheels, CHECKOUT)
+            [source] = wheels.glob("*.whl")
+        else:
+            source = f"git+{CHECKOUT.as_uri()}"
+        call(*pip, "install", source, cwd=venv)
+        demo = measure([venv / "bin" / OURS.name, "demo"])
+        print(f"installed from {origin}: `adcp-grade demo` exits {demo.exit_code}")
+        if demo.exit_code:
+            yield f"the demo failed when installed from {origin}:\n{demo.stdout}{demo.stderr}"
+
+
+def _empty_store() -> Environment:
+    return {
+        # The caller's npm settings, wherever they are kept.
+        **{name: v for name, v in os.environ.items() if not name.startswith(("ADCP_", "GITHUB_"))},
+        "ADCP_GRADE_HOME": scratch("store"),
+        "ADCP_GRADE_SUITE_URL": closed_url(),
+        "npm_config_cache": NPM_CACHE,
+    }
+
+
+def fetch_from_npm() -> Iterator[str]:
+    """Also leaves the package in NPM_CACHE, which stands in for the registry in `first_run`."""
+    env = _empty_store()
+    fetched = ours("suite", "fetch", COMPARED_SUITE, env=env)
+    stored = ours("suite", "path", COMPARED_SUITE, env=env)
+    print(f"`suite fetch` with only npm reachable exits {fetched.exit_code}")
+    if fetched.exit_code or stored.exit_code:
+        yield f"no suite was stored:\n{fetched.stderr}{stored.stderr}"
+
+
+def first_run() -> Iterator[str]:
+    env = {**_empty_store(), "npm_config_offline": "true"}
+    with running("signals") as agent:
+        arguments = (agent.url, "--allow-http", "--auth", agent.token, "--json")
+        result = our_report(ours("run", *arguments, env=env))
+    official = sum(each["origin"] == "official" for each in result.storyboards)
+    print(f"a run with an empty store graded {official} official storyboards")
+    if not official or result.process.exit_code != 1:
+        yield f"the run exited {result.process.exit_code}:\n{result.process.stderr}"

@@ -1,0 +1,116 @@
+"""Running each grader on an agent, and reading its verdicts into one shape."""
+
+import functools
+import json
+import sys
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from tests.interop.agents import Running
+from tests.interop.installs import COMPARED_SUITE, NPM_SDK, SUITES, HarnessError
+from tests.interop.isolation import require_isolation
+from tests.interop.processes import HERE, Environment, Finished, measure, scratch
+
+OURS = Path(sys.executable).with_name("adcp-grade")
+PEER = NPM_SDK / "bin/adcp.js"
+GRADED = ("pass", "fail")
+
+
+class Verdict(NamedTuple):
+    outcome: str  # pass, fail or skip
+    why: str = ""
+
+
+@dataclass(frozen=True)
+class Graded:
+    process: Finished
+    storyboards: list[dict]  # both graders write StoryboardResults
+    cut_short: bool = False
+
+    @functools.cached_property
+    def verdicts(self) -> dict[str, Verdict]:
+        """By `storyboard/phase/step`."""
+        return {
+            f"{storyboard['storyboard_id']}/{phase['phase_id']}/{step['step_id']}": _verdict(step)
+            for storyboard in self.storyboards
+            for phase in storyboard["phases"]
+            for step in phase["steps"]
+        }
+
+    @property
+    def counts(self) -> Counter:
+        return Counter(verdict.outcome for verdict in self.verdicts.values())
+
+    @property
+    def failures(self) -> set[str]:
+        """Failed steps and failed invariants."""
+        return {name for name, verdict in self.verdicts.items() if verdict.outcome == "fail"} | {
+            f"{storyboard['storyboard_id']}/{assertion['assertion_id']}"
+            for storyboard in self.storyboards
+            for assertion in storyboard.get("assertions", ())
+            if not assertion["passed"]
+        }
+
+
+def _verdict(step: dict) -> Verdict:
+    if step.get("skipped"):
+        return Verdict("skip", step.get("skip_reason") or step["skip"]["reason"])
+    if step["passed"]:
+        return Verdict("pass")
+    missed = [
+        f"{check['check']}: {check.get('error') or check['description']}"
+        for check in step["validations"]
+        if not check["passed"] and check.get("severity") != "advisory"
+    ]
+    return Verdict("fail", "; ".join(filter(None, [step.get("error"), *missed[:1]])))
+
+
+@functools.cache
+def add_suite(version: str) -> None:
+    """Put a suite in this run's store, as a user would."""
+    added = ours("suite", "add", SUITES / version)
+    if added.exit_code:
+        raise HarnessError(f"`suite add` failed on {version}:\n{added.stderr}")
+
+
+def ours(*arguments: str | Path, env: Environment | None = None) -> Finished:
+    return measure([OURS, *arguments], env)
+
+
+def peer(*arguments: str | Path, results: Path | None = None) -> Finished:
+    require_isolation()
+    preload = ["--require", HERE / "peer_results.cjs"] if results else []
+    return measure(["node", *preload, PEER, *arguments], {"PEER_RESULTS": results or ""})
+
+
+def target(agent: Running, suite: str = COMPARED_SUITE) -> list[str]:
+    """The arguments of a run that are the same for both graders."""
+    return [agent.url, "--auth", agent.token, "--allow-http", "--compliance-version", suite]
+
+
+def our_report(finished: Finished) -> Graded:
+    if "Traceback" in finished.stderr or not finished.stdout:
+        raise HarnessError(f"adcp-grade exited {finished.exit_code}:\n{finished.stderr[-3000:]}")
+    report = json.loads(finished.stdout)
+    return Graded(finished, report["storyboards"], "stopped" in report["run_summary"]["run"])
+
+
+def grade(agent: Running, *options: str | Path, suite: str = COMPARED_SUITE) -> Graded:
+    add_suite(suite)
+    return our_report(ours("run", *target(agent, suite), "--json", *options))
+
+
+def peer_run(agent: Running, *options: str, results: Path | None = None) -> Finished:
+    # The peer's own time budget would make its verdicts depend on the machine's load.
+    fixed = ["--protocol", agent.protocol, "--timeout", "850", "--json"]
+    return peer("storyboard", "run", *target(agent), *fixed, *options, results=results)
+
+
+def peer_grade(agent: Running, *options: str) -> Graded:
+    results = scratch("peer.json")
+    finished = peer_run(agent, *options, results=results)
+    if not results.exists():
+        raise HarnessError(f"the peer graded nothing:\n{finished.stderr[-3000:]}")
+    return Graded(finished, json.loads(results.read_text()))
