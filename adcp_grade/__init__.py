@@ -1,22 +1,18 @@
 """adcp-grade: a compliance grader for AdCP agents. See docs/python-api.md."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from adcp_grade.version import VERSION as __version__  # noqa: F401
 
 if TYPE_CHECKING:
     from adcp_grade.public import *  # noqa: F403
+else:
 
+    def __getattr__(name: str) -> object:
+        # Imported on first use, so that `--help` and the pytest plugin do not load the engine.
+        from importlib.util import find_spec
 
-def __getattr__(name: str) -> Any:
-    # Imported on first use, so that `--help` and the pytest plugin do not load the engine.
-    if name.startswith("_") or _is_submodule(name):
-        raise AttributeError(name)
-    return getattr(import_module("adcp_grade.public"), name)
-
-
-def _is_submodule(name: str) -> bool:
-    from importlib.util import find_spec
-
-    return find_spec(f"{__name__}.{name}") is not None
+        if name.startswith("_") or find_spec(f"{__name__}.{name}"):
+            raise AttributeError(name)  # `from adcp_grade import api` then imports the module
+        return getattr(import_module("adcp_grade.public"), name)

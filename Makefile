@@ -1,0 +1,39 @@
+# Every target sets up what it needs in .venv. Only Python 3.11+ and make must be there.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint format interop bench
+
+demo: .venv/installed
+	$(BIN)/adcp-grade demo
+
+test: .venv/installed-test
+	$(BIN)/pytest -n auto -m "not official"
+
+lint: .venv/installed-test .venv/installed-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict adcp_grade
+	$(BIN)/lint-imports
+
+format: .venv/installed-lint
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+# These two install third-party agents and @adcp/sdk into .interop/. They need Linux and Node 20.
+interop: .venv/installed-test
+	$(BIN)/python -m tests.interop $(PARTS)
+
+bench: .venv/installed-test
+	$(BIN)/python -m benchmarks $(PARTS)
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	touch $@
+
+.venv/installed-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[$*]'
+	touch $@
