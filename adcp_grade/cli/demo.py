@@ -1,8 +1,9 @@
 """`adcp-grade demo`."""
 
+import shlex
+import signal
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -10,7 +11,8 @@ from typer import Option
 from adcp_grade.cli import values
 from adcp_grade.cli.flags import Many
 from adcp_grade.cli.output import OutputFlags, grade_and_exit
-from adcp_grade.cli.printing import print_columns
+from adcp_grade.cli.printing import print_columns, print_note
+from adcp_grade.errors import UsageError, did_you_mean
 from adcp_grade.options import Credential, Network, RunOptions, SuiteOptions
 
 if TYPE_CHECKING:
@@ -23,41 +25,97 @@ def demo(
         Many, Option(metavar="NAME", help="Make the agent misbehave. Repeatable.")
     ] = None,
     list_faults: Annotated[bool, Option("--list-faults", help="List the faults.")] = False,
+    official: Annotated[
+        bool, Option("--official", help="Grade it on the official suite, which is fetched once.")
+    ] = False,
+    compliance_dir: Annotated[
+        Path | None, Option(help="Grade it on the official suite in this folder.")
+    ] = None,
     serve: Annotated[bool, Option("--serve", help="Only serve the agent, until Ctrl-C.")] = False,
     port: Annotated[int, Option(min=0, max=65535, help="Default: any free port.")] = 0,
     output: OutputFlags,
 ) -> None:
-    """Grade the bundled agent, offline."""
-    from adcp_grade.demo.faults import FAULTS
+    """Grade the bundled agent, offline.
+
+    \b
+    Examples:
+      adcp-grade demo
+      adcp-grade demo --fault retry-executed-again
+      adcp-grade demo --serve --port 4000
+    """
+    from adcp_grade import demo as seller
 
     if list_faults:
-        print_columns([(name, each.area, each.description) for name, each in FAULTS.items()])
+        _print_faults()
         return
-    with _running(values.names(fault, "--fault"), port) as agent:
+    faults = values.names(fault, "--fault")
+    official = official or compliance_dir is not None
+    _check_faults(faults, can_see_all=official or serve)
+    # The built-in storyboards leave webhooks and signatures to the official suite.
+    whole = official or serve
+    server = seller.serve(faults, port=port, webhooks=whole, signing=whole)
+    with seller.in_background(server) as agent:
         if serve:
-            print(f"MCP    {agent.url}\nA2A    {agent.a2a_url}\ntoken  {agent.token}", flush=True)
-            threading.Event().wait()
+            _serve_until_stopped(agent)
+            return
+        _introduce(agent, faults)
         options = RunOptions(
             urls=(agent.url,),
             credential=Credential(secret=agent.token),
-            network=Network(allow_http=True),
-            suite=SuiteOptions(choice="builtin"),
+            network=Network(allow_http=True, ca_file=agent.ca_file),
+            suite=SuiteOptions(choice="all" if official else "builtin", directory=compliance_dir),
         )
         grade_and_exit(options, output)
 
 
-@contextmanager
-def _running(faults: tuple[str, ...], port: int) -> Iterator["Agent"]:
-    """The agent, on a loop and a thread of its own."""
-    import asyncio
+def _print_faults() -> None:
+    from adcp_grade.demo.faults import FAULTS
 
-    from adcp_grade.demo import serve
+    print_columns(
+        [
+            (
+                name,
+                each.area,
+                "official" if each.needs_official_suite else "offline",
+                each.description,
+            )
+            for name, each in FAULTS.items()
+        ]
+    )
 
-    loop, server = asyncio.new_event_loop(), serve(faults, port=port)
-    threading.Thread(target=loop.run_forever, daemon=True).start()
-    agent = asyncio.run_coroutine_threadsafe(server.__aenter__(), loop).result()
-    try:
-        yield agent
-    finally:
-        asyncio.run_coroutine_threadsafe(server.__aexit__(None, None, None), loop).result()
-        loop.call_soon_threadsafe(loop.stop)
+
+def _check_faults(names: tuple[str, ...], *, can_see_all: bool) -> None:
+    from adcp_grade.demo.faults import FAULTS
+
+    for name in names:
+        if name not in FAULTS:
+            hint = did_you_mean(name, FAULTS)
+            raise UsageError(f"Unknown fault '{name}'.{hint} See `adcp-grade demo --list-faults`.")
+        # Grading it anyway would show a faulty agent as passing.
+        if FAULTS[name].needs_official_suite and not can_see_all:
+            raise UsageError(f"Only the official suite can see the fault '{name}'. Add --official.")
+
+
+def _introduce(agent: "Agent", faults: tuple[str, ...]) -> None:
+    from adcp_grade.demo.faults import FAULTS
+
+    print_note(f"Started the demo seller at {agent.url}.")
+    for name in faults:
+        print_note(f"Fault {name}: {FAULTS[name].description}")
+    if not faults:
+        print_note("To see a failure: adcp-grade demo --fault retry-executed-again")
+
+
+def _serve_until_stopped(agent: "Agent") -> None:
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    flags = ["--auth", agent.token, "--allow-http", "--ca-file", str(agent.ca_file)]
+    command = shlex.join(["adcp-grade", "run", agent.url, *flags])
+    print(
+        f"MCP    {agent.url}\nA2A    {agent.a2a_url}\ntoken  {agent.token}\n\n"
+        f"Grade it from another terminal (add --suite builtin to stay offline):\n  {command}\n\n"
+        "Ctrl-C stops it.",
+        flush=True,
+    )
+    stop.wait()

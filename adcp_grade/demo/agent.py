@@ -1,7 +1,14 @@
 """Starting and stopping the seller."""
 
-from collections.abc import AsyncIterator, Iterable
-from contextlib import AsyncExitStack, asynccontextmanager
+import asyncio
+import threading
+from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import (
+    AbstractAsyncContextManager,
+    AsyncExitStack,
+    asynccontextmanager,
+    contextmanager,
+)
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -50,3 +57,21 @@ async def serve(
             webhooks=webhooks or "webhooks" in areas,
             signing=signing or "signing" in areas,
         )
+
+
+@contextmanager
+def in_background(server: AbstractAsyncContextManager[Agent]) -> Iterator[Agent]:
+    """Runs `serve(...)` on a loop and a thread of its own, for callers that block."""
+    loop = asyncio.new_event_loop()
+    thread = threading.Thread(target=loop.run_forever, daemon=True)
+    thread.start()
+    try:
+        agent = asyncio.run_coroutine_threadsafe(server.__aenter__(), loop).result()
+        try:
+            yield agent
+        finally:
+            asyncio.run_coroutine_threadsafe(server.__aexit__(None, None, None), loop).result()
+    finally:
+        loop.call_soon_threadsafe(loop.stop)
+        thread.join()
+        loop.close()
