@@ -27,7 +27,6 @@ _REPORTING = {
     "expected_delay_minutes": 60,
     "timezone": "UTC",
     "supports_webhooks": False,
-    "available_metrics": ["impressions", "spend"],
     "date_range_support": "lifetime_only",
 }
 
@@ -59,13 +58,19 @@ def complete_option(option_id: str, given: JsonObject) -> JsonObject:
 def complete_product(state: State, product_id: str, given: JsonObject) -> JsonObject:
     """A whole product from the few fields that matter. It is not on sale until it has a price."""
     name = product_id.replace("_", " ").replace("-", " ").capitalize()
+    channels = ["olv" if c == "video" else c for c in strings_in(given.get("channels"))]
+    metrics = [
+        "impressions",
+        "spend",
+        *(["completed_views"] if {"olv", "ctv"} & {*channels} else []),
+    ]
     product = {
         "name": name,
         "description": f"{name}, sold by {PUBLISHER}.",
         "delivery_type": "non_guaranteed",
         **given,
         "product_id": product_id,
-        "channels": ["olv" if c == "video" else c for c in strings_in(given.get("channels"))],
+        "channels": channels,
         "publisher_properties": [
             {"publisher_domain": PUBLISHER, "selection_type": "all", **selector}
             for selector in objects_in(given.get("publisher_properties")) or [{}]
@@ -74,7 +79,11 @@ def complete_product(state: State, product_id: str, given: JsonObject) -> JsonOb
             complete_option(str(option.get("pricing_option_id")), option)
             for option in objects_in(given.get("pricing_options"))
         ],
-        "reporting_capabilities": _REPORTING | as_object(given.get("reporting_capabilities")),
+        "reporting_capabilities": {
+            **_REPORTING,
+            "available_metrics": metrics,
+            **as_object(given.get("reporting_capabilities")),
+        },
     }
     if "format_ids" in given or "format_options" not in given:
         formats = objects_in(given.get("format_ids")) or [{"id": "display_300x250"}]

@@ -7,9 +7,10 @@ from adcp_grade.demo.errors import AdcpError, invalid
 from adcp_grade.demo.state import Account, Buy, now, stamp
 from adcp_grade.demo.tools.accounts import account_for, accounts_for
 from adcp_grade.demo.tools.buys import BuyQuery, select
+from adcp_grade.demo.tools.catalogue import known_products
 from adcp_grade.demo.tools.lifecycle import find_buy
 from adcp_grade.demo.tools.packages import pricing_option
-from adcp_grade.jsonvalue import JsonObject
+from adcp_grade.jsonvalue import JsonObject, as_object
 
 
 class GetDelivery(BuyQuery):
@@ -38,14 +39,19 @@ def _report(call: Call, account: Account, buy: Buy) -> JsonObject:
     rows = []
     for index, package in enumerate(buy.packages):
         option = pricing_option(call.state, account, package)
+        product = known_products(call.state, account).get(package.get("product_id", ""), {})
+        promised = as_object(product.get("reporting_capabilities")).get("available_metrics", [])
         rows.append(
             {
                 "package_id": package["package_id"],
                 "pricing_model": option.get("pricing_model", "cpm"),
                 "rate": option.get("fixed_price", option.get("floor_price", 0)),
                 "currency": buy.currency,
+                "impressions": 0,
+                "spend": 0,
+                **({"completed_views": 0} if "completed_views" in promised else {}),
                 # Simulated delivery is booked to the first package, so the rows add up.
-                **(buy.metrics if index == 0 else {"impressions": 0, "spend": 0}),
+                **(buy.metrics if index == 0 else {}),
                 **buy.finality,
             }
         )

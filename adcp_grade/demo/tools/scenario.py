@@ -21,12 +21,15 @@ class Sandbox:
     call: Call
     ref: AccountRef
 
-    @property
-    def account(self) -> Account:
+    def __post_init__(self) -> None:
+        """A test may make up an account id, and the sandbox then opens that account."""
         name = self.ref.account_id
         if name is not None and name not in self.call.state.accounts:
             brand = {"domain": "sandbox.example"}
             self.call.state.accounts[name] = Account(name, brand, "sandbox.example", sandbox=True)
+
+    @property
+    def account(self) -> Account:
         account = account_for(self.call, self.ref)
         if not account.sandbox:
             raise AdcpError("FORBIDDEN", "That is not a sandbox account.")
