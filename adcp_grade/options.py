@@ -1,5 +1,6 @@
 """Everything an operator can say about a run. The CLI and the config file both fill these."""
 
+import re
 from pathlib import Path
 from typing import Any, Literal
 
@@ -23,9 +24,19 @@ class Credential(Struct, kw_only=True, frozen=True):
     token_url: str | None = None
     scope: str | None = None
     headers: dict[str, str] = {}
+    variable: str = "ADCP_AUTH_TOKEN"  # where a rerun command or a curl snippet reads the secret
+
+    @property
+    def is_anonymous(self) -> bool:
+        return not (self.secret or self.headers)
 
     def __repr__(self) -> str:
         return f"Credential(scheme={self.scheme!r})"
+
+
+def variable_for(name: str, prefix: str = "ADCP_AUTH_TOKEN") -> str:
+    """The environment variable that holds the secret of an agent, a kit or a header."""
+    return f"{prefix}_" + re.sub("[^A-Z0-9]", "_", name.upper())
 
 
 class NamedAgent(Struct, kw_only=True, frozen=True):

@@ -1,5 +1,6 @@
 """A suite's JSON Schemas, compiled on first use and resolved from disk only."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from jsonschema_rs import ValidationError, Validator
 
 MAX_ISSUES = 20
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _SITE = "https://adcontextprotocol.org"
 _ERROR_SCHEMA = "core/error.json"
 
@@ -130,6 +132,7 @@ class Schemas:
                     {"$ref": self._url(ref)},
                     retriever=retrieve,
                     validate_formats=strict,
+                    formats={"uuid": lambda text: bool(_UUID.fullmatch(text))},  # not in draft 7
                     mask="the value",  # values are reported apart, where redaction can see them
                 )
             except (ValueError, jsonschema_rs.ReferencingError) as error:

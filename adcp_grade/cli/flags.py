@@ -23,6 +23,7 @@ from adcp_grade.options import (
     SuiteOptions,
     TrustedMatchOptions,
     WebhookOptions,
+    variable_for,
 )
 
 Many = list[str] | None
@@ -101,8 +102,7 @@ class AgentFlags:
             raise UsageError(f"--agent-auth names '{key}', and no --agent has that key.")
         agents = {}
         for key, url in urls.items():
-            variable = "ADCP_AUTH_TOKEN_" + re.sub("[^A-Z0-9]", "_", key.upper())
-            credential = _credential(secrets.get(key) or os.environ.get(variable, ""))
+            credential = _credential(secrets.get(key) or os.environ.get(variable_for(key), ""))
             agents[key] = NamedAgent(url=url, credential=credential)
         return replace(options, agents=agents, default_agent=self.default_agent)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from adcp_grade.jsonvalue import show
 from adcp_grade.model import LoadedStoryboard
-from adcp_grade.options import Credential, RunOptions
+from adcp_grade.options import Credential, RunOptions, variable_for
 from adcp_grade.redaction import Redactor
 
 
@@ -92,10 +92,6 @@ def _credentials(options: RunOptions) -> Iterator[str]:
     }
     for flag, credentials in named.items():
         for key in (key for key, credential in credentials.items() if credential.secret):
-            yield f'{flag} {shlex.quote(key + "=")}"${_variable("ADCP_AUTH_TOKEN", key)}"'
+            yield f'{flag} {shlex.quote(key + "=")}"${variable_for(key)}"'
     for name in options.credential.headers:
-        yield f'-H {shlex.quote(name + ": ")}"${_variable("ADCP_HEADER", name)}"'
-
-
-def _variable(prefix: str, name: str) -> str:
-    return f"{prefix}_" + "".join(c if c.isascii() and c.isalnum() else "_" for c in name.upper())
+        yield f'-H {shlex.quote(name + ": ")}"${variable_for(name, "ADCP_HEADER")}"'

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 
+from msgspec.structs import replace
+
 from adcp_grade import rules, verdict
 from adcp_grade.engine.rerun import rerun_command
 from adcp_grade.engine.session import CLEAN_UP_SECONDS, Session, open_session
@@ -13,6 +15,7 @@ from adcp_grade.engine.storyboard import StoryboardGrader
 from adcp_grade.errors import NoVerdictError
 from adcp_grade.events import Observer, RunPlanned, StoryboardFinished, StoryboardStarted
 from adcp_grade.model import LoadedStoryboard
+from adcp_grade.notices import notices_for
 from adcp_grade.observation import Observation
 from adcp_grade.options import RunOptions
 from adcp_grade.plan.planned import Planned
@@ -24,6 +27,8 @@ class Run:
     def __init__(
         self, options: RunOptions, redactor: Redactor, observer: Observer, *, verbose: bool
     ) -> None:
+        if options.storyboards == (rules.STORYBOARD_ID,):  # alone, they would have nothing to judge
+            options = replace(options, storyboards=())
         self._options, self._redactor = options, redactor
         self._observer, self._verbose = observer, verbose
         self._session: Session | None = None
@@ -88,6 +93,7 @@ class Run:
         if _rules_apply(self._options):
             profiles = list(env.facts.profiles.values())
             self._rule_book = rules.RuleBook(profiles, env.facts.schemas, env.facts.version)
+        self._notices = notices_for(next(iter(env.facts.profiles.values())), env.facts.schemas)
         self._observer(RunPlanned(len(session.plan.storyboards)))
 
     async def _work(

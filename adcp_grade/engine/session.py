@@ -63,7 +63,9 @@ async def open_session(
         declared = next(iter(profiles.values())).versions
         is_raw = not next(iter(agents.values())).replicas  # and so may have no way to declare
         suite, available = await load_catalog(
-            options, None if is_raw and not declared else declared, lambda text: observer(Note(redactor.text(text)))
+            options,
+            None if is_raw and not declared else declared,
+            lambda text: observer(Note(redactor.text(text))),
         )
         check_names(available, options, also=[rules.STORYBOARD_ID])
         receiving = Receiving(options, profiles.values())

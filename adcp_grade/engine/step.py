@@ -15,7 +15,7 @@ from adcp_grade.jsonvalue import JsonObject, as_object
 from adcp_grade.model import Phase, Step
 from adcp_grade.observation import Observation
 from adcp_grade.plan.captures import Capture
-from adcp_grade.plan.cascade import Cascade, mark_skipped
+from adcp_grade.plan.cascade import Cascade, ending_of, mark_skipped
 from adcp_grade.plan.dispatch import Dispatcher, Write
 from adcp_grade.plan.routing import UnroutedError, route
 from adcp_grade.results import AssertionResult, Extraction, StepResult, ValidationResult
@@ -67,7 +67,7 @@ class StepGrader:
             except SkipStep as skipped:
                 mark_skipped(result, skipped.skip)
             except templates.UnresolvedError as error:
-                _skip_unresolved(result, error.placeholder)
+                _skip_unresolved(run, result, error.placeholder)
             except UnroutedError as error:
                 finding = failed(str(error), check=error.code, description="The step has an agent")
                 result.validations, result.error = [finding], finding.error
@@ -201,9 +201,15 @@ def settle(result: StepResult) -> None:
     result.error = blocking.error if blocking else None
 
 
-def _skip_unresolved(result: StepResult, placeholder: templates.Placeholder) -> None:
+def _skip_unresolved(
+    run: StoryboardRun, result: StepResult, placeholder: templates.Placeholder
+) -> None:
     """The step that should have captured the value carries the failure, not this one."""
     detail = f"No earlier step gave {placeholder.text} a value."
+    for _, step in run.storyboard.steps():
+        source = run.history.get(step.id)
+        if source and any(each.target == placeholder.root for each in step.context_outputs):
+            detail = f"{placeholder.text} has no value: {ending_of(source.result)}"
     mark_skipped(result, Skip("prerequisite_failed", detail))
     finding = failed(
         detail,

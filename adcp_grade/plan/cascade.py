@@ -19,8 +19,7 @@ class Cascade:
     def blocks(self, phase: Phase, step: Step) -> Skip | None:
         for source, cause in self._tripped.values() if step.stateful else ():
             if source is phase or _depends_on(phase, source):
-                how = f"was skipped ({cause.skip_reason})" if cause.skipped else "failed"
-                return Skip("prerequisite_failed", f"{cause.phase_id}/{cause.step_id} {how}.")
+                return Skip("prerequisite_failed", ending_of(cause))
         return None
 
     def record(self, phase: Phase, step: Step, result: StepResult) -> None:
@@ -49,6 +48,12 @@ class Cascade:
                 or (result.skip_reason in _MISSING and _has_stand_in(step, phase))
             ):
                 self._tripped.setdefault(phase.id, (phase, result))
+
+
+def ending_of(cause: StepResult) -> str:
+    """Why a step that others rest on gave them nothing."""
+    how = f"was skipped ({cause.skip_reason})" if cause.skipped else "failed"
+    return f"{cause.phase_id}/{cause.step_id} {how}."
 
 
 def mark_skipped(result: StepResult, skip: Skip) -> None:

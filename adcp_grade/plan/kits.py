@@ -1,11 +1,12 @@
 """A storyboard's test kit as one run sees it, and whose credential its steps carry."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from adcp_grade import paths, tasks
 from adcp_grade.jsonvalue import JsonObject, as_object, as_text, overlay
 from adcp_grade.model import Phase, Step, StepAuth
-from adcp_grade.options import Credential, RunOptions
+from adcp_grade.options import Credential, RunOptions, variable_for
 from adcp_grade.profile import AgentProfile
 
 _RELATIONSHIP = "commercial_relationship"
@@ -42,7 +43,7 @@ def kit_for_run(
     special = authored.get("sandbox") is False or (
         _RELATIONSHIP in authored and _RELATIONSHIP not in operator
     )
-    anonymous = credential == Credential()
+    anonymous = credential.is_anonymous
     if not anonymous:
         # Which of these keys exists decides which phases run; the secret itself stays out.
         auth = as_object(values.get("auth")).items()
@@ -50,11 +51,12 @@ def kit_for_run(
         mechanism = {"bearer": {"api_key": True}, "basic": {"basic": True}, "oauth": {}}
         values = {**values, "auth": kept | mechanism[credential.scheme]}
     own = credential_in(operator) if operator.get("id") == name else None
+    own = options.kit_credentials.get(name, own)
     return Kit(
         values=values,
         operator_values=operator,
         special_principal=name if special else None,
-        special_credential=options.kit_credentials.get(name, own),
+        special_credential=own and replace(own, variable=variable_for(name)),
         demo_credential=credential_in(authored) if anonymous and not special else None,
     )
 

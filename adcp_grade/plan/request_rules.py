@@ -11,6 +11,7 @@ from adcp_grade import tasks
 from adcp_grade.jsonvalue import Json, JsonObject, as_object, as_text, is_number, objects_in
 from adcp_grade.model import Step
 from adcp_grade.plan.sandbox import Accounts
+from adcp_grade.profile import AgentProfile
 from adcp_grade.registry import Registry
 from adcp_grade.suite.versions import release_of
 
@@ -33,6 +34,7 @@ class Offer(NamedTuple):
 class RequestFacts(Struct, kw_only=True):
     task: str
     step: Step
+    profile: AgentProfile
     version: str
     accounts: Accounts
     clock: datetime  # one for the whole storyboard, so that a replay is identical
@@ -81,6 +83,18 @@ def _idempotency_key(request: JsonObject, facts: RequestFacts) -> JsonObject:
 @RULES.register("sandbox_account")
 def _sandbox_account(request: JsonObject, facts: RequestFacts) -> JsonObject:
     return facts.accounts.apply(facts.task, request, facts.step)
+
+
+@RULES.register("signed_webhooks")
+def _signed_webhooks(request: JsonObject, facts: RequestFacts) -> JsonObject:
+    """An agent that verifies signatures must refuse an unsigned request for legacy webhook auth."""
+    if facts.step.expect_error or facts.profile.capability("request_signing.supported") is not True:
+        return request
+    config = as_object(request.get("push_notification_config"))
+    if "authentication" not in config:
+        return request
+    kept = {key: value for key, value in config.items() if key != "authentication"}
+    return {**request, "push_notification_config": kept}
 
 
 @RULES.register("discovery_query")

@@ -3,12 +3,14 @@
 import asyncio
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from adcp_grade.errors import NoVerdictError, UsageError, did_you_mean
 from adcp_grade.exchange import Exchange
 from adcp_grade.http import HttpClient
 from adcp_grade.jsonvalue import JsonObject
 from adcp_grade.model import CAPABILITIES
-from adcp_grade.options import Credential, RunOptions
+from adcp_grade.options import Credential, RunOptions, variable_for
 from adcp_grade.plan.request_rules import Offer
 from adcp_grade.profile import AgentProfile
 from adcp_grade.redaction import Redactor
@@ -66,7 +68,10 @@ def targets(
     options: RunOptions, credential: Credential
 ) -> dict[str, tuple[tuple[str, ...], Credential]]:
     """Each agent's URLs and credential by its key, with the run's default agent first."""
-    found = {key: ((agent.url,), agent.credential) for key, agent in options.agents.items()}
+    found = {
+        key: ((agent.url,), replace(agent.credential, variable=variable_for(key)))
+        for key, agent in options.agents.items()
+    }
     unnamed = {_UNNAMED: (options.urls, credential)} if options.urls else {}
     everyone: dict[str, tuple[tuple[str, ...], Credential]] = {**unnamed, **found}
     if unnamed and _UNNAMED in found:

@@ -105,6 +105,7 @@ async def _facts(turn: Turn, task: str, step: Step) -> RequestFacts:
     return RequestFacts(
         task=task,
         step=step,
+        profile=turn.agent.profile,
         version=turn.env.facts.version,
         accounts=await accounts_of(turn),
         clock=run.clock,
