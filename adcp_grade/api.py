@@ -3,9 +3,10 @@
 import asyncio
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Awaitable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -22,6 +23,8 @@ from adcp_grade.redaction import Redactor
 from adcp_grade.results import RunResult, StepResult
 from adcp_grade.suite import load_storyboard_file
 
+T = TypeVar("T")
+
 
 def run(
     options: RunOptions, observer: Observer | None = None, *, verbose: bool = False
@@ -37,7 +40,7 @@ def run(
         with _stopping_on_signals(stop):
             return await run_async(options, observer, verbose=verbose, stop=stop)
 
-    return asyncio.run(until_signalled())
+    return _wait_for(until_signalled())
 
 
 async def run_async(
@@ -61,7 +64,7 @@ def dry_run(options: RunOptions, observer: Observer | None = None) -> DryRun:
             return describe_plan(session)
 
     with _prepared(options) as redactor:
-        return asyncio.run(plan(redactor))
+        return _wait_for(plan(redactor))
 
 
 def run_step(
@@ -91,7 +94,18 @@ def run_step(
             return await grade_one_step(session, name, step, state or StepState(), request)
 
     with _prepared(options) as redactor:
-        return asyncio.run(grade(redactor))
+        return _wait_for(grade(redactor))
+
+
+def _wait_for(work: Awaitable[T]) -> T:
+    """`asyncio.run`, but for its slow habit of taking the repr of the main task's result."""
+    results = []
+
+    async def main() -> None:
+        results.append(await work)
+
+    asyncio.run(main())
+    return results[0]
 
 
 def _ignore(_: Event) -> None:

@@ -39,7 +39,7 @@ async def open_session(
 ) -> AsyncIterator[Session]:
     operator_kit = load_kit(options.test_kit) if options.test_kit else {}
     credential = options.credential
-    if credential == Credential():
+    if credential.is_anonymous:
         credential = credential_in(operator_kit) or credential
     everyone = targets(options, credential)
     others = [*options.kit_credentials.values(), credential_in(operator_kit) or Credential()]

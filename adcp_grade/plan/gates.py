@@ -1,5 +1,8 @@
 """Why a storyboard, a phase or a step will not be graded. Each gate gives a Skip or None."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 from adcp_grade import expressions, tasks, templates
 from adcp_grade.jsonvalue import MISSING, JsonObject, among, same, show
 from adcp_grade.model import CAPABILITIES, CONTROLLER, CapabilityGate, Phase, Step, Storyboard
@@ -25,9 +28,10 @@ def storyboard_gate(planned: Planned, facts: RunFacts) -> Skip | None:
             detail = f"missing_required_tool_family: needs {' or '.join(family.tools)}{why}"
             return Skip("requirement_unmet", detail)
     implied = ["webhook_receiver"] if uses_receiver(storyboard) else []
-    for requirement in (*(storyboard.requires or ()), *implied):
-        if reason := _unmet(requirement, planned, facts):
-            return Skip(reason, requirement)
+    for name in (*(storyboard.requires or ()), *implied):
+        requirement = REQUIREMENTS.get(name, _UNKNOWN_REQUIREMENT)
+        if not requirement.is_met(planned, facts):
+            return Skip(requirement.skip_reason, name)
     unknown = [name for name in storyboard.requires_scenarios if name not in facts.known_ids]
     if unknown:
         sentence = 'requires_scenarios reference "{}" did not resolve against the source tree'
@@ -53,19 +57,32 @@ def uses_receiver(storyboard: Storyboard) -> bool:
     return templates.mentions(samples, "runner")
 
 
-def _unmet(requirement: str, planned: Planned, facts: RunFacts) -> str | None:
-    storyboard, options = planned.storyboard, facts.options
+def _is_routable(planned: Planned, facts: RunFacts) -> bool:
+    storyboard = planned.storyboard
     keys = {storyboard.default_agent, *(step.agent for _, step in storyboard.steps())} - {None}
-    routable = len(facts.profiles) > 1 and keys <= facts.profiles.keys()
-    met, reason = {
-        "real_wire": (True, ""),
-        "controller": (CONTROLLER in facts.profiles[planned.home].tools, "controller_required"),
-        "webhook_receiver": (facts.receiver_on, "receiver_required"),
-        "multi_agent": (routable, "agents_required"),
-        "seeded_state": (options.skip_controller_seeding, "requirement_unmet"),
-        "trusted_match_publisher_auth_runner": (bool(options.trusted_match), "requirement_unmet"),
-    }.get(requirement, (False, "requirement_unmet"))
-    return None if met else reason
+    return len(facts.profiles) > 1 and keys <= facts.profiles.keys()
+
+
+class Requirement(NamedTuple):
+    is_met: Callable[[Planned, RunFacts], bool]
+    skip_reason: str = "requirement_unmet"
+
+
+# What a storyboard may name in `requires`.
+REQUIREMENTS = {
+    "real_wire": Requirement(lambda _, __: True),
+    "controller": Requirement(
+        lambda planned, facts: CONTROLLER in facts.profiles[planned.home].tools,
+        "controller_required",
+    ),
+    "webhook_receiver": Requirement(lambda _, facts: facts.receiver_on, "receiver_required"),
+    "multi_agent": Requirement(_is_routable, "agents_required"),
+    "seeded_state": Requirement(lambda _, facts: facts.options.skip_controller_seeding),
+    "trusted_match_publisher_auth_runner": Requirement(
+        lambda _, facts: facts.options.trusted_match is not None
+    ),
+}
+_UNKNOWN_REQUIREMENT = Requirement(lambda _, __: False)
 
 
 def capability_gate(
