@@ -1,14 +1,25 @@
 """Checks over the several replies of one step: parallel copies, or a rate limit and its replay."""
 
-from adcp_grade import paths
+from msgspec.structs import replace
+
+from adcp_grade import paths, templates
 from adcp_grade.checks.base import CHECKS, Evidence, failed, not_graded, passed
+from adcp_grade.checks.running import run_check
 from adcp_grade.jsonvalue import MISSING, Json, among
 from adcp_grade.model import Validation
 from adcp_grade.results import ValidationResult
 
 RATE_LIMITED = "RATE_LIMITED"
-CROSS_RESPONSE_CHECKS = ("cross_response_field_equal", "cross_response_count_distinct")
 _NOT_PARALLEL = "The step has no parallel_dispatch, so there is only one reply."
+
+
+def run_on_each_reply(
+    validation: Validation, evidence: Evidence, resolve: templates.Resolver
+) -> ValidationResult:
+    """A check of a parallel step must hold of every reply."""
+    views = [replace(evidence, exchange=each) for each in evidence.exchanges] or [evidence]
+    results = [run_check(validation, view, resolve) for view in views]
+    return next((result for result in results if not result.passed), results[0])
 
 
 def _observed(validation: Validation, evidence: Evidence) -> list[Json]:

@@ -35,7 +35,9 @@ Selection = frozenset[int]  # indexes into a product's `format_options`
 def canonical_format_satisfaction(validation: Validation, evidence: Evidence) -> ValidationResult:
     exchange, wanted = evidence.exchange, validation.value
     chosen = paths.resolve_all(exchange.request, validation.path or "packages") if exchange else []
-    packages = [p for each in chosen for p in objects_in(each if isinstance(each, list) else [each])]
+    packages = [
+        p for each in chosen for p in objects_in(each if isinstance(each, list) else [each])
+    ]
     if not exchange or not packages or not isinstance(wanted, bool):
         return failed("The check needs `value: true` or `false`, and a request with packages.")
     for package in packages:
@@ -98,7 +100,9 @@ def names_format(format_ids: list[JsonObject], wanted: JsonObject) -> bool:
     return any(identity(ref) == identity(wanted) for ref in format_ids)
 
 
-def _by_legacy_id(ref: JsonObject, options: list[JsonObject], mappings: list[JsonObject]) -> Selection:
+def _by_legacy_id(
+    ref: JsonObject, options: list[JsonObject], mappings: list[JsonObject]
+) -> Selection:
     """The seller's own link comes first, then the registry's projection."""
     linked = frozenset(
         index

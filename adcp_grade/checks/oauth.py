@@ -7,6 +7,7 @@ from urllib.parse import urljoin, urlsplit
 from msgspec import Struct
 
 from adcp_grade.checks.base import CHECKS, Evidence, failed, not_graded, passed
+from adcp_grade.checks.media_types import is_json_type
 from adcp_grade.exchange import Exchange
 from adcp_grade.jsonvalue import Json, JsonObject, as_text, show, strings_in
 from adcp_grade.model import Validation
@@ -14,6 +15,7 @@ from adcp_grade.results import ValidationResult
 from adcp_grade.urls import origin
 
 METADATA_GRAPH = "oauth_metadata_graph"
+RESOURCE_DOCUMENT, ISSUER_DOCUMENT = "oauth-protected-resource", "oauth-authorization-server"
 MAX_SERVERS, MAX_REQUESTS, MAX_REDIRECTS = 16, 64, 3
 
 # Of several faults, the one whose code comes first is reported.
@@ -43,9 +45,25 @@ _ENDPOINTS = ("authorization_endpoint", "token_endpoint", "jwks_uri", "registrat
 
 def well_known(url: str, name: str) -> str:
     """Both RFCs put the well-known segment between the host and the path."""
-    path = urlsplit(url).path
-    is_issuer = name == "oauth-authorization-server"
-    return f"{origin(url)}/.well-known/{name}{path.rstrip('/') if is_issuer or path == '/' else path}"
+    path, query = urlsplit(url)[2:4]
+    if name == ISSUER_DOCUMENT or path == "/":
+        path = path.rstrip("/")
+    return f"{origin(url)}/.well-known/{name}{path}{f'?{query}' if query else ''}"
+
+
+def _resource_of(page: Exchange) -> str:
+    """The URL that a metadata page was looked up for, and so must describe."""
+    return page.url.replace(f"/.well-known/{RESOURCE_DOCUMENT}", "", 1)
+
+
+def redirect_target(page: Exchange) -> str | None:
+    """Empty if the page redirects to something that is not a URL."""
+    if (page.status or 0) // 100 != 3 or "location" not in page.headers:
+        return None
+    try:
+        return urljoin(page.url, page.headers["location"])
+    except ValueError:
+        return ""
 
 
 def _identifies(resource: Json, agent_url: str) -> bool:
@@ -60,12 +78,14 @@ def _identifies(resource: Json, agent_url: str) -> bool:
 
 @CHECKS.register("resource_equals_agent_url")
 def resource_equals_agent_url(_: Validation, evidence: Evidence) -> ValidationResult:
-    resource = evidence.exchange.fields.get("resource") if evidence.exchange else None
-    if _identifies(resource, evidence.agent_url):
+    page = evidence.exchange
+    resource = page.fields.get("resource") if page else None
+    expected = _resource_of(page) if page and RESOURCE_DOCUMENT in page.url else evidence.agent_url
+    if _identifies(resource, expected):
         return passed()
     return failed(
         "The metadata describes another resource, so tokens would get the wrong audience.",
-        expected=evidence.agent_url,
+        expected=expected,
         actual=resource,
         json_pointer="/resource",
     )
@@ -82,12 +102,16 @@ class Problem(Exception):
 class Graph(Struct, kw_only=True):
     """The pages fetched so far. Walking it tells which faults it has and which pages it lacks."""
 
-    agent_url: str
     resource: Exchange
     allow_http: bool
     pages: dict[str, Exchange] = {}
     wanted: dict[str, None] = {}
     overrun: str | None = None  # the limit that stopped the fetching
+
+    def lacking(self) -> list[str]:
+        self.wanted = {}
+        list(self.problems())
+        return list(self.wanted)
 
     def problems(self) -> Iterator[Problem]:
         if self.overrun:
@@ -111,8 +135,8 @@ class Graph(Struct, kw_only=True):
         if not self._is_url(resource):
             detail = "resource must be an absolute HTTPS URL."
             raise Problem("protected_resource_metadata_invalid", detail, field="resource")
-        if not _identifies(resource, self.agent_url):
-            detail = f"resource is {_masked(as_text(resource))}, not {self.agent_url}."
+        if not _identifies(resource, _resource_of(self.resource)):
+            detail = f"resource is {_masked(as_text(resource))}, not {_resource_of(self.resource)}."
             raise Problem("resource_mismatch", detail, field="resource")
         if not isinstance(servers, list) or not servers:
             raise Problem("authorization_servers_empty", "No authorization server is listed.")
@@ -126,14 +150,18 @@ class Graph(Struct, kw_only=True):
     def _inspect_server(self, issuer: Json) -> None:
         if not self._is_url(issuer) or "?" in issuer:
             detail = "An issuer must be an HTTPS URL with no user, query or fragment."
-            raise Problem("authorization_server_url_invalid", detail, issuer=_masked(as_text(issuer)))
-        page = self._followed(well_known(issuer, "oauth-authorization-server"))
+            raise Problem(
+                "authorization_server_url_invalid", detail, issuer=_masked(as_text(issuer))
+            )
+        page = self._followed(well_known(issuer, ISSUER_DOCUMENT))
         if page is None:
             return
         metadata = _document(page, "authorization_server_metadata")
         if field := _misdeclared(metadata):
             detail = f"{field} is missing or malformed, or does not fit the grant types."
-            raise Problem("authorization_server_metadata_invalid", detail, issuer=issuer, field=field)
+            raise Problem(
+                "authorization_server_metadata_invalid", detail, issuer=issuer, field=field
+            )
         if metadata["issuer"] != issuer:
             detail = f"The server calls itself {show(_masked(metadata['issuer']))}."
             raise Problem("issuer_mismatch", detail, issuer=issuer, field="issuer")
@@ -165,21 +193,19 @@ class Graph(Struct, kw_only=True):
     def _followed(self, url: str) -> Exchange | None:
         for _ in range(MAX_REDIRECTS + 1):
             page = self._page(url)
-            if not page or (page.status or 0) // 100 != 3 or "location" not in page.headers:
+            if not page or (target := redirect_target(page)) is None:
                 return page
-            try:
-                url = urljoin(url, page.headers["location"])
-            except ValueError:
-                url = ""
+            url = target
             if not self._is_url(url):
-                raise Problem("fetch_blocked", "A redirect leads to an unsafe URL.", url=_masked(url))
+                raise Problem(
+                    "fetch_blocked", "A redirect leads to an unsafe URL.", url=_masked(url)
+                )
         detail = f"There are more than {MAX_REDIRECTS} redirects."
         raise Problem("graph_limit_exceeded", detail, url=_masked(url))
 
 
 def _is_json(page: Exchange) -> bool:
-    media_type = page.headers.get("content-type", "").partition(";")[0].strip().lower()
-    is_typed = media_type == "application/json" or media_type.endswith("+json")
+    is_typed = is_json_type(page.headers.get("content-type"))
     return page.status == 200 and is_typed and isinstance(page.data, dict)
 
 
@@ -196,12 +222,15 @@ def _unusable(page: Exchange, code: str, complaint: str, field: str | None = Non
     detail = f"{url} {complaint}."
     if page.fault:
         overrides = {"blocked": "fetch_blocked", "too_large": "graph_limit_exceeded"}
-        code, detail = overrides.get(page.fault.kind, code), page.fault.message.replace(page.url, url)
+        code, detail = (
+            overrides.get(page.fault.kind, code),
+            page.fault.message.replace(page.url, url),
+        )
     return Problem(code, detail, url=url, field=field, http_status=page.status)
 
 
 def _is_up(name: str, page: Exchange) -> bool:
-    """A bare GET is never a valid request to either endpoint, so most refusals prove it is there."""
+    """A bare GET is no valid request to either endpoint, so most refusals prove it is there."""
     status = page.status or 500
     if name == "token_endpoint":
         return status < 500 and status != 410
@@ -243,4 +272,6 @@ def oauth_metadata_graph(_: Validation, evidence: Evidence) -> ValidationResult:
     first = min(graph.problems(), key=lambda problem: problem.rank, default=None)
     if first is None:
         return passed()
-    return failed(str(first), expected=_EXPECTED, actual=first.facts, error_code=first.facts["code"])
+    return failed(
+        str(first), expected=_EXPECTED, actual=first.facts, error_code=first.facts["code"]
+    )

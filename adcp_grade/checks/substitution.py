@@ -1,7 +1,6 @@
 """Whether the tracker URLs in a preview carry catalog values safely percent-encoded."""
 
 import hashlib
-import os
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -121,7 +120,8 @@ def judge_binding(
 
 
 def _shared(left: str, right: str) -> int:
-    return len(os.path.commonprefix([left, right]))
+    differing = (i for i, (a, b) in enumerate(zip(left, right, strict=False)) if a != b)
+    return next(differing, min(len(left), len(right)))
 
 
 def _violation(binding: Binding, stray: _Sighting, *, is_whole_url: bool) -> ValidationResult:

@@ -11,6 +11,7 @@ import msgspec
 
 from adcp_grade import paths
 from adcp_grade.checks.base import CHECKS, Evidence, failed, not_graded, passed
+from adcp_grade.checks.media_types import is_json_type
 from adcp_grade.checks.outcome import describe_refusal
 from adcp_grade.exchange import Exchange
 from adcp_grade.jsonvalue import Json, JsonObject, among, as_text, objects_in, same, show, walk
@@ -20,6 +21,13 @@ from adcp_grade.results import RequestRecord, ResponseRecord, ValidationResult
 UPSTREAM_TRAFFIC = "upstream_traffic"
 _ASSERTED = ("endpoint_pattern", "payload_must_contain", "identifier_paths", "purpose_filter")
 _DISTINCTIVE = 8  # an identifier this long counts inside a longer string too
+
+
+class Window(NamedTuple):
+    """Where the count of a step's traffic starts."""
+
+    since: str
+    earlier: list[JsonObject]
 
 
 class Traffic(NamedTuple):
@@ -66,7 +74,9 @@ def _judge(validation: Validation, traffic: Traffic, request: Json) -> Validatio
         return not_graded("A payload holds a non-finite number, which RFC 8785 cannot digest.")
     if not query.succeeded or not isinstance(query.fields.get("recorded_calls"), list):
         why = describe_refusal(query) if query.refused else "the reply has no recorded_calls"
-        return failed(f"query_upstream_traffic failed: {query.fault.message if query.fault else why}")
+        return failed(
+            f"query_upstream_traffic failed: {query.fault.message if query.fault else why}"
+        )
     calls = _new_calls(traffic)
     matched = [call for call in calls if _selected(call, validation)]
     payloads = [(m.path, _carried(m, matched)) for m in validation.payload_must_contain]
@@ -86,7 +96,7 @@ def _judge(validation: Validation, traffic: Traffic, request: Json) -> Validatio
         return not_graded("The controller returned only some of the recorded calls.")
     if shortfall:
         return failed(shortfall, actual=actual)
-    withheld = validation.attestation_mode_required and matched and all(map(_is_digest, matched))
+    withheld = validation.attestation_mode_required and matched and all(map(is_digest, matched))
     if withheld or any(found is None for _, found in (*payloads, *echoes)):
         return not_graded("The calls were made, but their payloads are digests or not JSON.")
     return passed()
@@ -128,13 +138,8 @@ def _selected(call: JsonObject, validation: Validation) -> bool:
     return is_wanted and fnmatchcase(_endpoint(call), glob)
 
 
-def _is_digest(call: JsonObject) -> bool:
+def is_digest(call: JsonObject) -> bool:
     return call.get("attestation_mode") == "digest"
-
-
-def _is_json(call: JsonObject) -> bool:
-    media_type = as_text(call.get("content_type")).partition(";")[0].strip().lower()
-    return media_type == "application/json" or media_type.endswith("+json")
 
 
 def _in_any(findings: Iterable[bool | None]) -> bool | None:
@@ -148,7 +153,7 @@ def _carried(match: PayloadMatch, calls: list[JsonObject]) -> bool | None:
     wanted = [match.value] if match.match == "equals" else match.allowed_values
 
     def carries(call: JsonObject) -> bool | None:
-        if _is_digest(call) or not _is_json(call):
+        if is_digest(call) or not is_json_type(call.get("content_type")):
             return None
         values = paths.resolve_all(_decoded(call.get("payload")), path)
         if match.match == "present":
@@ -178,10 +183,11 @@ def _echoed(identifier: Json, calls: list[JsonObject]) -> bool | None:
         # A GET has no body: what it forwards is in its URL.
         if holds(unquote_plus(_endpoint(call))):
             return True
-        if _is_digest(call):
+        if is_digest(call):
             proofs = objects_in(call.get("identifier_match_proofs"))
             found = {as_text(p.get("identifier_value_sha256")): p.get("found") for p in proofs}
-            return found.get(digest_of(identifier)) is True if _is_json(call) else None
+            proof = found.get(digest_of(identifier))
+            return proof if isinstance(proof, bool) else None
         payload = call.get("payload")
         if isinstance(payload, str):
             return text in payload or text in unquote_plus(payload)

@@ -2,6 +2,7 @@
 
 from adcp_grade.steps import (  # noqa: F401
     contribution,
+    rate_limit,
     signing,
     webhook_keys,
     webhook_replay,

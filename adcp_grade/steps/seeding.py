@@ -1,6 +1,7 @@
 """A storyboard's `fixtures`, as a first phase of calls to the agent's test controller."""
 
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from typing import NamedTuple
 
 from adcp_grade.jsonvalue import JsonObject, as_text
 from adcp_grade.model import CONTROLLER, Phase, Step, Storyboard, Validation
@@ -25,17 +26,31 @@ SEEDS = {
 _SUCCEEDS = Validation(check="field_value", path="success", value=True, description="It is seeded")
 
 
+Grade = Callable[[Phase, Step], Awaitable[StepResult]]
+
+
+class Seed(NamedTuple):
+    scenario: str
+    ids: dict[str, str]
+    step: Step
+
+    @property
+    def fixture_type(self) -> str:
+        return self.scenario.removeprefix("seed_")
+
+
 def seeding_phase(storyboard: Storyboard) -> Phase:
-    return Phase(id=PHASE_ID, title="Seed the fixtures", steps=list(_seed_steps(storyboard)))
+    steps = [seed.step for seed in seeds_of(storyboard)]
+    return Phase(id=PHASE_ID, title="Seed the fixtures", steps=steps)
 
 
-def _seed_steps(storyboard: Storyboard) -> Iterator[Step]:
+def seeds_of(storyboard: Storyboard) -> Iterator[Seed]:
     for kind, (scenario, id_keys) in SEEDS.items():
         for entry in storyboard.fixtures.get(kind, ()):
             ids = {key: entry.get(key) for key in id_keys}
             rest = {key: value for key, value in entry.items() if key not in id_keys}
             stays_flat = scenario == "seed_buyer_agent" or rest.keys() == {"fixture"}
-            yield Step(
+            step = Step(
                 id=".".join((scenario, *map(str, ids.values()))),
                 title=f"Seed {' '.join(map(str, ids.values()))}",
                 task=CONTROLLER,
@@ -46,12 +61,18 @@ def _seed_steps(storyboard: Storyboard) -> Iterator[Step]:
                 },
                 validations=[_SUCCEEDS],
             )
+            yield Seed(scenario, {key: str(value) for key, value in ids.items()}, step)
+
+
+async def listed_scenarios(run: StoryboardRun, phase: Phase) -> set[str]:
+    return await controller_scenarios(
+        Turn(run, phase, phase.steps[0], CONTROLLER, run.planned.home)
+    )
 
 
 async def unsupported_seed(run: StoryboardRun, phase: Phase) -> Skip | None:
     """Asked before anything is seeded, so that a storyboard is never left half set up."""
-    turn = Turn(run, phase, phase.steps[0], CONTROLLER, run.planned.home)
-    listed = await controller_scenarios(turn)
+    listed = await listed_scenarios(run, phase)
     wanted = dict.fromkeys(as_text((s.sample_request or {}).get("scenario")) for s in phase.steps)
     lacking = [scenario for scenario in wanted if listed and scenario not in listed]
     if lacking:
@@ -72,11 +93,20 @@ def seeding_failure(results: list[StepResult]) -> Skip | None:
     return None
 
 
-def seeded_products(storyboard: Storyboard) -> list[JsonObject]:
+def seeded_products(
+    storyboard: Storyboard, resolutions: Sequence[JsonObject] = ()
+) -> list[JsonObject]:
+    """The fixtures that now exist at the agent under their authored ids."""
+    discovered = {
+        record["handle"]
+        for record in resolutions
+        if record["fixture_type"] == "product" and record.get("strategy") != "seed"
+    }
     options: dict[str, list[JsonObject]] = {}
     for option in storyboard.fixtures.get("pricing_options", ()):
         options.setdefault(as_text(option.get("product_id")), []).append(option)
     return [
         {"pricing_options": options.get(as_text(product.get("product_id")), []), **product}
         for product in storyboard.fixtures.get("products", ())
+        if as_text(product.get("product_id")) not in discovered
     ]

@@ -1,0 +1,36 @@
+"""Choosing a step's handler, and what later steps need done before it acts."""
+
+from adcp_grade.plan.assets import uses_directive
+from adcp_grade.skips import SkipStep
+from adcp_grade.steps import upstream
+from adcp_grade.steps.base import STEPS, StepOutcome
+from adcp_grade.steps.call import call_task
+from adcp_grade.steps.directives import asset_builder
+from adcp_grade.steps.parallel import call_in_parallel
+from adcp_grade.steps.state import StoryboardRun, Turn
+
+
+class Actor:
+    """Acts out the steps of one pass of one storyboard."""
+
+    def __init__(self, run: StoryboardRun) -> None:
+        steps = [step for _, step in run.storyboard.steps()]
+        self._window_starts = upstream.window_starts(steps)
+        self._asset_steps = [step for step in steps if uses_directive(step)]
+
+    async def act(self, turn: Turn) -> StepOutcome:
+        self._stop_if_assets_lack(turn)
+        if turn.step.id in self._window_starts:
+            await upstream.open_window(turn)
+        ordinary = call_in_parallel if turn.step.parallel_dispatch else call_task
+        return await STEPS.get(turn.task, ordinary)(turn)
+
+    def _stop_if_assets_lack(self, turn: Turn) -> None:
+        """Stop once a later creative is known to be unbuildable, before anything is bought."""
+        run, tools = turn.run, turn.agent.profile.tools
+        ahead = [s for s in self._asset_steps if s.id not in run.history and s.task in tools]
+        try:
+            asset_builder(run).preflight(ahead, run.resolve)
+        except SkipStep as stopped:
+            run.halt = stopped.skip
+            raise

@@ -1,0 +1,18 @@
+"""The parts of a request that depend on what the agent offers: its formats and its own ids."""
+
+from adcp_grade.jsonvalue import JsonObject
+from adcp_grade.plan.assets import AssetBuilder, uses_directive
+from adcp_grade.plan.handles import Handles
+from adcp_grade.steps.state import StoryboardRun, Turn
+
+
+def fit_to_agent(turn: Turn, task: str, request: JsonObject) -> JsonObject:
+    """A filled request with its assets built and its fixture handles replaced."""
+    run = turn.run
+    if uses_directive(turn.step):
+        request = asset_builder(run).expand(request)
+    return Handles(run.fixture_resolutions, run.env.facts.schemas).replaced(task, request)
+
+
+def asset_builder(run: StoryboardRun) -> AssetBuilder:
+    return AssetBuilder(run.planned.kit.values, run.context, run.env.facts.schemas)
