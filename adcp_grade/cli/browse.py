@@ -11,7 +11,7 @@ from adcp_grade.cli.printing import print_columns, print_json, print_note
 from adcp_grade.errors import UsageError, did_you_mean
 from adcp_grade.jsonvalue import show as as_json_text
 from adcp_grade.model import LoadedStoryboard, Step
-from adcp_grade.options import RunOptions
+from adcp_grade.options import RunOptions, SuiteOptions
 from adcp_grade.report.text import plain
 
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
@@ -27,7 +27,7 @@ def list_storyboards(
     from adcp_grade.plan.selection import check_names
 
     options = suites.apply(RunOptions(tracks=values.names(tracks, "--tracks")))
-    available = _available(options)
+    available = _available(options.suite)
     check_names(available, options)
     rows = [
         {
@@ -54,14 +54,7 @@ def show(
     suites: SuiteFlags,
 ) -> None:
     """Show a storyboard's phases, steps and checks."""
-    source = storyboard_source(storyboard)
-    available = _available(
-        suites.apply(RunOptions(files=(source,) if isinstance(source, Path) else ()))
-    )
-    by_id = {each.storyboard.id: each for each in available}
-    loaded = available[0] if isinstance(source, Path) else by_id.get(source)
-    if loaded is None:
-        raise UsageError(f"No storyboard is named '{storyboard}'.{did_you_mean(storyboard, by_id)}")
+    loaded = _find(storyboard_source(storyboard), suites.apply(RunOptions()).suite)
     if json:
         print_json(loaded.storyboard)
         return
@@ -77,7 +70,7 @@ def show(
 
 def storyboard_source(argument: str) -> str | Path:
     """Ids may hold slashes, so only the extension tells a file."""
-    return Path(argument) if argument.endswith((".yaml", ".yml")) else argument
+    return Path(argument) if argument.lower().endswith((".yaml", ".yml")) else argument
 
 
 def _step_lines(step: Step) -> list[str]:
@@ -89,9 +82,25 @@ def _step_lines(step: Step) -> list[str]:
     return lines
 
 
-def _available(options: RunOptions) -> list[LoadedStoryboard]:
-    import asyncio
+def _find(source: str | Path, options: SuiteOptions) -> LoadedStoryboard:
+    from adcp_grade.suite.document import read_document
+    from adcp_grade.suite.files import storyboard_of
 
-    from adcp_grade.engine.catalog import load_catalog
+    if isinstance(source, Path):  # its kit is not shown, so no suite is needed
+        storyboard = storyboard_of(read_document(source))
+        return LoadedStoryboard(storyboard=storyboard, origin="file", file=str(source))
+    by_id = {each.storyboard.id: each for each in _available(options)}
+    if source not in by_id:
+        hint = did_you_mean(source, by_id)
+        raise UsageError(f"No storyboard is named '{source}'.{hint} See `adcp-grade list`.")
+    return by_id[source]
 
-    return asyncio.run(load_catalog(options, None, print_note, with_smoke=True)).storyboards
+
+def _available(options: SuiteOptions) -> list[LoadedStoryboard]:
+    from adcp_grade.suite import builtin_storyboards
+    from adcp_grade.suite.obtain import suite_to_browse
+
+    official = (
+        suite_to_browse(options, print_note).storyboards if options.choice != "builtin" else []
+    )
+    return official + (builtin_storyboards() if options.choice != "official" else [])

@@ -11,6 +11,14 @@ from adcp_grade.cli.printing import print_json
 from adcp_grade.report.text import plain
 
 
+def _print_schema(asked: bool) -> None:
+    if asked:
+        from adcp_grade.lint import storyboard_schema
+
+        print_json(storyboard_schema())
+        raise Exit
+
+
 def lint(
     paths: Annotated[list[Path], Argument(metavar="PATH...", help="Files, or folders of them.")],
     invariants: Annotated[
@@ -21,6 +29,15 @@ def lint(
         Many, Option(metavar="KEY", help="A key that `run --context` will seed. Repeatable.")
     ] = None,
     json: AsJson = False,
+    print_schema: Annotated[
+        bool,
+        Option(
+            "--print-schema",
+            help="Print the JSON Schema of a storyboard, for an editor.",
+            callback=_print_schema,
+            is_eager=True,
+        ),
+    ] = False,
 ) -> None:
     """Check storyboards and test kits. Exits 2 on any error."""
     from adcp_grade.lint import lint_paths

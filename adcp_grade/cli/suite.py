@@ -42,10 +42,10 @@ def fetch(
     """Download a suite, from the protocol's site or else through npm."""
     import asyncio
 
-    from adcp_grade.suite import fetching
+    from adcp_grade.suite import fetching, versions
 
     network = Network(allow_http=allow_http, ca_file=ca_file)
-    _print_suites([asyncio.run(fetching.fetch(_wanted(version), network, print_note))])
+    _print_suites([asyncio.run(fetching.fetch(versions.asked_for(version), network, print_note))])
 
 
 @app.command()
@@ -63,21 +63,17 @@ def print_path(
     version: Annotated[Text, Argument(help="Default: the store itself.")] = None,
 ) -> None:
     """Print the folder of a suite, or of the store."""
-    from adcp_grade.suite import store
+    from adcp_grade.suite import store, versions
 
     folder = store.store_path()
     if version is not None:
-        suite = store.best_of(store.installed(), _wanted(version))
+        suite = store.best_of(store.installed(), versions.asked_for(version))
         if suite is None:
-            raise UsageError(f"Suite {version} is not installed. Try `adcp-grade suite fetch`.")
+            raise UsageError(
+                f"Suite {version} is not installed. Try `adcp-grade suite fetch {version}`."
+            )
         folder = suite.root
     sys.stdout.buffer.write(os.fsencode(folder) + b"\n")
-
-
-def _wanted(version: str | None) -> list[str]:
-    from adcp_grade.suite.versions import checked_version
-
-    return [] if version is None else [checked_version(version)]
 
 
 def _print_suites(suites: "list[StoredSuite]") -> None:

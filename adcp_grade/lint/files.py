@@ -13,7 +13,7 @@ from adcp_grade.lint.shape import kit_schema, shape_problems, storyboard_schema
 from adcp_grade.lint.validations import checks
 from adcp_grade.suite.document import Document, FileError, read_document
 from adcp_grade.suite.files import YAML_SUFFIXES, is_storyboard, kit_near, storyboard_of
-from adcp_grade.suite.loading import kit_for
+from adcp_grade.suite.loading import OFFICIAL_FOLDERS, kit_for
 
 MAX_ERRORS_PER_FILE = 50
 
@@ -62,6 +62,13 @@ def _yaml_under(top: Path) -> list[Path]:
     return sorted(files)
 
 
+def _is_in_suite(file: Path) -> bool:
+    return any(
+        folder.name in OFFICIAL_FOLDERS and os.path.isfile(folder.parent / "index.json")  # noqa: PTH113
+        for folder in file.absolute().parents
+    )
+
+
 def _refuse_unreadable(error: OSError) -> None:
     raise UsageError(f"Cannot list {error.filename}: {error.strerror}.")
 
@@ -76,19 +83,21 @@ class _Batch:
 
     def lint(self, path: Path) -> list[Finding]:
         findings: list[Finding] = []
-        errors = 0
+        errors, in_suite = 0, _is_in_suite(path)
         try:
             document = read_document(path)
-            for at, message, severity in self._problems(document):
+            for at, message, severity, known_in_suites in self._problems(document):
+                line = document.line_of(at)
+                # Each suggestion searches every name, so errors without end would be quadratic.
                 errors += severity == "error"
-                full = errors > MAX_ERRORS_PER_FILE
-                message = "Too many errors: the rest are not shown." if full else message
-                findings.append(Finding(str(path), document.line_of(at), severity, message))
-                if full:
-                    break
+                if errors > MAX_ERRORS_PER_FILE:
+                    message = "Too many errors: the rest of the file is not checked."
+                    return [*sorted(findings), Finding(str(path), line, "error", message)]
+                severity = "warning" if known_in_suites and in_suite else severity
+                findings.append(Finding(str(path), line, severity, message))
         except FileError as error:
             # After shape errors, the loader only repeats one of them.
-            if not errors or error.file != path:
+            if error.file != path or all(each.severity == "warning" for each in findings):
                 findings.append(Finding(str(error.file), error.line or 1, "error", error.problem))
         return sorted(findings)
 
@@ -115,7 +124,8 @@ class _Batch:
         yield from references(storyboard, self._context)
         kit = storyboard.prerequisites.test_kit
         # One of the official suite's kits can be looked for only once a run has chosen the suite.
-        if kit and (kit_near(document.path, kit) or not kit.startswith("test-kits/")):
+        may_be_official = kit and kit.startswith("test-kits/") and not _is_in_suite(document.path)
+        if kit and (kit_near(document.path, kit) or not may_be_official):
             kit_for(document, kit, None)
 
 

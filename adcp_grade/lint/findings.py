@@ -27,6 +27,8 @@ class Problem(NamedTuple):
     at: Trail
     message: str
     severity: Level = "error"
+    # Published suites have this flaw, and a run copes with it. In a suite it is only a warning.
+    known_in_suites: bool = False
 
 
 Problems: TypeAlias = Iterator[Problem]

@@ -10,6 +10,7 @@ from adcp_grade.errors import did_you_mean
 from adcp_grade.jsonvalue import Json, walk
 from adcp_grade.lint.findings import Problem, Problems, Trail, bad_path, unknown
 from adcp_grade.model import Phase, Step, Storyboard, Validation
+from adcp_grade.plan.assets import DIRECTIVE
 from adcp_grade.plan.captures import CONVENTIONS
 
 _KINDS = ("$context.", "$test_kit.", "$generate:", "{{runner.", "{{prior_step.")
@@ -27,8 +28,9 @@ class _Scope:
 
     def key(self, at: Trail, name: str) -> Problems:
         if name not in self.keys:
-            hint = did_you_mean(name, self.keys)
-            yield Problem(at, f"No earlier step captures the context key '{name}'.{hint}")
+            hint = did_you_mean(name, self.keys) or " Set it in `context`, or with --context."
+            message = f"No earlier step captures the context key '{name}'.{hint}"
+            yield Problem(at, message, known_in_suites=True)
 
     def step(self, at: Trail, name: str | None) -> Problems:
         if name is not None:
@@ -84,10 +86,22 @@ def _request(at: Trail, step: Step, scope: _Scope) -> Problems:
         except paths.PathError as error:
             yield Problem((*at, "context_inputs", index, "inject_at"), f"{error}.")
     yield from _placeholders((*at, "sample_request"), step.sample_request, scope)
+    yield from _request_keys((*at, "sample_request"), step.sample_request)
     for name in ("filter", "rate_limit_trip"):
         yield from _placeholders((*at, name), msgspec.to_builtins(getattr(step, name)), scope)
     for path in step.filter.body if step.filter else ():
         yield from bad_path((*at, "filter", "body", path), path)
+
+
+def _request_keys(at: Trail, request: Json) -> Problems:
+    for trail, _ in walk(request):
+        key = trail[-1] if trail else None
+        if not isinstance(key, str) or key == DIRECTIVE or not key.startswith(("$", "{{")):
+            continue
+        if any(templates.placeholders(key)):
+            yield Problem((*at, *trail), "A placeholder is not filled in a key.")
+        elif hint := did_you_mean(key, [DIRECTIVE]):
+            yield Problem((*at, *trail), f"'{key}' is not a directive.{hint}")
 
 
 def _check(at: Trail, validation: Validation, scope: _Scope) -> Problems:
@@ -129,6 +143,7 @@ def _placeholder(at: Trail, placeholder: templates.Placeholder, scope: _Scope) -
     elif kind == "prior_step":
         yield from scope.step(at, placeholder.root)
     elif kind == "runner" and name.startswith("webhook_url:"):
-        yield from unknown(at, name.partition(":")[2], scope.all_steps, "a step")
+        for problem in unknown(at, name.partition(":")[2], scope.all_steps, "a step"):
+            yield problem._replace(known_in_suites=True)
     elif kind == "runner":
         yield from unknown(at, name, ("webhook_base", "webhook_url:STEP_ID"), "a runner value")

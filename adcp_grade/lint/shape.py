@@ -107,7 +107,10 @@ def _key_problems(value: JsonObject, schema: JsonObject, at: Trail) -> Problems:
     for key in value if known else ():
         if key in known or key.startswith(OWN_KEY_PREFIX):
             continue
-        if schema.get("additionalProperties") is False:
+        if at[-1:] == ("filter",) and not did_you_mean(key, unused, cutoff=0.8):
+            message = f"The filter ignores '{key}'. A field of the payload goes under `body`."
+            yield Problem((*at, key), message, known_in_suites=True)
+        elif schema.get("additionalProperties") is False:
             yield Problem((*at, key), f"Unknown key '{key}'.{did_you_mean(key, unused)}")
         elif hint := did_you_mean(key, unused, cutoff=0.8):
             yield warning((*at, key), f"The grader does not read the key '{key}'.{hint}")

@@ -18,6 +18,7 @@ from adcp_grade.suite.versions import release_of
 MAX_ENTRIES = 100_000
 MAX_EXPANDED_BYTES = 2**30
 MAX_KEPT_BYTES = 2**28
+MAX_HEADER_BYTES = 2**13
 
 # `label` tells apart the suites of the npm package, which has schemas under `3.1` for `3.1.18`.
 _LAYOUTS = (
@@ -36,8 +37,14 @@ class _BoundedGzip(gzip.GzipFile):
     """tarfile reads and skips whatever sizes an archive claims, its own long headers included."""
 
     def read(self, size: int | None = -1) -> bytes:
-        if size is None or not 0 <= size <= MAX_FILE_BYTES:
-            raise _RefusedError(f"an entry is over the limit of {MAX_FILE_BYTES >> 20} MB")
+        """For tarfile, whose time on one header grows with the square of its size."""
+        if size is None or not 0 <= size <= MAX_HEADER_BYTES:
+            raise _RefusedError(f"a header is over the limit of {MAX_HEADER_BYTES >> 10} kB")
+        return self.content(size)
+
+    def content(self, size: int) -> bytes:
+        if size > MAX_FILE_BYTES:
+            raise _RefusedError(f"a file is over the limit of {MAX_FILE_BYTES >> 20} MB")
         self._reach(self.tell() + size)
         return super().read(size)
 
@@ -82,9 +89,9 @@ def _needed_files(archive: Path, labels: Collection[str]) -> Iterator[tuple[str,
             if not entry.isreg() or entry.issparse():
                 raise _RefusedError(f"{entry.name!r} is a link or a device, not a plain file")
             stream.seek(entry.offset_data)
-            yield file, stream.read(entry.size)
+            yield file, stream.content(entry.size)
         # tarfile takes a damaged header for the end, and gzip checks its CRC only at the real end.
-        while rest := stream.read(2**20):
+        while rest := stream.content(2**20):
             if rest.count(0) != len(rest):
                 raise tarfile.ReadError("a header is damaged")
 

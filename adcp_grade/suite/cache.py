@@ -13,6 +13,8 @@ import msgspec
 from adcp_grade import model
 from adcp_grade.suite.home import cache_home, write_atomically
 
+MAX_ENTRIES = 32
+
 T = TypeVar("T")
 
 
@@ -27,7 +29,15 @@ def cached(source: str, digest: str, kind: type[T], build: Callable[[], T]) -> T
     body = msgspec.json.encode(value)
     with suppress(OSError):
         write_atomically(entry, b"%b\n%b" % (_seal(digest, body), body))
+        _drop_oldest()
     return value
+
+
+def _drop_oldest() -> None:
+    """Each folder that was ever graded from leaves an entry, and CI may use a new one each time."""
+    entries = sorted(cache_home().glob("*.json"), key=os.path.getmtime)
+    for entry in entries[:-MAX_ENTRIES]:
+        entry.unlink(missing_ok=True)
 
 
 def _seal(digest: str, body: bytes) -> bytes:

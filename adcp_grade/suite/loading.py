@@ -21,7 +21,7 @@ from adcp_grade.suite.files import (
     storyboard_of,
 )
 
-_OFFICIAL_FOLDERS = ("universal", "protocols", "specialisms")
+OFFICIAL_FOLDERS = ("universal", "protocols", "specialisms")
 _BUILTIN_PARTS = ("storyboards", "test_kits")
 
 
@@ -64,7 +64,7 @@ def load_suite(
 
     def parse() -> _Library:
         before_parsing()
-        library = _read_library(compliance, _OFFICIAL_FOLDERS, "test-kits")
+        library = _read_library(compliance, OFFICIAL_FOLDERS, "test-kits")
         if not library.storyboards:
             raise FileError(compliance, None, "The suite holds no storyboard.")
         return library

@@ -33,15 +33,34 @@ async def obtain_suite(
     if options.directory is not None:
         return _from_directory(options.directory.absolute(), options)
     declared = [] if options.version else _releases(declared_versions)
-    wanted = [versions.checked_version(options.version)] if options.version else declared
-    suite = _pinned(wanted, options) or await _best_to_be_had(wanted, network, note)
-    _check_pin(suite.record, options)
+    wanted = versions.asked_for(options.version) or declared
+    suite = _from_store(
+        _pinned(wanted, options) or await _best_to_be_had(wanted, network, note), options
+    )
     newest = max(declared, key=versions.sort_key, default=None)
     if newest and not versions.matches(suite.record.version, newest):
         note(
             f"The agent also declares AdCP {newest}, and is graded on suite "
             f"{suite.record.version}. To insist on it, pass --compliance-version {newest}."
         )
+    return suite
+
+
+def suite_to_browse(options: SuiteOptions, note: Note) -> Suite:
+    """`obtain_suite` with no agent. It imports asyncio, a fifth of its time, only to download."""
+    if options.directory is not None:
+        return _from_directory(options.directory.absolute(), options)
+    wanted = versions.asked_for(options.version)
+    suite = _pinned(wanted, options) or store.best_of(store.installed(), wanted)
+    if suite is None:
+        import asyncio
+
+        suite = asyncio.run(_best_to_be_had(wanted, Network(), note))
+    return _from_store(suite, options)
+
+
+def _from_store(suite: StoredSuite, options: SuiteOptions) -> Suite:
+    _check_pin(suite.record, options)
     if options.digest:
         suite.verify()  # a pin is a promise about the files, not about their receipt
     return load_suite(suite.root, suite.record, before_parsing=suite.verify)

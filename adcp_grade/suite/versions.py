@@ -56,7 +56,10 @@ def best_match(versions: Iterable[str], wanted: Sequence[str]) -> str | None:
     return next(fitting, None)
 
 
-def checked_version(text: str) -> str:
+def asked_for(text: str | None) -> list[str]:
+    """The version that the operator typed, if any, as the `wanted` of `best_match`."""
+    if text is None:
+        return []
     if not is_version(text):
         raise UsageError(f"'{text}' is not a suite version. Write it like 3.1 or 3.1.18.")
-    return text
+    return [text]

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +30,6 @@ _COLLECTION_TAGS = (None, "!", f"{CORE_TAG}map", f"{CORE_TAG}seq")
 _NEEDS_YAML_1_2 = re.compile(rb"[\[{,]\s*\?\S|&[\w-]+[:?]\S")
 
 
-@lru_cache(maxsize=64)  # a user's file is linted, then loaded
 def parse_yaml(content: bytes, path: Path) -> Document:
     try:
         return _parse(content, path)
