@@ -5,6 +5,7 @@ import contextlib
 import os
 import signal
 import subprocess
+import sys
 import threading
 import time
 from collections import deque
@@ -15,7 +16,11 @@ from msgspec.structs import replace
 
 from adcp_grade.errors import NoVerdictError, UsageError
 from adcp_grade.http import HttpClient
-from adcp_grade.options import Network
+from adcp_grade.options import Network, RunOptions
+from adcp_grade.plan.kits import credential_in
+from adcp_grade.redaction import Redactor
+from adcp_grade.report.text import plain
+from adcp_grade.suite import load_kit
 
 _POLL_SECONDS = 0.05
 _PROBE_SECONDS = 2.0
@@ -25,31 +30,71 @@ _MAX_LINE_BYTES = 65536
 
 
 class StartError(NoVerdictError):
-    def __init__(self, message: str, output: list[str]) -> None:
+    def __init__(self, message: str) -> None:
         super().__init__("unreachable", message)
-        self.output = output  # its last lines, not yet redacted
 
 
 @contextlib.contextmanager
-def started(command: str, urls: Sequence[str], network: Network, wait: float) -> Iterator[None]:
-    """Run a shell command for as long as the block lasts, which begins once every URL answers."""
+def started(command: str, options: RunOptions, wait: float) -> Iterator[None]:
+    """Run a shell command for as long as the block lasts, which begins once every URL answers.
+
+    If the agent never comes up, or dies on the way, the end of its output goes to stderr.
+    """
     if not hasattr(os, "killpg"):
         raise UsageError("--start needs Linux or macOS. Start the agent yourself.")
-    network = replace(network, timeout=_PROBE_SECONDS)
+    if not 0 < wait < float("inf"):
+        raise UsageError("--start-timeout must be a number above 0.")
+    # Beside a URL of its own, named agents are others' and may well be up already.
+    urls = options.urls or [agent.url for agent in options.agents.values()]
+    if not urls:
+        raise UsageError("--start needs the URL at which the agent will answer.")
+    network, redactor = replace(options.network, timeout=_PROBE_SECONDS), _redactor(options)
     for url in urls:
         if asyncio.run(_answers(url, network)):
             raise UsageError(
-                f"Something already answers at {url}, and it would be graded in place of what"
-                " --start starts. Stop it, or leave out --start."
+                f"Something already answers at {redactor.text(url)}, and it would be graded in"
+                " place of what --start starts. Stop it, or leave out --start."
             )
-    process = _Process(command)
-    try:
-        if problem := asyncio.run(_wait(process, urls, network, wait)):
+    with _interrupted_by(signal.SIGTERM, signal.SIGHUP):
+        process, problem = _Process(command), ""
+        try:
+            if problem := asyncio.run(_wait(process, urls, network, wait)):
+                raise StartError(redactor.text(problem))
+            yield
+        finally:
+            has_failed = bool(problem) or process.exit_status() is not None
             process.stop()
-            raise StartError(problem, process.output())
+            if has_failed:
+                _show(redactor.text(process.output()))
+
+
+def _redactor(options: RunOptions) -> Redactor:
+    redactor = Redactor()
+    kit = credential_in(load_kit(options.test_kit)) if options.test_kit else None
+    others = [*options.kit_credentials.values(), *(a.credential for a in options.agents.values())]
+    for credential in filter(None, [options.credential, kit, *others]):
+        redactor.add_credential(credential)
+    return redactor
+
+
+def _show(output: str) -> None:
+    lines = [f"  | {plain(line.rstrip())}" for line in output.split("\n")] if output else []
+    title = "The end of the agent's output:" if lines else "The agent printed nothing."
+    print(title, *lines, sep="\n", file=sys.stderr)
+
+
+@contextlib.contextmanager
+def _interrupted_by(*numbers: int) -> Iterator[None]:
+    """These would otherwise end the grader at once, and leave the agent running."""
+    wanted = numbers if threading.current_thread() is threading.main_thread() else ()
+    unhandled = [each for each in wanted if signal.getsignal(each) == signal.SIG_DFL]
+    for number in unhandled:
+        signal.signal(number, signal.default_int_handler)
+    try:
         yield
     finally:
-        process.stop()
+        for number in unhandled:
+            signal.signal(number, signal.SIG_DFL)
 
 
 async def _wait(process: "_Process", urls: Sequence[str], network: Network, wait: float) -> str:
@@ -106,8 +151,8 @@ class _Process:
         status = self._shell.poll()
         return None if status == 0 and self._is_running() else status
 
-    def output(self) -> list[str]:
-        return [line.decode(errors="replace").rstrip() for line in self._lines.copy()]
+    def output(self) -> str:
+        return b"".join(self._lines.copy()).decode(errors="replace").rstrip()
 
     def stop(self) -> None:
         if self._stopped:

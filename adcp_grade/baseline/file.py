@@ -75,13 +75,16 @@ def _check_keys(document: Document, trail: Trail, data: JsonObject, known: tuple
             raise document.error((*trail, key), f"Unknown key '{key}'.{did_you_mean(key, known)}")
 
 
-def write_baseline(path: Path, result: RunResult) -> int:
+def write_baseline(path: Path, result: RunResult) -> int | None:
     """Add the run's failures and drop what it shows fixed. Returns how many entries remain.
 
-    Reasons, comments, and entries that this run did not grade all stay.
+    Reasons, comments, and entries that this run did not grade all stay. A run that did not
+    finish, or graded nothing, writes nothing and returns None.
     """
     from ruamel.yaml import YAML
 
+    if result.status not in ("passing", "failing"):
+        return None
     known = read_baseline(path).reasons if path.exists() else {}
     yaml = YAML()
     yaml.preserve_quotes, yaml.width = True, 4096

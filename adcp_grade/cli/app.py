@@ -4,8 +4,10 @@ from typing import Annotated
 
 import typer
 
-from adcp_grade.cli import browse, demo, grade, lint, run, step, suite
+from adcp_grade.cli import browse, demo, grade, lint, results, run, step, suite
+from adcp_grade.cli.config import Command, configured
 from adcp_grade.cli.groups import with_groups
+from adcp_grade.cli.output import OutputFlags
 from adcp_grade.version import VERSION
 
 app = typer.Typer(
@@ -37,6 +39,7 @@ def _root(
     Examples:
       adcp-grade demo
       adcp-grade run https://agent.example/mcp --auth "$TOKEN"
+      adcp-grade run --help
 
     \b
     Exit codes:
@@ -48,11 +51,25 @@ def _root(
     """
 
 
-app.command("run")(with_groups(run.run))
-app.add_typer(grade.app, name="grade")
-app.command("step")(with_groups(step.step))
-app.command("list")(with_groups(browse.list_storyboards))
-app.command("show")(with_groups(browse.show))
-app.command("lint")(lint.lint)
-app.add_typer(suite.app, name="suite")
+_run = run.run_command(run.execute)
+# The file's selection and outputs are those of `run`. Other commands take the rest from it.
+_OF_RUN_ALONE = {*OutputFlags.__dataclass_fields__, *run.ScopeFlags.__dataclass_fields__}
+
+
+def _configured(command: Command) -> Command:
+    return configured(command, _run, leaving_out=_OF_RUN_ALONE)
+
+
+for _each in grade.app.registered_commands:
+    _each.callback = _each.callback and _configured(_each.callback)
+
+app.command("run")(configured(_run, _run))
 app.command("demo")(with_groups(demo.demo))
+app.command("report")(with_groups(results.report))
+app.command("diff")(results.diff)
+app.command("step")(_configured(with_groups(step.step)))
+app.command("list")(_configured(with_groups(browse.list_storyboards)))
+app.command("show")(_configured(with_groups(browse.show)))
+app.command("lint")(lint.lint)
+app.add_typer(grade.app, name="grade")
+app.add_typer(suite.app, name="suite")

@@ -1,15 +1,41 @@
-"""Standard output for the commands that list things."""
+"""Standard output and standard error of the commands."""
 
+import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from adcp_grade.report.text import inert_json, plain
 
+if TYPE_CHECKING:
+    from rich.console import Console
+
+
+def write_out(text: str, encoding: str | None = None) -> None:
+    """By default in the terminal's encoding. A reader that leaves early changes no exit code."""
+    unwritten = memoryview(text.encode(encoding or sys.stdout.encoding, "replace"))
+    try:
+        sys.stdout.flush()
+        while unwritten:  # under PYTHONUNBUFFERED, one write may take only a part
+            unwritten = unwritten[sys.stdout.buffer.write(unwritten) :]
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def print_page(draw: Callable[["Console"], None]) -> None:
+    from rich.console import Console
+
+    console = Console()
+    with console.capture() as capture:
+        draw(console)
+    write_out(capture.get())
+
 
 def print_json(value: object) -> None:
-    print(inert_json(msgspec.json.format(msgspec.json.encode(value)).decode()))
+    write_out(inert_json(msgspec.json.format(msgspec.json.encode(value)).decode()) + "\n", "utf-8")
 
 
 def print_note(text: str) -> None:
@@ -20,5 +46,4 @@ def print_columns(rows: Sequence[Sequence[str]]) -> None:
     """One line a row, however long, so that grep and cut work on it."""
     cells = [[plain(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() + "\n" for row in cells)
-    sys.stdout.write("".join(lines))
+    write_out("".join("  ".join(map(str.ljust, row, widths)).rstrip() + "\n" for row in cells))

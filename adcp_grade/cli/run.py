@@ -1,9 +1,11 @@
 """`adcp-grade run`."""
 
 import re
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from msgspec.structs import replace
 from typer import Argument, Option
@@ -19,9 +21,15 @@ from adcp_grade.cli.flags import (
     WebhookFlags,
 )
 from adcp_grade.cli.grade import SigningFlags
-from adcp_grade.cli.output import OutputFlags, grade_and_exit
-from adcp_grade.errors import UsageError
+from adcp_grade.cli.groups import with_groups
+from adcp_grade.cli.output import OutputFlags, Outputs, grade_with_progress
+from adcp_grade.cli.printing import print_note
+from adcp_grade.errors import NoVerdictError, UsageError
 from adcp_grade.options import RunOptions, Strategy
+from adcp_grade.report.text import count
+
+if TYPE_CHECKING:
+    from adcp_grade.results import RunResult
 
 
 @dataclass
@@ -30,7 +38,10 @@ class ScopeFlags:
         Many, Option(metavar="A,B", help="Only these storyboards or bundles.")
     ] = None
     tracks: Annotated[Many, Option(metavar="A,B", help="Only these tracks.")] = None
-    file: Annotated[list[Path] | None, Option(help="Only this storyboard file. Repeatable.")] = None
+    file: Annotated[
+        list[Path] | None,
+        Option("--file", metavar="FILE", help="Only this storyboard file. Repeatable."),
+    ] = None
     shard: Annotated[Text, Option(metavar="I/N", help="Only the Ith of N parts of the run.")] = None
     jobs: Annotated[
         int, Option(metavar="N", help="Storyboards side by side. They share the agent's state.")
@@ -56,37 +67,123 @@ class ScopeFlags:
         )
 
 
-def run(
-    *,
-    urls: Annotated[
-        Many, Argument(metavar="URL...", help="The agent. Several URLs are its replicas.")
-    ] = None,
-    connection: ConnectionFlags,
-    suites: SuiteFlags,
-    scope: ScopeFlags,
-    dry_run: Annotated[
-        bool, Option("--dry-run", help="Show what would run, and why the rest would not.")
-    ] = False,
-    output: OutputFlags,
-    grading: GradingFlags,
-    agents: AgentFlags,
-    webhooks: WebhookFlags,
-    signing: SigningFlags,
-) -> None:
-    """Grade an agent.
+@dataclass
+class StartFlags:
+    start: Annotated[
+        Text, Option(metavar="COMMAND", help="Start the agent with this, and stop it afterwards.")
+    ] = None
+    start_timeout: Annotated[
+        float, Option(metavar="SECONDS", help="How long it may take to answer.")
+    ] = 60.0
 
-    \b
-    Examples:
-      adcp-grade run https://agent.example/mcp --auth "$TOKEN"
-      adcp-grade run http://localhost:3001/mcp --allow-http --storyboards idempotency
-      adcp-grade run https://agent.example/mcp --report results.xml --report report.html
-    """
-    options = RunOptions(urls=tuple(urls or ()))
-    for flags in (connection, suites, scope, grading, agents, webhooks, signing):
-        options = flags.apply(options)
-    if dry_run:
+    def agent_running(self, options: RunOptions) -> AbstractContextManager[None]:
+        if not self.start:
+            return nullcontext()
+        from adcp_grade.agent_process import started
+
+        return started(self.start, options, self.start_timeout)
+
+
+class Job(NamedTuple):
+    """All that one `run` command asks for."""
+
+    options: RunOptions
+    output: OutputFlags
+    starting: StartFlags
+    dry_run: bool
+    last_failed: bool
+
+
+def run_command(then: Callable[[Job], None]) -> Callable[..., None]:
+    """The command, which hands its job to `then`. The pytest plugin takes the same options."""
+
+    def run(
+        *,
+        urls: Annotated[
+            Many, Argument(metavar="URL", help="The agent. Several URLs are its replicas.")
+        ] = None,
+        connection: ConnectionFlags,
+        starting: StartFlags,
+        suites: SuiteFlags,
+        scope: ScopeFlags,
+        last_failed: Annotated[
+            bool, Option("--last-failed", help="Only the storyboards that failed last time.")
+        ] = False,
+        dry_run: Annotated[
+            bool, Option("--dry-run", help="Show what would run, and why the rest would not.")
+        ] = False,
+        output: OutputFlags,
+        grading: GradingFlags,
+        agents: AgentFlags,
+        webhooks: WebhookFlags,
+        signing: SigningFlags,
+    ) -> None:
+        """Grade an agent.
+
+        An option left out here is read from ADCP_GRADE_<OPTION>, then from adcp-grade.toml.
+
+        \b
+        Examples:
+          adcp-grade run https://agent.example/mcp --auth "$TOKEN"
+          adcp-grade run "$URL" --report junit.xml --report report.html
+          adcp-grade run "$URL" --storyboards idempotency -v
+          adcp-grade run "$URL" --write-baseline baseline.yaml
+          adcp-grade run "$URL" --baseline baseline.yaml
+          adcp-grade run http://localhost:3001/mcp --allow-http --start "npm start"
+        """
+        options = RunOptions(urls=tuple(urls or ()))
+        for flags in (connection, suites, scope, grading, agents, webhooks, signing):
+            options = flags.apply(options)
+        then(Job(options, output, starting, dry_run, last_failed))
+
+    return with_groups(run)
+
+
+def execute(job: Job) -> None:
+    from adcp_grade.report.last_failed import remember_failures
+
+    options = _only_last_failed(job.options) if job.last_failed else job.options
+    if job.dry_run:
         from adcp_grade.cli.plan import print_plan
 
-        print_plan(options, as_json=output.json or output.format == "json")
-    else:
-        grade_and_exit(options, output)
+        with job.starting.agent_running(options):
+            print_plan(options, as_json=job.output.json or job.output.format == "json")
+        return
+    outputs = Outputs(job.output, [options.test_kit, *options.files])
+    try:
+        with job.starting.agent_running(options):
+            result = grade_with_progress(options, job.output.verbose)
+    except NoVerdictError as error:
+        result = _never_started(options, error)
+    result = outputs.judged(result)
+    remember_failures(options, result)
+    outputs.publish_and_exit(result)
+
+
+def _only_last_failed(options: RunOptions) -> RunOptions:
+    from adcp_grade.report.last_failed import last_failed
+
+    if names := last_failed(options):
+        print_note(f"Repeating the {count(len(names), 'storyboard')} that failed last time.")
+        return replace(options, only=names)
+    print_note("Nothing failed last time, so everything runs.")
+    return options
+
+
+def _never_started(options: RunOptions, error: NoVerdictError) -> "RunResult":
+    """CI still gets its reports, and no earlier run's are left to be taken for this one's."""
+    from datetime import UTC, datetime
+
+    from adcp_grade.redaction import Redactor
+    from adcp_grade.results import RunInfo
+    from adcp_grade.verdict import conclude
+
+    info = RunInfo(
+        agent_urls=[*options.urls, *(agent.url for agent in options.agents.values())],
+        started_at=datetime.now(UTC).isoformat(timespec="seconds"),
+        allow_http=options.network.allow_http,
+        shard=options.shard,
+        stopped=error.status,
+        stop_detail=str(error),
+    )
+    return conclude(Redactor().clean(info), [])

@@ -4,14 +4,20 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from adcp_grade.report.findings import generalised, invariant_id, schema_issues, with_a_reason
+from adcp_grade.report.findings import (
+    RULES_STORYBOARD,
+    generalised,
+    invariant_id,
+    schema_issues,
+    with_a_reason,
+)
+from adcp_grade.report.text import plain
 from adcp_grade.results import RunResult, StepResult, ValidationResult
 
 # `left_out`: the operator's selection did not ask for it, so the run says nothing about it.
 Fate = Literal["failing", "fixed", "not_graded", "left_out"]
 
 INVARIANT = "invariant"
-RULES_STORYBOARD = "protocol_rules"
 
 
 class Failure(NamedTuple):
@@ -22,12 +28,18 @@ class Failure(NamedTuple):
         return f"{self.test_id}: {self.check}"
 
 
+def storyboard_of(test_id: str) -> str:
+    return test_id.rsplit("/", 2)[0]  # a storyboard's id may hold a slash
+
+
 def named_checks(step: StepResult) -> Iterator[tuple[ValidationResult, list[str]]]:
     """Each check with its names: one for each schema issue, so that a new issue is new."""
     seen: Counter[str] = Counter()
     for check in step.validations:
         if not check.passed and (issues := schema_issues(check)):
-            parts = ([generalised(i.instance_path) or "/", i.keyword, i.missing_field] for i in issues)
+            parts = (
+                [generalised(i.instance_path) or "/", i.keyword, i.missing_field] for i in issues
+            )
             yield check, list(dict.fromkeys(_words(check.check, *each) for each in parts))
             continue
         name = _words(check.check, check.id or generalised(check.path or ""))
@@ -37,7 +49,8 @@ def named_checks(step: StepResult) -> Iterator[tuple[ValidationResult, list[str]
 
 
 def _words(*words: str | None) -> str:
-    return " ".join(filter(None, words))
+    """One tidy line, since a name may hold an agent's keys and must survive a text editor."""
+    return " ".join(plain(" ".join(filter(None, words))).split())
 
 
 class Ledger:
@@ -56,7 +69,8 @@ class Ledger:
                 self._note(step)
             for assertion in storyboard.assertions:
                 name = invariant_id(storyboard, assertion)
-                if assertion.passed and storyboard.passed_count + storyboard.failed_count:
+                was_graded = storyboard.passed_count + storyboard.failed_count > 0
+                if assertion.passed and was_graded and not storyboard.cut_short:
                     self._invariants_held.add(name)
                 elif not assertion.passed and assertion.scope == "storyboard":
                     self.counted[Failure(name, INVARIANT)] = assertion.error or ""
@@ -83,7 +97,9 @@ class Ledger:
 
     def leaves_out(self, test_id: str) -> bool:
         """Whether the operator's selection keeps this run from speaking for the test."""
-        storyboard_id = test_id.rsplit("/", 2)[0]  # a storyboard's id may hold a slash
+        return self.leaves_out_storyboard(storyboard_of(test_id))
+
+    def leaves_out_storyboard(self, storyboard_id: str) -> bool:
         run = self._summary.run
         if storyboard_id == RULES_STORYBOARD:
             # A rule that holds over part of the traffic may still be broken in the rest.

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from adcp_grade.errors import UsageError
@@ -22,10 +22,22 @@ def check_writable(path: Path) -> None:
         tempfile.TemporaryFile(dir=folder).close()
 
 
+def check_distinct(reports: Iterable[Path], others: Iterable[Path | None]) -> None:
+    """Refuse a report that would replace another file of the same command."""
+    taken = {os.path.realpath(path) for path in others if path}
+    for path in reports:
+        if os.path.realpath(path) in taken:
+            raise UsageError(f"{path}: The report would replace a file that this command uses.")
+
+
 def write_file(path: Path, text: str) -> None:
-    """All of the text or none of it. A symbolic link stays one."""
+    """All of the text or none of it. A symbolic link stays one, and a private file private."""
     with _explained(path):
-        write_atomically(Path(os.path.realpath(path)), text.encode())
+        target = Path(os.path.realpath(path))
+        mode = target.stat().st_mode if target.exists() else None
+        write_atomically(target, text.encode())
+        if mode is not None:
+            target.chmod(mode)
 
 
 def append_file(path: Path, text: str) -> None:

@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct, convert
 from msgspec.structs import replace
 
-from adcp_grade.jsonvalue import MISSING, Json, show
+from adcp_grade.jsonvalue import MISSING, Json, show, strings_in
 from adcp_grade.model import Origin
 from adcp_grade.report.text import command, count, plain, some, value
 from adcp_grade.results import (
@@ -31,6 +31,7 @@ TAGS: dict[Kind, str] = {
     "advisory": "ADVISORY",
     "not_graded": "NOT GRADED",
 }
+RULES_STORYBOARD = "protocol_rules"
 _MAX_ISSUES = 5
 _INDEX = re.compile(r"(?<=[/\[.])\d+(?=[/\].]|$)")
 _VARIABLE = re.compile(r"[\w-]*\d[\w-]*")  # an id, a count or a time
@@ -75,6 +76,12 @@ class Cause(Struct, kw_only=True):
 
 def invariant_id(storyboard: StoryboardResult, assertion: AssertionResult) -> str:
     return f"{storyboard.storyboard_id}/invariants/{assertion.assertion_id}"
+
+
+def seen_at(finding: Finding) -> list[str]:
+    """The steps whose exchanges broke a rule that is judged over the whole run."""
+    is_rule = finding.storyboard.storyboard_id == RULES_STORYBOARD
+    return strings_in(finding.check.observations) if is_rule else []
 
 
 def schema_issues(check: ValidationResult) -> list[SchemaIssue]:

@@ -1,0 +1,92 @@
+"""Reading `adcp-grade.toml`. No error here quotes a value that could be a secret."""
+
+import os
+import re
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Any, Literal, Union, get_args, get_origin
+
+from adcp_grade.cli.values import read_text
+from adcp_grade.errors import did_you_mean
+from adcp_grade.jsonvalue import same
+from adcp_grade.suite.document import FileError
+
+FORMAT_VERSION = 1
+
+_VERSION_KEY = "format-version"
+_MAX_CHARS = 2**16
+_WHERE = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)$")
+_WANTED = {bool: "true or false", int: "a whole number", float: "a number"}
+_FILE_PREFIX = re.compile(r"^((?:[\w.-]+\s*[:=]\s*)?\$FILE:)(.+)")
+
+
+class ConfigFile:
+    """`types` has the annotation of each key. A relative path starts from the file's folder."""
+
+    def __init__(self, path: Path, types: dict[str, Any], one_off: Iterable[str]) -> None:
+        self._path, self._text = path, read_text(path)
+        self.settings: dict[str, Any] = {}
+        data = self._parsed()
+        if not same(data.pop(_VERSION_KEY, FORMAT_VERSION), FORMAT_VERSION):
+            problem = f"This release reads only {_VERSION_KEY} = {FORMAT_VERSION}."
+            raise self.error(_VERSION_KEY, problem)
+        refused = set(one_off)
+        for key, value in data.items():
+            if key in refused:
+                raise self.error(key, f"--{key} can be given only on the command line.")
+            if key not in types:
+                advice = did_you_mean(key.lower(), [*types, _VERSION_KEY])
+                if isinstance(value, dict):
+                    advice = " Settings go at the top of the file, under no [table]."
+                raise self.error(key, f"Unknown setting '{key}'.{advice}")
+            self.settings[key] = self._typed(key, value, get_args(types[key])[0])
+
+    def error(self, key: str, problem: str) -> FileError:
+        start = re.compile(rf"""[\s\["']*{re.escape(key)}["']?\s*[=.\]]""")
+        lines = enumerate(self._text.split("\n"), 1)
+        return FileError(self._path, next((n for n, x in lines if start.match(x)), None), problem)
+
+    def _parsed(self) -> dict[str, Any]:
+        if len(self._text) > _MAX_CHARS:
+            raise FileError(self._path, None, f"The file is over {_MAX_CHARS >> 10} KB.")
+        try:
+            return tomllib.loads(self._text)
+        except ValueError as error:
+            at = _WHERE.search(str(error))
+            line = int(at[1]) if at and at[1] else self._text.rstrip().count("\n") + 1
+            problem = _WHERE.sub("", str(error))
+            advice = {"Invalid value": " Put text in straight quotes, and write true or false."}
+            message = f"Broken TOML: {problem}.{advice.get(problem, '')}"
+            raise FileError(self._path, line if at else None, message) from None
+        except RecursionError:
+            raise FileError(self._path, None, "The TOML is nested too deeply.") from None
+
+    def _typed(self, key: str, value: Any, kind: Any) -> Any:
+        if get_origin(kind) in (Union, UnionType):
+            kind = next(each for each in get_args(kind) if each is not NoneType)
+        if get_origin(kind) is list:
+            items = value if isinstance(value, list) else [value]
+            if not items and key in ("storyboards", "tracks", "file"):
+                raise self.error(key, f"{key} names nothing.")
+            return [self._typed(key, item, get_args(kind)[0]) for item in items]
+        if get_origin(kind) is Literal:
+            if value not in (choices := get_args(kind)):
+                advice = did_you_mean(str(value).lower(), choices)
+                raise self.error(key, f"{key} must be one of {', '.join(choices)}.{advice}")
+            return value
+        if kind in _WANTED:
+            if type(value) is not kind and (kind, type(value)) != (float, int):
+                raise self.error(key, f"{key} must be {_WANTED[kind]}, with no quotes.")
+            return value
+        if not isinstance(value, str) or "\0" in value:
+            raise self.error(key, f"{key} must be text in quotes.")
+        if kind is Path or (key == "webhook-jwks" and "://" not in value):
+            return self._beside(value)
+        if key in ("context", "account") and value.startswith("@"):
+            return "@" + self._beside(value[1:])
+        return _FILE_PREFIX.sub(lambda match: match[1] + self._beside(match[2]), value)
+
+    def _beside(self, name: str) -> str:
+        return str(self._path.parent / os.path.expanduser(name))  # noqa: PTH111 (never raises)

@@ -1,0 +1,57 @@
+"""`adcp-grade report` and `adcp-grade diff`, which read saved JSON results."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from adcp_grade.cli.output import Outputs, ReportFlags
+from adcp_grade.cli.printing import print_json, print_page
+
+
+def report(
+    *,
+    files: Annotated[list[Path], Argument(metavar="FILE", help="A result, or each shard's.")],
+    output: ReportFlags,
+) -> None:
+    """Show saved JSON results in any format, and merge shards.
+
+    Exits as the run would have. With a shard missing, the result is incomplete.
+
+    \b
+    Examples:
+      adcp-grade report results.json --report report.html
+      adcp-grade report shard-*.json --baseline baseline.yaml --report junit.xml
+    """
+    from adcp_grade.report.loading import load_result
+    from adcp_grade.report.merging import merge
+
+    outputs = Outputs(output, files)
+    outputs.publish_and_exit(outputs.judged(merge([(path, load_result(path)) for path in files])))
+
+
+def diff(
+    before: Annotated[Path, Argument(metavar="BEFORE", help="The earlier result.")],
+    after: Annotated[Path, Argument(metavar="AFTER", help="The later one.")],
+    json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Compare two saved JSON results.
+
+    Exits 1 if something broke or is no longer graded, and 3 if AFTER has no verdict.
+
+    \b
+    Example:
+      adcp-grade diff main.json branch.json
+    """
+    from adcp_grade.report.comparing import compare
+    from adcp_grade.report.loading import load_result
+
+    comparison = compare(load_result(before), load_result(after))
+    if json:
+        print_json(comparison)
+    else:
+        from adcp_grade.report.changes import print_changes
+
+        print_page(lambda console: print_changes(comparison, console))
+    raise typer.Exit(comparison.exit_code)

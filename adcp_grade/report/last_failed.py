@@ -1,0 +1,50 @@
+"""Which storyboards failed last time, remembered for each folder and agent."""
+
+import hashlib
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from adcp_grade.options import RunOptions
+from adcp_grade.report.failures import Ledger, storyboard_of
+from adcp_grade.report.findings import RULES_STORYBOARD, Finding, all_findings, seen_at
+from adcp_grade.results import RunResult
+from adcp_grade.suite.home import cache_home, write_atomically
+
+
+def last_failed(options: RunOptions) -> frozenset[str]:
+    with suppress(OSError, msgspec.DecodeError):  # it is a cache: without it, everything runs
+        return msgspec.json.decode(_file(options).read_bytes(), type=frozenset[str])
+    return frozenset()
+
+
+def remember_failures(options: RunOptions, result: RunResult) -> None:
+    """An earlier failure stays until a run has reached it."""
+    if not result.storyboards and result.run_summary.run.stopped:
+        return
+    ledger, run = Ledger(result), result.run_summary.run
+    failed = {
+        name
+        for name in last_failed(options)
+        if name in run.not_run or ledger.leaves_out_storyboard(name)
+    }
+    for finding in all_findings(result):
+        if finding.kind == "failure":
+            failed.update(_to_repeat(finding, result))
+    with suppress(OSError):
+        write_atomically(_file(options), msgspec.json.encode(sorted(failed)))
+
+
+def _to_repeat(finding: Finding, result: RunResult) -> set[str]:
+    """A rule sends nothing itself: it is repeated by the storyboards in which it was broken."""
+    if finding.storyboard.storyboard_id != RULES_STORYBOARD:
+        return {finding.storyboard.storyboard_id}
+    everything = {each.storyboard_id for each in result.storyboards} - {RULES_STORYBOARD}
+    return (everything & set(map(storyboard_of, seen_at(finding)))) or everything
+
+
+def _file(options: RunOptions) -> Path:
+    agents = [*options.urls, *(agent.url for agent in options.agents.values())]
+    key = hashlib.sha256(ascii([Path.cwd(), agents, options.files]).encode()).hexdigest()
+    return cache_home() / "last-failed" / f"{key[:32]}.json"
