@@ -8,24 +8,21 @@ from urllib.parse import quote
 
 from adcp_grade.jsonvalue import MISSING
 from adcp_grade.paths import pointer_segments
+from adcp_grade.report.causes import Cause
+from adcp_grade.report.explaining import Row, explain, reply_of, rerun_command
 from adcp_grade.report.findings import (
     ORIGINS,
     TAGS,
-    Cause,
     Finding,
-    Row,
-    explain,
     invariant_findings,
     named_steps,
-    reply_of,
-    rerun_command,
     schema_issues,
     step_findings,
 )
 from adcp_grade.report.markup import Html, Trail, join, marked_json, tag
-from adcp_grade.report.overview import SECTIONS, Overview, overview
+from adcp_grade.report.overview import SECTIONS, Overview, TrackLine, overview
 from adcp_grade.report.text import command, plain
-from adcp_grade.results import RunResult, StepResult, StoryboardResult, TrackSummary
+from adcp_grade.results import RunResult, StepResult, StoryboardResult
 from adcp_grade.urls import origin
 
 _STANDINGS = ("failed", "known", "tolerated", "passed", "skipped")
@@ -98,12 +95,8 @@ def _table(titles: list[str], rows: list[list[str]], name: str) -> Html:
     return tag("div", tag("table", head, *body, class_=name), class_="scroll")
 
 
-def _track(name: str, track: TrackSummary) -> list[str]:
-    counts = {
-        "passed": track.steps_passed,
-        "failed": track.steps_failed,
-        "skipped": track.steps_skipped,
-    }
+def _track(name: str, track: TrackLine) -> list[str]:
+    counts = {"passed": track.passed, "failed": track.failed, "skipped": track.skipped}
     parts, start = [], 0
     for standing, steps in counts.items():
         parts.append(tag("rect", x=str(start), width=str(steps), height="1", class_=standing))
@@ -111,7 +104,7 @@ def _track(name: str, track: TrackSummary) -> list[str]:
     bar = tag("svg", *parts, viewBox=f"0 0 {start or 1} 1", preserveAspectRatio="none")
     return [
         name,
-        plain(track.track),
+        track.name,
         _badge(track.status),
         bar,
         *(f"{n:,}" for n in counts.values()),

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from adcp_grade.report.explaining import as_text
 from adcp_grade.report.findings import (
     Finding,
-    as_text,
     invariant_findings,
     named_steps,
     step_findings,

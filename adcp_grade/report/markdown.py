@@ -4,14 +4,17 @@ Text that an agent or a storyboard wrote appears only inside code, as the output
 """
 
 import re
+from itertools import accumulate
 
-from adcp_grade.report.findings import TAGS, Cause, explain, rerun_command
+from adcp_grade.report.causes import Cause
+from adcp_grade.report.explaining import explain, rerun_command
+from adcp_grade.report.findings import TAGS
 from adcp_grade.report.overview import SECTIONS, Overview, overview
 from adcp_grade.report.text import command, plain, some
 from adcp_grade.results import RunResult
 
-_MARKS = {"passed": "✅", "failed": "❌", "skipped": "➖", "undecided": "⚠️"}
-# These keep the page far below the 1 MiB that GitHub accepts for a job summary.
+_MARKS = {"passed": "✅", "failed": "❌", "skipped": "➖", "known": "⚠️", "undecided": "⚠️"}
+_MAX_BYTES = 900_000  # GitHub drops a job summary of over 1 MiB
 _MAX_CAUSES = 50
 _MAX_CHECKS = 3
 _MAX_ITEMS = 200
@@ -38,14 +41,18 @@ def render(result: RunResult) -> str:
             f"- {s.steps:,} {_code(s.reason)}. To unlock: {_code(s.unlock)}" for s in view.skips
         )
         blocks += ["### Skipped steps", "\n".join(lines)]
-    return "\n\n".join(filter(None, blocks)) + "\n"
+    sizes = accumulate(len(block.encode()) + 2 for block in blocks)
+    kept = [block for block, size in zip(blocks, sizes, strict=True) if size < _MAX_BYTES]
+    if len(kept) < len(blocks):
+        kept.append("The rest is in the HTML and JSON reports.")
+    return "\n\n".join(filter(None, kept)) + "\n"
 
 
 def _tracks(view: Overview) -> str:
     rows = [
-        f"| {origin} | {_code(plain(track.track).replace('|', '¦'))} "
+        f"| {origin} | {_code(track.name.replace('|', '¦'))} "
         f"| {_MARKS[track.status]} {track.status} "
-        f"| {track.steps_passed:,} | {track.steps_failed:,} | {track.steps_skipped:,} |"
+        f"| {track.passed:,} | {track.failed:,} | {track.skipped:,} |"
         for origin, tracks in view.tracks.items()
         for track in tracks
     ]

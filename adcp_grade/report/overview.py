@@ -5,9 +5,11 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from adcp_grade.report.findings import ORIGINS, Cause, Kind, Row, all_findings, causes
+from adcp_grade.report.causes import Cause, causes
+from adcp_grade.report.explaining import Row
+from adcp_grade.report.findings import ORIGINS, Finding, Kind, all_findings
 from adcp_grade.report.text import count, plain
-from adcp_grade.results import RunResult, RunSummary, TrackSummary
+from adcp_grade.results import RunResult, RunSummary
 from adcp_grade.skips import REASONS
 from adcp_grade.verdict import exit_code
 
@@ -28,6 +30,11 @@ _VERDICTS = {
     "unreachable": "UNREACHABLE",
     "auth_required": "CREDENTIALS REFUSED",
 }
+_EXCLUSIONS = {
+    "explicit_scope_excluded": "not asked for",
+    "version_excluded": "of a later AdCP version",
+    "profile_excluded": "of protocols and specialisms it does not declare",
+}
 _STOPS = {
     "interrupted": "The run was interrupted.",
     "cut_short": "The run was cut short.",
@@ -43,6 +50,14 @@ class SkipLine(NamedTuple):
     example: str  # its commonest detail
 
 
+class TrackLine(NamedTuple):
+    name: str
+    status: Literal["passed", "failed", "known", "skipped"]
+    passed: int
+    failed: int
+    skipped: int
+
+
 class Listing(NamedTuple):
     title: str
     items: list[str]
@@ -54,7 +69,7 @@ class Overview(Struct, kw_only=True):
     explanation: str
     banners: list[str]
     facts: list[Row]
-    tracks: dict[str, list[TrackSummary]]  # by origin
+    tracks: dict[str, list[TrackLine]]  # by origin
     sections: dict[Kind, list[Cause]]
     listings: list[Listing]
     totals: list[Row]
@@ -67,7 +82,8 @@ class Overview(Struct, kw_only=True):
 
 def overview(result: RunResult) -> Overview:
     summary = result.run_summary
-    found = causes(all_findings(result))
+    findings = list(all_findings(result))
+    found = causes(findings)
     sections = {kind: of for kind in SECTIONS if (of := [c for c in found if c.kind == kind])}
     skips = _skips(result)
     tones: dict[int, Tone] = {0: "passed", 1: "failed"}
@@ -77,16 +93,25 @@ def overview(result: RunResult) -> Overview:
         explanation=_explanation(result, sections.get("failure", []), skips),
         banners=_banners(summary),
         facts=_facts(summary),
-        tracks={
-            title: tracks
-            for origin, title in ORIGINS.items()
-            if (tracks := [track for track in summary.tracks if track.origin == origin])
-        },
+        tracks=_tracks(summary, findings),
         sections=sections,
         listings=_listings(result),
         totals=_totals(summary),
         skips=skips,
     )
+
+
+def _tracks(summary: RunSummary, findings: list[Finding]) -> dict[str, list[TrackLine]]:
+    kinds = {(each.storyboard.origin, each.storyboard.track, each.kind) for each in findings}
+    lines: dict[str, list[TrackLine]] = {title: [] for title in ORIGINS.values()}
+    for track in summary.tracks:
+        new, known = ((track.origin, track.track, kind) in kinds for kind in ("failure", "known"))
+        counts = track.steps_passed, track.steps_failed, track.steps_skipped
+        line = TrackLine(plain(track.track, 40), track.status, *counts)
+        lines[ORIGINS[track.origin]].append(
+            line._replace(status="known") if known and not new else line
+        )
+    return {title: tracks for title, tracks in lines.items() if tracks}
 
 
 def _graded(summary: RunSummary) -> int:
@@ -110,6 +135,8 @@ def _explanation(result: RunResult, failures: list[Cause], skips: list[SkipLine]
         passed = f"{count(summary.steps_passed, 'step')} passed"
         known = summary.steps_failed_known
         sentences.append(f"{passed}, {count(known, 'known failure')}." if known else f"{passed}.")
+    if run.baseline and (lost := len(run.baseline.not_graded)):
+        sentences.append(f"{count(lost, 'baseline entry', 'baseline entries')} no longer graded.")
     if result.status == "nothing_graded":
         sentences.append("No step was graded, so there is no verdict.")
     if unsent := sum(skip.steps for skip in skips if skip.reason == "no_sandbox"):
@@ -147,7 +174,7 @@ def _facts(summary: RunSummary) -> list[Row]:
     if run.suite:
         facts.append(("Suite", f"{run.suite.version} from {run.suite.source}"))
         facts.append(("Digest", run.suite.digest))
-    else:
+    elif summary.total_steps or not run.stopped:
         facts.append(("Suite", "no official suite"))
     effort = f"{run.duration_ms / 1000:.1f} s, {count(run.requests, 'request')}"
     facts.append(("Run", f"{run.started_at}, {effort}, {run.schema_mode} schemas"))
@@ -161,21 +188,25 @@ def _totals(summary: RunSummary) -> list[Row]:
     steps = [
         f"{summary.steps_passed:,} passed",
         f"{summary.steps_failed:,} failed{known}",
-        count(summary.validations_advisory_failed, "advisory miss", "advisory misses"),
         f"{summary.steps_tolerated:,} tolerated" if summary.steps_tolerated else "",
         f"{summary.steps_skipped:,} skipped",
     ]
     totals = [("Steps", ", ".join(filter(None, steps)))]
-    if summary.invariants_failed:
-        totals.append(("Also", f"{count(summary.invariants_failed, 'invariant')} failed"))
+    others = {"invariant": summary.invariants_failed}
+    others["advisory check"] = summary.validations_advisory_failed
+    if also := [f"{count(number, noun)} failed" for noun, number in others.items() if number]:
+        totals.append(("Also", ", ".join(also)))
     share = f" ({_graded(summary) * 100 // summary.total_steps}%)" if summary.total_steps else ""
     graded = f"{_graded(summary):,} of {count(summary.total_steps, 'step')}{share}"
     if summary.validations_not_applicable:
         graded += f"; {count(summary.validations_not_applicable, 'check')} not graded"
     totals.append(("Graded", graded))
     if summary.steps_not_selected:
-        why = ", ".join(f"{n:,} {reason}" for reason, n in summary.not_selected_by_reason.items())
-        totals.append(("Left out", plain(f"{count(summary.steps_not_selected, 'step')}: {why}")))
+        why = ", ".join(
+            f"{count(steps, 'step')} {_EXCLUSIONS[reason]}"
+            for reason, steps in summary.not_selected_by_reason.items()
+        )
+        totals.append(("Left out", why))
     if coverage := summary.replica_coverage:
         pairs = count(coverage.dependent_pairs, "write and read pair")
         totals.append(("Replicas", f"{coverage.crossed_pairs:,} of {pairs} crossed replicas"))

@@ -1,5 +1,6 @@
 """Styled lines for a terminal. Wrapped here, because rich's layout costs a millisecond a line."""
 
+import re
 import textwrap
 from collections.abc import Iterable
 
@@ -8,6 +9,8 @@ from rich.segment import Segment, Segments
 from rich.style import Style
 
 _WIDTHS = (40, 120)
+# An option with its value: as far as the next " -" that is outside quotes.
+_OPTION = re.compile(r"""(?s).(?:'[^']*'|"[^"]*"|\\.|(?! -).)*""")
 
 
 class Page:
@@ -29,10 +32,23 @@ class Page:
         if len(text) <= room:
             lines = [text]
         else:
-            lines = textwrap.wrap(text, room, break_long_words=False, break_on_hyphens=False)
+            is_json = text.startswith(("{", "[{", '["'))
+            lines = textwrap.wrap(text, room, break_long_words=is_json, break_on_hyphens=False)
         for line in lines:
             self.line((lead, lead_style), (line, style))
             lead, lead_style = " " * len(lead), ""
+
+    def command(self, text: str, lead: str) -> None:
+        """A shell command, continued with backslashes so that it still works as pasted."""
+        lines: list[str] = []
+        for part in _OPTION.findall(text):
+            if lines and len(lead) + len(lines[-1]) + len(part) + 2 <= self.width:
+                lines[-1] += part
+            else:
+                lines.append(f" {part}" if lines else part)
+        for number, line in enumerate(lines, 1):
+            self.line((lead, "dim"), (line + (" \\" if number < len(lines) else ""), "dim"))
+            lead = " " * len(lead)
 
     def heading(self, title: str, style: str = "bold") -> None:
         self.line()
@@ -40,9 +56,11 @@ class Page:
 
     def rows(self, rows: Iterable[tuple[str, str]], indent: int = 0) -> None:
         styles = {"expected": "green", "actual": "red", "hint": "cyan", "fix": "cyan"}
+        last = None
         for label, text in rows:
-            lead = f"{'':{indent}}{label:<8} "
+            lead = f"{'':{indent}}{'' if label == last else label:<8} "
             self.paragraph(text, styles.get(label, ""), lead, "dim")
+            last = label
 
     def flush(self) -> None:
         self._console.print(Segments(self._segments), end="", crop=False)

@@ -7,16 +7,22 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from adcp_grade.report.findings import TAGS, Cause, check_rows, explain, rerun_command
+from adcp_grade.report.causes import Cause
+from adcp_grade.report.explaining import check_rows, rerun_command, step_rows
+from adcp_grade.report.findings import TAGS
 from adcp_grade.report.overview import SECTIONS, Overview, overview
 from adcp_grade.report.page import Page
 from adcp_grade.report.text import command, count, plain, some
 from adcp_grade.results import RunResult
 
-_COLOURS = {"passed": "green", "failed": "red", "skipped": "dim", "undecided": "yellow"}
-_MAX_CHECKS = 3  # of one cause; the other formats list them all
-_MAX_STEPS = 5
+_COLOURS = {"passed": "green", "failed": "red", "skipped": "dim"}
+_COLOURS |= {"known": "yellow", "undecided": "yellow"}
+# Of one cause, or of one section. The HTML, JUnit and JSON reports hold everything.
+_MAX_CHECKS = 2
+_MAX_STEPS = 4
 _MAX_MINOR_CAUSES = 10
+_MAX_VALUE_CHARS = 160
+_MAX_WIDEST = 3
 
 
 def render(result: RunResult) -> str:
@@ -55,47 +61,58 @@ def _tracks(view: Overview) -> Table:
         for index, track in enumerate(tracks):
             table.add_row(
                 Text("" if index else origin, "bold"),
-                Text(plain(track.track, 40)),
+                Text(track.name),
                 Text(track.status, _COLOURS[track.status]),
-                Text(f"{track.steps_passed:,}", "" if track.steps_passed else "dim"),
-                Text(f"{track.steps_failed:,}", "red" if track.steps_failed else "dim"),
-                Text(f"{track.steps_skipped:,}", "dim"),
+                Text(f"{track.passed:,}", "" if track.passed else "dim"),
+                Text(f"{track.failed:,}", "red" if track.failed else "dim"),
+                Text(f"{track.skipped:,}", "dim"),
             )
     return table
 
 
+def _title(cause: Cause) -> str:
+    return cause.title if cause.extent == "1 step" else f"{cause.title} ({cause.extent})"
+
+
 def _failure(page: Page, number: int, cause: Cause) -> None:
     page.line()
-    page.paragraph(f"{cause.title} ({cause.extent})", "bold", f"{number:>2}. ", "bold red")
+    page.paragraph(_title(cause), "bold", f"{number:>2}. ", "bold red")
+    shown = cause.findings[:_MAX_CHECKS]
     first, *others = map(plain, cause.test_ids)
-    page.rows([("step", first), *explain(cause.findings[:_MAX_CHECKS])], indent=4)
-    if unshown := len(cause.findings[_MAX_CHECKS:]):
-        page.rows([("", f"and {count(unshown, 'more missed check')}")], indent=4)
-    also = some(others, _MAX_STEPS)
-    page.rows((("" if index else "also", each) for index, each in enumerate(also)), indent=4)
+    rows = [("step", first), *(row for each in shown for row in check_rows(each, _MAX_VALUE_CHARS))]
+    repeated = {text for label, text in rows if label == "problem" and text[:-1] in cause.title}
+    rows = [(label, text) for label, text in rows if text not in repeated]
+    if unshown := len(cause.findings) - len(shown):
+        rows.append(("check", f"and {count(unshown, 'more check')} of this step"))
+    rows += step_rows(cause.example)
+    page.rows([*rows, *(("also", each) for each in some(others, _MAX_STEPS))], indent=4)
     if rerun := rerun_command(cause.example):
-        page.line(("    rerun    ", "dim"), (command(rerun), ""))
+        page.command(command(rerun), "    rerun    ")
 
 
 def _minor_section(page: Page, title: str, found: list[Cause]) -> None:
     page.heading(title)
     for cause in found[:_MAX_MINOR_CAUSES]:
-        page.paragraph(cause.title, "", f"  [{TAGS[cause.kind]}] ", "yellow")
-        reasons = [row for row in check_rows(cause.example.check) if row[0] == "reason"]
-        more = len(cause.test_ids) - 1
-        where = plain(cause.test_ids[0]) + (f" and {more:,} more" if more else "")
-        for text in (cause.example.message, *(reason for _, reason in reasons), where):
-            page.paragraph(text, "dim", "    ")
+        check = cause.example.check
+        page.paragraph(_title(cause), "", f"  [{TAGS[cause.kind]}] ", "yellow")
+        about = check.known_failure or check.note or check.description
+        for text in filter(None, (about, cause.test_ids[0])):
+            page.paragraph(plain(text), "dim", "    ")
     if unshown := len(found[_MAX_MINOR_CAUSES:]):
         page.paragraph(f"and {unshown:,} more: --report FILE.html shows all", "dim", "  ")
 
 
 def _summary(page: Page, view: Overview) -> None:
-    page.heading("Summary")
-    page.rows(view.totals)
-    for index, skip in enumerate(view.skips[:3]):
-        text = f"{skip.steps:,} {skip.reason} → {skip.unlock}"
-        page.rows([("" if index else "Skipped", text)])
+    if view.tracks:
+        page.heading("Summary")
+        page.rows(view.totals)
+    page.rows(("Skipped", f"{s.steps:,} {s.reason}: {s.unlock}") for s in view.skips[:3])
+    failures = view.sections.get("failure", [])
+    if len(failures) > _MAX_WIDEST:  # by now the first have scrolled away
+        lines = (f"{len(each.test_ids):,} × {each.title}" for each in failures[:_MAX_WIDEST])
+        page.rows(("Widest", plain(line, page.width - 10, counted=False)) for line in lines)
+    if failures:
+        page.rows([("Evidence", "--report report.html has each request, reply and curl command")])
     page.line()
     for banner in view.banners:
         page.paragraph(banner, "yellow", "! ", "bold yellow")

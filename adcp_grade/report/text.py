@@ -17,15 +17,17 @@ _UNSAFE = re.compile(rf"[\x00-\x1f{_INVISIBLE}]")
 # Each matches the first character of a command that a CI runner would find in its log.
 _HASH_COMMAND = r"#(?=#\w{0,16}\[)"  # ##[error], ##vso[...], ##teamcity[...]
 _COLON_COMMAND = r":(?=:[A-Za-z-]{4})"  # ::error, which wrapping may bring to a line's start
-_CI_COMMAND = re.compile(f"{_HASH_COMMAND}|{_COLON_COMMAND}")
-_CI_COMMAND_IN_SHELL = re.compile(rf"{_HASH_COMMAND}|^\s*:(?=:)")
+_ATTACHMENT = r"\[(?=\[ATTACHMENT\|)"  # Jenkins and GitLab publish the file that it names
+_CI_COMMAND = re.compile(f"{_HASH_COMMAND}|{_COLON_COMMAND}|{_ATTACHMENT}")
+_CI_COMMAND_IN_SHELL = re.compile(rf"{_HASH_COMMAND}|{_ATTACHMENT}|^\s*:(?=:)")
 _UNSAFE_IN_JSON = re.compile(f"[{_INVISIBLE}]|{_HASH_COMMAND}")
 
 
-def plain(text: str, limit: int = MAX_CHARS) -> str:
+def plain(text: str, limit: int = MAX_CHARS, *, counted: bool = True) -> str:
     """One line, cut at `limit`, with what cannot be seen written as an escape."""
     if len(text) > limit:
-        text = f"{text[:limit]}… ({len(text) - limit:,} more characters)"
+        rest = f" ({len(text) - limit:,} more characters)" if counted else ""
+        text = f"{text[:limit]}…{rest}"
     return _CI_COMMAND.sub(r"\g<0> ", _UNSAFE.sub(_escape, text))
 
 

@@ -1,0 +1,78 @@
+"""The storyboards that apply to an agent, as pytest's nodes."""
+
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pytest
+from msgspec.structs import replace
+
+from adcp_grade import api, report, verdict
+from adcp_grade.baseline import Baseline, apply_baseline
+from adcp_grade.engine.dry_run import PlannedStoryboard
+from adcp_grade.errors import NoVerdictError, UsageError
+from adcp_grade.options import RunOptions
+from adcp_grade.report.overview import overview
+from adcp_grade.report.text import plain
+from adcp_grade.results import RunResult
+
+ROOT = "adcp"
+
+
+class Storyboards(pytest.Collector):
+    def __init__(self, *, options: RunOptions, known: Baseline | None, **node: Any) -> None:
+        super().__init__(**node)
+        self.options, self.known = options, known
+
+    def collect(self) -> Iterator[pytest.Item]:
+        try:
+            plan = api.dry_run(self.options)
+        except (UsageError, NoVerdictError) as error:
+            raise self.CollectError(safe_message(error)) from None
+        if not plan.storyboards:
+            raise self.CollectError("No storyboard applies to this agent, so there is no verdict.")
+        for planned in plan.storyboards:
+            name = plain(planned.storyboard_id)
+            yield StoryboardTest.from_parent(self, name=name, planned=planned, owner=self)
+
+
+class StoryboardTest(pytest.Item):
+    def __init__(self, *, planned: PlannedStoryboard, owner: Storyboards, **node: Any) -> None:
+        super().__init__(**node)
+        self._planned, self._owner = planned, owner
+        self.add_marker("adcp")
+        self.extra_keyword_matches.update((planned.track, planned.origin))
+
+    def runtest(self) -> None:
+        skips = [step.skip for step in self._planned.steps]
+        if skips and skips[0] and all(skips):
+            pytest.skip(plain(f"{self._planned.steps[0].skip_reason}: {skips[0].detail}"))
+        result = self._grade()
+        run, view = result.run_summary.run, overview(result)
+        if run.stopped == "interrupted":
+            raise KeyboardInterrupt
+        for entry in run.baseline.not_graded if run.baseline else ():
+            if entry.startswith(f"{self._planned.storyboard_id}/"):
+                warnings.warn(plain(f"Baseline entry no longer graded: {entry}"), stacklevel=1)
+        if result.status == "nothing_graded":
+            pytest.skip("; ".join(f"{each.reason}: {each.example}" for each in view.skips[:1]))
+        if verdict.exit_code(result):
+            pytest.fail(f"{view.headline}\n\n{report.render(result, 'table')}", pytrace=False)
+        if "known" in view.sections:
+            pytest.xfail(view.explanation)
+
+    def _grade(self) -> RunResult:
+        only = frozenset([self._planned.storyboard_id])
+        try:
+            result = api.run(replace(self._owner.options, only=only, shard=None))
+        except UsageError as error:
+            raise pytest.fail.Exception(safe_message(error), pytrace=False) from None
+        return apply_baseline(result, self._owner.known) if self._owner.known else result
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, f"storyboard {self.name}"
+
+
+def safe_message(error: Exception) -> str:
+    return "\n".join(plain(line, 2000) for line in str(error).split("\n"))

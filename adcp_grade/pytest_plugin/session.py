@@ -1,0 +1,85 @@
+"""One pytest session: its options, the agent's process, and a verdict that needs a graded step."""
+
+import shlex
+from collections.abc import Generator
+from contextlib import ExitStack
+
+import pytest
+import typer
+
+from adcp_grade.baseline import read_baseline
+from adcp_grade.cli.config import configured
+from adcp_grade.cli.run import Job, run_command
+from adcp_grade.errors import NoVerdictError, UsageError
+from adcp_grade.pytest_plugin.items import ROOT, Storyboards, safe_message
+
+
+class Grading:
+    def __init__(self, arguments: str) -> None:
+        try:
+            self._job = job = _parse(arguments)
+            self._baseline = job.output.baseline and read_baseline(job.output.baseline)
+        except UsageError as error:
+            raise pytest.UsageError(safe_message(error)) from None
+        self._agent = ExitStack()
+        self._graded: list[bool] = []
+
+    @pytest.hookimpl(tryfirst=True)  # before xdist starts the workers, which ask the agent
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        if not hasattr(session.config, "workerinput"):
+            try:
+                self._agent.enter_context(self._job.starting.agent_running(self._job.options))
+            except (UsageError, NoVerdictError) as error:
+                raise pytest.UsageError(safe_message(error)) from None
+
+    def pytest_unconfigure(self) -> None:
+        self._agent.close()
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_make_collect_report(
+        self, collector: pytest.Collector
+    ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
+        report = yield
+        if isinstance(collector, pytest.Session):
+            storyboards = Storyboards.from_parent(
+                collector, name=ROOT, nodeid=ROOT, options=self._job.options, known=self._baseline
+            )
+            report.result = [*report.result, storyboards]
+        return report
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.when == "call" and report.nodeid.startswith(f"{ROOT}::"):
+            self._graded.append(not report.skipped or hasattr(report, "wasxfail"))
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if self._graded_nothing() and session.exitstatus == pytest.ExitCode.OK:
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        if self._graded_nothing():
+            line = "adcp-grade: every storyboard was skipped, so there is no verdict."
+            terminalreporter.write_line(line, red=True)
+
+    def _graded_nothing(self) -> bool:
+        return bool(self._graded) and not any(self._graded)
+
+
+def _parse(arguments: str) -> Job:
+    jobs: list[Job] = []
+    run, app = run_command(jobs.append), typer.Typer(add_completion=False)
+    app.command(add_help_option=False)(configured(run, run, leaving_out=["report", "format"]))
+    try:
+        words = shlex.split(arguments)
+    except ValueError as error:
+        raise UsageError(f"--adcp-args: {error}.") from None
+    try:
+        app(words, prog_name="--adcp-args", standalone_mode=False)
+    except typer.TyperException as error:
+        raise UsageError(f"--adcp-args: {error.format_message()}") from None
+    job, output = jobs[0], jobs[0].output
+    if job.dry_run or job.last_failed or output.report or output.write_baseline or output.json:
+        raise UsageError(
+            "Pytest selects and reports in its own way: use --collect-only, --lf and --junitxml,"
+            " and `adcp-grade run` to write a report or a baseline."
+        )
+    return job

@@ -1,0 +1,113 @@
+"""Findings grouped so that one bug is one cause, however many steps and checks it fails."""
+
+import re
+from collections.abc import Hashable, Iterable
+
+from msgspec import Struct
+
+from adcp_grade.jsonvalue import show
+from adcp_grade.report.findings import (
+    ORIGINS,
+    Finding,
+    Kind,
+    absent_field,
+    generalised,
+    is_rule,
+    schema_issues,
+)
+from adcp_grade.report.text import count, plain, some
+
+_VARIABLE = re.compile(r"(?<![\w-])(?=[\w-]*\d)[\w-]+")  # an id, a count or a time
+_MAX_TITLE_CHARS = 140
+
+
+class Cause(Struct, kw_only=True):
+    kind: Kind
+    findings: list[Finding]  # those of its first step
+    test_ids: list[str]
+    tasks: list[str]
+
+    @property
+    def example(self) -> Finding:
+        return self.findings[0]
+
+    @property
+    def extent(self) -> str:
+        example = self.example
+        noun = "rule" if is_rule(example) else "step" if example.step else "storyboard"
+        origin = example.storyboard.origin
+        where = "" if origin == "official" else f", {ORIGINS[origin].lower()}"
+        return count(len(self.test_ids), noun) + where
+
+    @property
+    def title(self) -> str:
+        """Where the fault is, and what it is, in words."""
+        tasks = plain(", ".join(some(self.tasks, 2)), _MAX_TITLE_CHARS)
+        fault = plain(_fault(self.example), _MAX_TITLE_CHARS, counted=False)
+        return f"{tasks}: {fault}" if tasks else fault
+
+
+def causes(findings: Iterable[Finding]) -> list[Cause]:
+    """Widest first. Checks that miss on exactly the same steps are taken for one cause."""
+    alike: dict[Hashable, dict[str, Finding]] = {}
+    for finding in findings:
+        key = (finding.kind, finding.storyboard.origin, _signature(finding))
+        alike.setdefault(key, {}).setdefault(finding.test_id, finding)
+    merged: dict[Hashable, Cause] = {}
+    for by_step in alike.values():
+        first = next(iter(by_step.values()))
+        tasks = dict.fromkeys(filter(None, map(_task, by_step.values())))
+        blank = Cause(kind=first.kind, findings=[], test_ids=list(by_step), tasks=list(tasks))
+        merged.setdefault((first.kind, *by_step), blank).findings.append(first)
+    return sorted(merged.values(), key=lambda cause: -len(cause.test_ids))
+
+
+def _task(finding: Finding) -> str:
+    return finding.step.task if finding.step and not is_rule(finding) else ""
+
+
+def _signature(finding: Finding) -> Hashable:
+    check = finding.check
+    if check.not_applicable:
+        return check.check, _steady(check.note or "")
+    if issues := schema_issues(check):
+        return frozenset((generalised(i.instance_path), i.keyword, i.missing_field) for i in issues)
+    if check.check == "invariant":
+        return check.path
+    if absent := absent_field(finding):
+        return "absent", generalised(absent)
+    if field := _field(finding):
+        # The expected value is often the step's own id, so what the agent sent tells bugs apart.
+        return check.check, field, _steady(show(check.actual))
+    # Two tools that each accept a bad request have two bugs, though the message is the same.
+    task = _task(finding) if check.check == "expect_error" else ""
+    return check.check, task, _steady(check.error or check.description)
+
+
+def _steady(text: str) -> str:
+    return _VARIABLE.sub("", text[:200])
+
+
+def _field(finding: Finding) -> str:
+    return generalised(finding.check.path or finding.check.json_pointer or "")
+
+
+def _fault(finding: Finding) -> str:
+    check = finding.check
+    if check.not_applicable:
+        return check.check
+    if issues := schema_issues(check):
+        return f"{generalised(issues[0].instance_path) or 'the reply'} breaks the schema"
+    if check.check == "invariant":
+        return f"{check.path} does not hold"
+    if absent := absent_field(finding):
+        if absent.endswith("]"):
+            return f"{generalised(absent.rpartition('[')[0])} has too few items"
+        return f"{generalised(absent)} is missing"
+    if check.check.endswith("field_absent"):
+        return f"{_field(finding)} must be absent"
+    if "field_" in check.check and check.path:
+        return f"{_field(finding)} is wrong"
+    if check.check == "error_code" and isinstance(check.actual, str):
+        return f"the error code {check.actual} is wrong"
+    return (check.error or check.description or check.check).removesuffix(".")

@@ -1,0 +1,108 @@
+"""A finding in labelled rows, the same in every format. All of it is safe to show."""
+
+from adcp_grade.jsonvalue import MISSING, Json, show
+from adcp_grade.report.findings import TAGS, Finding, absent_field, schema_issues, seen_at
+from adcp_grade.report.text import MAX_CHARS, command, plain, some, value
+from adcp_grade.results import StepResult
+
+Row = tuple[str, str]
+
+_MAX_ISSUES = 5
+
+
+def check_rows(finding: Finding, value_limit: int = MAX_CHARS) -> list[Row]:
+    """What was checked, and what was found."""
+    check = finding.check
+    promoted = "[REQUIRED, was advisory] " if check.severity_promoted_from_advisory else ""
+    rows = [("check", promoted + check.description)]
+    if issues := schema_issues(check):
+        lines = (f"{issue.instance_path or '/'}: {issue.message}" for issue in issues)
+        rows.append(("expected", f"a reply that fits {check.schema_id or 'its schema'}"))
+        rows += [("actual", line) for line in some(lines, _MAX_ISSUES)]
+    elif check.not_applicable or check.check == "invariant":
+        rows.append(("problem", check.error or ""))
+    else:
+        rows += _comparison(finding)
+    rows += [("seen at", each) for each in some(seen_at(finding), 3)]
+    rows += [("note", check.note or ""), ("fix", check.remediation or "")]
+    rows.append(("reason", check.known_failure or ""))
+    limits = {"expected": value_limit, "actual": MAX_CHARS if issues else value_limit}
+    return [(label, plain(text, limits.get(label, MAX_CHARS))) for label, text in rows if text]
+
+
+def _comparison(finding: Finding) -> list[Row]:
+    """The contract's `expected` and `actual` are for programs: null, say, stands for absent."""
+    check, absent = finding.check, absent_field(finding)
+    field = check.path or check.json_pointer or ""
+    sides = check.expected, check.actual
+    expected, actual = ("" if each in (MISSING, None) else show(each) for each in sides)
+    if check.path and check.expected == check.path:
+        expected = "a value"
+    elif check.check.endswith("field_absent"):
+        expected = "no such field"
+    elif check.check == "error_code" and isinstance(check.expected, list):
+        expected = " or ".join(map(show, check.expected))
+    if absent:
+        actual = "missing" if absent == field else f"missing, as the reply has no {absent}"
+    elif not actual and "field_" in check.check and check.actual is None:
+        actual = "null"
+    # Beside both values, a field check's message only repeats them.
+    is_shown = expected and (absent or check.actual not in (MISSING, None))
+    is_plain = is_shown and check.check.endswith(("field_value", "field_present", "field_absent"))
+    problem = "" if is_plain else check.error or ""
+    rows = {"problem": problem, "field": field, "expected": expected, "actual": actual}
+    return [(label, text) for label, text in rows.items() if text]
+
+
+def step_rows(finding: Finding) -> list[Row]:
+    """What the step as a whole adds to its checks."""
+    step = finding.step
+    if step is None:
+        return []
+    rows = []
+    if step.error and all(step.error != c.error for c in (finding.check, *step.validations)):
+        rows.append(("error", plain(step.error)))
+    if step.agent_url and len(finding.storyboard.agent_urls) > 1:
+        rows.append(("replica", plain(step.agent_url)))
+    for hint in step.hints:
+        message = hint.get("message")
+        rows.append(("hint", plain(message) if isinstance(message, str) else value(hint)))
+    if step.spec_url:
+        rows.append(("spec", plain(step.spec_url)))
+    return rows
+
+
+def explain(findings: list[Finding]) -> list[Row]:
+    """Everything to say about the findings of one step, short of its evidence."""
+    return [row for finding in findings for row in check_rows(finding)] + step_rows(findings[0])
+
+
+def rerun_command(finding: Finding) -> str | None:
+    """A storyboard's steps share one command, so an invariant can borrow theirs."""
+    steps = [finding.step] if finding.step else finding.storyboard.steps()
+    return next((step.rerun for step in steps if step.rerun), None)
+
+
+def as_text(findings: list[Finding]) -> str:
+    """The findings of one step as plain lines, with the commands that repeat it."""
+    if not findings:
+        return ""
+    lines = []
+    for finding in findings:
+        lines.append(f"[{TAGS[finding.kind]}] {plain(finding.check.check)}")
+        lines += [f"  {label}: {text}" for label, text in check_rows(finding)]
+    first = findings[0]
+    lines += [f"{label}: {text}" for label, text in step_rows(first)]
+    if step := first.step:
+        lines += [f"request: {value(step.request.payload, 2000)}"] if step.request else []
+        lines += [f"reply: {value(reply_of(step), 2000)}"] if reply_of(step) is not MISSING else []
+    commands = {"rerun": rerun_command(first), "curl": step.curl if step else None}
+    lines += [f"{label}:\n{command(text)}" for label, text in commands.items() if text]
+    return "\n".join(lines)
+
+
+def reply_of(step: StepResult) -> Json:
+    """The payload that was checked, or failing that whatever came back."""
+    if step.response not in (MISSING, None) or step.response_record is None:
+        return step.response
+    return step.response_record.payload
