@@ -3,13 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Literal
 
 from msgspec import Struct, convert
 from msgspec.structs import replace
 
 from adcp_grade import paths
-from adcp_grade.jsonvalue import MISSING, strings_in
+from adcp_grade.jsonvalue import MISSING, show, strings_in
 from adcp_grade.model import Origin
 from adcp_grade.report.text import plain
 from adcp_grade.results import (
@@ -73,10 +74,11 @@ def absent_field(finding: Finding) -> str:
         return ""
     if 'left out]"' in show(reply):  # the evidence was clipped, so a gap in it proves nothing
         return ""
-    for boundary in _SEGMENT_END.finditer(check.path):
-        part = check.path[: boundary.start()]
-        if not paths.resolve_all(reply, part):
-            return part
+    with suppress(paths.PathError):  # a plugin's check may name its field in another way
+        for boundary in _SEGMENT_END.finditer(check.path):
+            part = check.path[: boundary.start()]
+            if not paths.resolve_all(reply, part):
+                return part
     return ""
 
 

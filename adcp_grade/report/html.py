@@ -68,15 +68,20 @@ def _header(view: Overview) -> Html:
 
 
 def _sections(view: Overview) -> Iterator[Html]:
+    """Failures come first. Several stay folded, so that all their titles are seen at once."""
+    found = {
+        kind: _section(
+            SECTIONS[kind], *(_cause(c, is_open=kind == "failure" and len(of) == 1) for c in of)
+        )
+        for kind, of in view.sections.items()
+    }
+    if "failure" in found:
+        yield found.pop("failure")
     if view.tracks:
         rows = [_track(name, track) for name, tracks in view.tracks.items() for track in tracks]
         titles = ["Storyboards", "Track", "Result", "Coverage", "Passed", "Failed", "Skipped"]
         yield _section("Coverage by track", _table(titles, rows, "tracks"))
-    for kind, found in view.sections.items():
-        cards = (
-            _cause(cause, is_open=kind == "failure" and not i) for i, cause in enumerate(found)
-        )
-        yield _section(SECTIONS[kind], *cards)
+    yield from found.values()
     for title, items in view.listings:
         yield _section(title, tag("ul", *(tag("li", item) for item in items)))
     if view.skips:
@@ -139,7 +144,7 @@ def _cause(cause: Cause, is_open: bool) -> Html:
         tag("summary", badge, tag("strong", cause.title), tag("small", cause.extent)),
         tag("ul", *(tag("li", _link(each)) for each in cause.test_ids), class_="ids"),
         _evidence(cause.findings),
-        class_="card",
+        class_="card cause",
         open="" if is_open else None,
     )
 
