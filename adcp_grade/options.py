@@ -102,6 +102,7 @@ class RunOptions(Struct, kw_only=True, frozen=True):
     storyboards: tuple[str, ...] = ()
     tracks: tuple[str, ...] = ()
     files: tuple[Path, ...] = ()
+    only: frozenset[str] | None = None  # of the storyboards so selected, just these ids
     shard: tuple[int, int] | None = None  # (I, N), counted from 1
     test_kit: Path | None = None
     kit_credentials: dict[str, Credential] = {}  # by the id of a kit for a special principal

@@ -1,6 +1,7 @@
 """The names that `adcp_grade` exports. Programs should import them from `adcp_grade` itself."""
 
 from adcp_grade.api import dry_run, run, run_async, run_step
+from adcp_grade.baseline import apply_baseline, read_baseline, write_baseline
 from adcp_grade.checks import CHECKS, Evidence, failed, not_graded, passed
 from adcp_grade.engine.single_step import StepState
 from adcp_grade.errors import NoVerdictError, UsageError
@@ -27,6 +28,9 @@ from adcp_grade.options import (
     WebhookOptions,
 )
 from adcp_grade.report import render
+from adcp_grade.report.comparing import compare
+from adcp_grade.report.loading import load_result
+from adcp_grade.report.merging import merge
 from adcp_grade.results import RunResult, StepResult, StoryboardResult, ValidationResult
 from adcp_grade.suite import load_kit, load_storyboard_file
 from adcp_grade.verdict import exit_code
@@ -37,8 +41,9 @@ __all__ = [
     "Assertion", "AssertionContext", "Credential", "Evidence", "Finding", "NamedAgent", "Network",
     "NoVerdictError", "Observation", "RunOptions", "RunResult", "SigningOptions", "StepResult",
     "StepState", "Storyboard", "StoryboardResult", "SuiteOptions", "TrustedMatchOptions",
-    "UsageError", "Validation", "ValidationResult", "WebhookOptions", "clear_assertion_registry",
-    "dry_run", "exit_code", "failed", "get_assertion", "list_assertions", "load_kit",
-    "load_storyboard_file", "not_graded", "passed", "register_assertion", "register_check",
-    "render", "resolve_assertions", "run", "run_async", "run_step",
+    "UsageError", "Validation", "ValidationResult", "WebhookOptions", "apply_baseline",
+    "clear_assertion_registry", "compare", "dry_run", "exit_code", "failed", "get_assertion",
+    "list_assertions", "load_kit", "load_result", "load_storyboard_file", "merge", "not_graded",
+    "passed", "read_baseline", "register_assertion", "register_check", "render",
+    "resolve_assertions", "run", "run_async", "run_step", "write_baseline",
 ]  # fmt: skip

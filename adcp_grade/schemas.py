@@ -53,6 +53,12 @@ class Schemas:
         except (OSError, orjson.JSONDecodeError) as error:
             raise UsageError(f"{file}: the suite's schema cannot be read: {error}") from None
 
+    def follow(self, uri: str, source: str) -> tuple[Json, str]:
+        """What a `$ref` in the file `source` points to, and the file that holds it."""
+        file, _, pointer = uri.partition("#")
+        ref = _ref_of(file) or file or source
+        return paths.resolve_pointer(self.document(ref), pointer), ref
+
     def task_entry(self, task: str) -> JsonObject:
         """What the suite's manifest says of a task: its protocol, schemas and specialisms."""
         return as_object(

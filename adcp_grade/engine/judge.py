@@ -4,6 +4,7 @@ from collections import ChainMap
 
 from adcp_grade import paths
 from adcp_grade.checks import Evidence, failed, run_check
+from adcp_grade.checks.dispatches import run_on_each_reply
 from adcp_grade.jsonvalue import MISSING, Json
 from adcp_grade.plan import captures
 from adcp_grade.plan.captures import Capture
@@ -46,7 +47,8 @@ async def judge(turn: Turn, outcome: StepOutcome) -> tuple[list[ValidationResult
         is_own = placeholder.kind == "context" and placeholder.root not in run.context
         return paths.resolve(own, placeholder.name) if is_own else run.resolve(placeholder)
 
-    results = [run_check(check, evidence, resolve) for check in step.validations]
+    run_one = run_on_each_reply if step.parallel_dispatch else run_check
+    results = [run_one(check, evidence, resolve) for check in step.validations]
     results += [_unresolvable(capture) for capture in explicit if not capture.usable]
     succeeded = exchange is not None and exchange.succeeded
     conventional = captures.conventional(step, turn.task, data) if succeeded else ()

@@ -15,14 +15,15 @@ from adcp_grade.jsonvalue import JsonObject, as_object
 from adcp_grade.model import Phase, Step
 from adcp_grade.observation import Observation
 from adcp_grade.plan.captures import Capture
-from adcp_grade.plan.cascade import Cascade, ending_of, mark_skipped
+from adcp_grade.plan.cascade import Cascade, ending_of, mark_skipped, mark_ungraded
 from adcp_grade.plan.dispatch import Dispatcher, Write
+from adcp_grade.plan.errata import defect_in_grading
 from adcp_grade.plan.routing import UnroutedError, route
 from adcp_grade.results import AssertionResult, Extraction, StepResult, ValidationResult
 from adcp_grade.skips import Skip, SkipStep
 from adcp_grade.steps import STEPS, StepOutcome
+from adcp_grade.steps.acting import Actor
 from adcp_grade.steps.auth import credential_for
-from adcp_grade.steps.call import call_task
 from adcp_grade.steps.state import StoryboardRun, Turn
 
 Pending = tuple[Turn, StepResult, "asyncio.Task[list[ValidationResult]]"]
@@ -51,6 +52,8 @@ class StepGrader:
             for key, agent in env.agents.items()
         }
         self._observe, self._keep_evidence = observe, keep_evidence
+        self._actor = Actor(run)
+        self._producers: dict[str, StepResult] = {}  # of each context key that was not captured
         self._context_view: JsonObject = {}
         for key, value in run.context.items():
             self._context_view = context_view(key, value, self._context_view)
@@ -67,7 +70,7 @@ class StepGrader:
             except SkipStep as skipped:
                 mark_skipped(result, skipped.skip)
             except templates.UnresolvedError as error:
-                _skip_unresolved(run, result, error.placeholder)
+                _skip_unresolved(result, error.placeholder, self._producers)
             except UnroutedError as error:
                 finding = failed(str(error), check=error.code, description="The step has an agent")
                 result.validations, result.error = [finding], finding.error
@@ -77,6 +80,8 @@ class StepGrader:
             run.remember(result, None)
         else:
             result.duration_ms = round(1000 * (time.perf_counter() - started), 1)
+        if not result.passed:
+            self._producers |= {output.target: result for output in step.context_outputs}
         run.branches.record(phase, step, result)
         return result
 
@@ -113,9 +118,11 @@ class StepGrader:
         if credential and step.auth != "none":
             env.redactor.add_credential(credential)
         turn = Turn(run, phase, step, task, key, replica, credential)
-        outcome = await STEPS.get(task, call_task)(turn)
+        outcome = await self._actor.act(turn)
         result.validations, captures = await judge(turn, outcome)
         self._conclude(turn, result, outcome, captures)
+        if defect := defect_in_grading(run.planned.errata, result, outcome.exchange):
+            mark_ungraded(result, defect)
         if (exchange := outcome.exchange) and task not in STEPS:
             wrote = exchange.succeeded and tasks.is_write(task, as_object(exchange.request))
             dispatcher.served(step.id, replica, writes, wrote=wrote)
@@ -202,14 +209,12 @@ def settle(result: StepResult) -> None:
 
 
 def _skip_unresolved(
-    run: StoryboardRun, result: StepResult, placeholder: templates.Placeholder
+    result: StepResult, placeholder: templates.Placeholder, producers: dict[str, StepResult]
 ) -> None:
     """The step that should have captured the value carries the failure, not this one."""
     detail = f"No earlier step gave {placeholder.text} a value."
-    for _, step in run.storyboard.steps():
-        source = run.history.get(step.id)
-        if source and any(each.target == placeholder.root for each in step.context_outputs):
-            detail = f"{placeholder.text} has no value: {ending_of(source.result)}"
+    if placeholder.root in producers:
+        detail = f"{placeholder.text} has no value: {ending_of(producers[placeholder.root])}"
     mark_skipped(result, Skip("prerequisite_failed", detail))
     finding = failed(
         detail,

@@ -1,6 +1,7 @@
 """One storyboard: its passes, its seeding, its phases, and its result."""
 
 from collections.abc import Callable
+from functools import partial
 
 from adcp_grade import verdict
 from adcp_grade.engine.evidence import attach_evidence
@@ -13,6 +14,7 @@ from adcp_grade.plan.planned import Planned
 from adcp_grade.results import PassResult, ReplicaCoverage, StepResult, StoryboardResult
 from adcp_grade.steps import seeding
 from adcp_grade.steps.agents import close_all
+from adcp_grade.steps.fixtures import set_up
 from adcp_grade.steps.state import RunEnv, StoryboardRun
 
 # A storyboard with no steps still needs one row, to carry the reason.
@@ -32,18 +34,15 @@ class Pass:
             await self._seed()
         if not run.halt:
             if run.storyboard.prerequisites.controller_seeding:
-                run.note_products(seeding.seeded_products(run.storyboard))
+                run.note_products(seeding.seeded_products(run.storyboard, run.fixture_resolutions))
             await run.env.receiving.prepare(run)
             self.grader.assertions += self.grader.invariants.start()
 
     async def _seed(self) -> None:
         run = self.run
-        phase = seeding.seeding_phase(run.storyboard)
-        run.halt = await seeding.unsupported_seed(run, phase)
-        if not run.halt:
-            results = [await self.grader.grade(phase, step, is_setup=True) for step in phase.steps]
-            self.phases.append((phase, results))
-            run.halt = seeding.seeding_failure(results)
+        phase, results = seeding.seeding_phase(run.storyboard), list[StepResult]()
+        self.phases.append((phase, results))
+        run.halt = await set_up(run, phase, partial(self.grader.grade, is_setup=True), results)
 
     async def walk(self) -> None:
         run, grader = self.run, self.grader
@@ -107,7 +106,7 @@ class StoryboardGrader:
             run = StoryboardRun(self._env, self.planned)
             current = Pass(StepGrader(run, self._observe, offset=offset))
             self.passes.append(current)
-            run.halt = halt
+            run.halt, run.fixture_resolutions = halt, self.passes[0].run.fixture_resolutions
             await current.begin(seed=offset == 0)  # replicas share fixtures, so once is enough
             halt = run.halt
             await current.walk()

@@ -2,7 +2,7 @@
 
 from adcp_grade import expressions
 from adcp_grade.model import Phase, Step, Storyboard
-from adcp_grade.plan.cascade import mark_skipped
+from adcp_grade.plan.cascade import mark_ungraded
 from adcp_grade.results import StepResult
 from adcp_grade.skips import Skip
 
@@ -65,7 +65,7 @@ class Branches:
                 detail = f"{flag} contributed by {contributor} — {phase_id} is moot"
                 for result in self._results.get(phase_id, ()):
                     if result.outcome == "tolerated":
-                        _make_moot(result, Skip("peer_branch_taken", detail))
+                        mark_ungraded(result, Skip("peer_branch_taken", detail))
         for phase_id in self.binding:
             for result in self._results.get(phase_id, ()):
                 result.optional = False
@@ -73,8 +73,3 @@ class Branches:
 
 def _has_failure(results: list[StepResult]) -> bool:
     return any(not result.passed and not result.skipped for result in results)
-
-
-def _make_moot(result: StepResult, skip: Skip) -> None:
-    mark_skipped(result, skip)
-    result.validations, result.hints, result.error = [], [], None

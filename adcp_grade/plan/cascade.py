@@ -61,6 +61,12 @@ def mark_skipped(result: StepResult, skip: Skip) -> None:
     result.skip = SkipRecord(reason=skip.canonical, detail=skip.detail)
 
 
+def mark_ungraded(result: StepResult, skip: Skip) -> None:
+    """Skip a step after all, because what it was failed for cannot be held against the agent."""
+    mark_skipped(result, skip)
+    result.validations, result.hints, result.error = [], [], None
+
+
 def _has_stand_in(step: Step, phase: Phase) -> bool:
     return any(step.id in other.stands_in_for for other in phase.steps)
 

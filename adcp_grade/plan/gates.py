@@ -128,9 +128,9 @@ def step_gate(
 ) -> Skip | None:
     """The gates of every kind of step."""
     for erratum in planned.errata:
-        applies = not any(capability_gate(gate, profile, facts) for gate in erratum.when)
-        if step.id in erratum.steps and applies:
-            return Skip("suite_defect", f"{erratum.defect} {erratum.contradicts}")
+        names_step = step.id in erratum.steps and not erratum.when_failed
+        if names_step and not any(capability_gate(gate, profile, facts) for gate in erratum.when):
+            return erratum.skip
     if step.requires_contract and step.requires_contract not in facts.contracts:
         return Skip("missing_test_kit_contract", f"Needs --contract {step.requires_contract}.")
     if step.requires_tool and step.requires_tool not in profile.tools:

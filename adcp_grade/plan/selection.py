@@ -49,6 +49,9 @@ def select(
     for each in available:
         if not exclusions[each.storyboard.id]:
             choose(each)
+    for name in chosen.keys() - options.only if options.only is not None else ():
+        exclusions[name] = "explicit_scope_excluded", "Not among the storyboards to repeat."
+        del chosen[name]
     not_selected = [
         NotSelected(
             storyboard_id=name,

@@ -13,6 +13,7 @@ from adcp_grade.plan.request_rules import (
 )
 from adcp_grade.plan.sandbox import Accounts
 from adcp_grade.skips import SkipStep
+from adcp_grade.steps.directives import fit_to_agent
 from adcp_grade.steps.state import Turn
 
 _ASIDE = Step(id="aside", task="aside")  # stands for a call that no storyboard authored
@@ -25,6 +26,7 @@ async def build_request(turn: Turn, task: str, sample: JsonObject | None) -> Jso
     for entry in turn.step.context_inputs:
         if entry.key in run.context:
             request = paths.assign(request, entry.inject_at, run.context[entry.key])
+    request = fit_to_agent(turn, task, request)
     if not run.offer and needs_offer(task, request, run.products):
         run.offer = cheapest_offer(list(run.products.values())) or await _offer(turn)
     request, applied = apply_rules(request, await _facts(turn, task, turn.step))

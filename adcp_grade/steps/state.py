@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING, NamedTuple
 
 from adcp_grade import paths, templates
+from adcp_grade.checks.upstream import Window
 from adcp_grade.exchange import Exchange
 from adcp_grade.http import HttpClient
 from adcp_grade.jsonvalue import MISSING, Json, JsonObject, as_text, objects_in
@@ -71,6 +72,7 @@ class StoryboardRun:
         self.offer: Offer | None = None
         self.accounts: dict[str, Accounts] = {}  # by agent key
         self.fixture_resolutions: list[JsonObject] = []
+        self.traffic_windows: dict[str, Window] = {}  # by the id of the step that opens one
         self.halt: Skip | None = planned.skip  # skips every step that is left
         self.phase_halt: Skip | None = None  # skips the rest of the current phase
         self.transports: dict[tuple[str, int, str | None], Transport] = {}

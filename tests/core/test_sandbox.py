@@ -1,0 +1,133 @@
+"""A default run never books a real buy."""
+
+import pytest
+
+from adcp_grade import Network, RunOptions, SuiteOptions, api, tasks, urls
+from adcp_grade.jsonvalue import walk
+from adcp_grade.schemas import Schemas
+from tests.support import ScriptedAgent, grade, outcomes, step, storyboard
+
+ACCOUNT = {"brand": {"domain": "brand.example"}, "operator": "agency.example"}
+SANDBOX = {**ACCOUNT, "sandbox": True}
+HAS_SANDBOX = {"account": {"sandbox": True}}
+TOOLS = {
+    "create_media_buy": {"media_buy_id": "mb_1"},
+    "get_media_buys": {"media_buys": []},
+    "sync_accounts": {"accounts": [{"account_id": "made"}]},
+    "sync_plans": {"plans": []},
+}
+
+
+@pytest.fixture
+def remote(monkeypatch):
+    """The agent stays on loopback, but the grader takes it for a remote one."""
+    monkeypatch.setattr(urls, "is_loopback", lambda _: False)
+
+
+def buy(name="buy", account=ACCOUNT, **fields):
+    sample = {"proposal_id": "p", **({"account": account} if account else {})}
+    return step(name, "create_media_buy", sample_request=sample, **fields)
+
+
+def accounts_sent(agent, task="create_media_buy"):
+    return [request.get("account") for request in agent.requests_to(task)]
+
+
+def test_every_step_of_a_storyboard_uses_its_one_sandbox_account():
+    steps = [buy(), buy("none", None), buy("by_id", {"account_id": "acc_1"})]
+    with ScriptedAgent(TOOLS) as agent:
+        grade(agent, storyboard(*steps, step("read", "get_media_buys")))
+    assert accounts_sent(agent) + accounts_sent(agent, "get_media_buys") == [SANDBOX] * 4
+
+
+def test_the_operator_can_name_the_account():
+    with ScriptedAgent(TOOLS) as agent:
+        grade(agent, storyboard(buy(), buy("none", None)), account={"account_id": "mine"})
+    assert accounts_sent(agent) == [{"account_id": "mine"}] * 2
+
+
+def test_an_account_that_the_storyboard_opened_as_a_sandbox_is_used_by_id(remote):
+    sync = step("sync", "sync_accounts", sample_request={"accounts": [ACCOUNT]})
+    with ScriptedAgent(TOOLS, capabilities=HAS_SANDBOX) as agent:
+        grade(agent, storyboard(sync, buy(account={"account_id": "$context.account_id"})))
+    assert agent.requests_to("sync_accounts")[0]["accounts"] == [SANDBOX]
+    assert accounts_sent(agent) == [{"account_id": "made"}]
+
+
+def test_an_agent_that_assigns_account_ids_is_asked_for_its_sandbox():
+    listed = [{"account_id": "live"}, {"account_id": "test", "sandbox": True}]
+    declared = {"account": {"sandbox": True, "require_operator_auth": True}}
+    tools = {**TOOLS, "list_accounts": {"accounts": listed}}
+    with ScriptedAgent(tools, capabilities=declared) as agent:
+        grade(agent, storyboard(buy()))
+    assert accounts_sent(agent) == [{"account_id": "test"}]
+
+
+def test_a_remote_agent_with_no_sandbox_is_only_read(remote):
+    board = storyboard(buy(), step("read", "get_media_buys"))
+    with ScriptedAgent(TOOLS) as agent:
+        assert outcomes(grade(agent, board)) == {"buy": "no_sandbox", "read": "passed"}
+        assert not agent.requests_to("create_media_buy")
+        assert outcomes(grade(agent, board, allow_live_side_effects=True))["buy"] == "passed"
+
+
+def test_a_remote_write_that_names_no_sandbox_is_held_back(remote):
+    steps = [
+        buy(),
+        step("no_account", "sync_plans"),
+        buy("unknown_id", {"account_id": "maybe_live"}, expect_error=True),
+    ]
+    with ScriptedAgent(TOOLS, capabilities=HAS_SANDBOX) as agent:
+        result = grade(agent, storyboard(*steps))
+    assert list(outcomes(result).values()) == ["passed", "no_sandbox", "no_sandbox"]
+
+
+def test_a_write_on_an_account_marked_live_needs_the_opt_in_even_on_loopback():
+    with ScriptedAgent(TOOLS) as agent:
+        result = grade(agent, storyboard(buy(account={**ACCOUNT, "sandbox": False})))
+    assert outcomes(result) == {"buy": "no_sandbox"}
+
+
+@pytest.mark.official
+@pytest.mark.parametrize("version", ["3.0.25", "3.1.18", "3.2.0-beta.5"])
+@pytest.mark.parametrize("has_sandbox", [True, False])
+def test_every_write_of_an_official_suite_is_on_a_sandbox_or_not_sent(
+    official_suite, remote, monkeypatch, version, has_sandbox
+):
+    """Gates and checks are opened, so that each step is tried whatever came before it."""
+    from adcp_grade.jsonvalue import MISSING
+    from adcp_grade.plan import cascade, gates, selection
+    from adcp_grade.steps.state import StoryboardRun
+
+    resolve = StoryboardRun.resolve
+
+    def or_made_up(run, placeholder):
+        value = resolve(run, placeholder)
+        return "made_up" if value is MISSING else value
+
+    monkeypatch.setattr(StoryboardRun, "resolve", or_made_up)
+    monkeypatch.setattr(selection, "declares_bundle", lambda *_: True)
+    monkeypatch.setattr(cascade.Cascade, "blocks", lambda *_: None)
+    for gate in ("storyboard_gate", "phase_gate", "step_gate"):
+        monkeypatch.setattr(gates, gate, lambda *_: None)
+    folder = official_suite(version)
+    manifest = Schemas(folder / "schemas", version).document("manifest.json")["tools"]
+    writing = {name for name, tool in manifest.items() if tool["mutating"]} - {"get_products"}
+    assert all(tasks.is_write(name, {}) for name in writing)  # get_products: only to finalize
+
+    tools = dict.fromkeys([*manifest, "comply_test_controller"], {"success": True})
+    del tools["get_adcp_capabilities"]
+    with ScriptedAgent(tools, capabilities={"account": {"sandbox": has_sandbox}}) as agent:
+        suite = SuiteOptions(directory=folder)
+        api.run(RunOptions(urls=(agent.url,), network=Network(allow_http=True), suite=suite))
+
+    writes = [call for call in agent.calls if tasks.is_write(call.tool, call.arguments)]
+    assert len(agent.calls) - len(writes) > 100
+    assert len(writes) > 100 if has_sandbox else not writes
+    for call in writes:
+        named = [
+            value
+            for trail, value in walk(call.arguments)
+            if trail[-1:] == ("account",) and trail[0] in ("account", "accounts", "usage")
+        ] or call.arguments["accounts"]
+        assert all(account.get("sandbox") is True for account in named), call
