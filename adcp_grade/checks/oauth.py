@@ -110,10 +110,13 @@ class Graph(Struct, kw_only=True):
 
     def lacking(self) -> list[str]:
         self.wanted = {}
-        list(self.problems())
+        self.first_problem()
         return list(self.wanted)
 
-    def problems(self) -> Iterator[Problem]:
+    def first_problem(self) -> Problem | None:
+        return min(self._problems(), key=lambda problem: problem.rank, default=None)
+
+    def _problems(self) -> Iterator[Problem]:
         if self.overrun:
             yield Problem("graph_limit_exceeded", f"The graph takes more than {self.overrun}.")
         try:
@@ -269,7 +272,7 @@ def oauth_metadata_graph(_: Validation, evidence: Evidence) -> ValidationResult:
     graph: Graph | None = evidence.gathered.get(METADATA_GRAPH)
     if graph is None:
         return not_graded("The check applies only to a protected_resource_metadata step.")
-    first = min(graph.problems(), key=lambda problem: problem.rank, default=None)
+    first = graph.first_problem()
     if first is None:
         return passed()
     return failed(

@@ -2,8 +2,11 @@
 
 from adcp_grade.steps import (  # noqa: F401
     contribution,
+    oauth,
     rate_limit,
     signing,
+    substitution,
+    trusted_match,
     webhook_keys,
     webhook_replay,
     webhooks,
