@@ -5,6 +5,7 @@ import signal
 import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
+from urllib.parse import urlsplit
 
 from typer import Option
 
@@ -102,7 +103,10 @@ def _introduce(agent: "Agent", faults: tuple[str, ...]) -> None:
     print_note(f"Started the demo seller at {agent.url}.")
     for name in faults:
         print_note(f"Fault {name}: {FAULTS[name].description}")
-    if not faults:
+    if faults:
+        again = f"--serve --port {urlsplit(agent.url).port} --fault {','.join(faults)}"
+        print_note(f"To rerun a step, first start it again: adcp-grade demo {again}")
+    else:
         print_note("To see a failure: adcp-grade demo --fault retry-executed-again")
 
 
