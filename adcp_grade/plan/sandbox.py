@@ -49,7 +49,9 @@ class Accounts:
         self._literal_ids = ids if keys or given else set()
         # A storyboard that only ever names one account id is seeded there, where it will look.
         self._seeded = {"account_id": min(ids)} if len(ids) == 1 and not self._literal_ids else None
-        seeded = storyboard.fixtures.get("accounts", [])
+        # The controller seeds only sandboxes.
+        is_seeded = storyboard.prerequisites.controller_seeding
+        seeded = storyboard.fixtures.get("accounts", []) if is_seeded else []
         self._sandbox_ids = {as_text(each.get("account_id")) for each in (self._main, *seeded)}
 
     def learn(self, request: JsonObject, task: str, reply: JsonObject) -> None:

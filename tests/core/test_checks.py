@@ -9,28 +9,60 @@ CONTEXT = {"kept": 5, "ids": ["a", "b"]}
 
 # The check, replies that pass it, and replies that fail it.
 CASES = [
-    ({"check": "field_present", "path": "a.b"}, [{"a": {"b": 0}}, {"a": {"b": ""}}], [{"a": {}}, {"a": {"b": None}}]),
+    (
+        {"check": "field_present", "path": "a.b"},
+        [{"a": {"b": 0}}, {"a": {"b": ""}}],
+        [{"a": {}}, {"a": {"b": None}}],
+    ),
     ({"check": "field_present", "path": "a[*].b"}, [{"a": [{"b": 1}]}], [{"a": []}, {"a": [{}]}]),
     ({"check": "envelope_field_present", "path": "status"}, [{"status": "completed"}], [{"a": 1}]),
     ({"check": "field_absent", "path": "a"}, [{"b": 1}, {"a": None}], [{"a": False}]),
     ({"check": "field_absent", "path": "a[*].b"}, [{"a": [{}]}], [{"a": [{}, {"b": 1}]}]),
     ({"check": "envelope_field_absent", "path": "a"}, [{"b": 1}], [{"a": 1}]),
-    ({"check": "field_value", "path": "a", "value": 1}, [{"a": 1.0}], [{"a": True}, {"a": "1"}, {"b": 1}]),
+    (
+        {"check": "field_value", "path": "a", "value": 1},
+        [{"a": 1.0}],
+        [{"a": True}, {"a": "1"}, {"b": 1}],
+    ),
     ({"check": "field_value", "path": "a", "value": None}, [{"a": None}], [{"b": 1}]),
     ({"check": "field_value", "path": "a", "value": [1, 2]}, [{"a": [1, 2]}], [{"a": [2, 1]}]),
-    ({"check": "field_value", "path": "a", "allowed_values": ["x", "y"]}, [{"a": "y"}], [{"a": "z"}]),
+    (
+        {"check": "field_value", "path": "a", "allowed_values": ["x", "y"]},
+        [{"a": "y"}],
+        [{"a": "z"}],
+    ),
     ({"check": "field_value", "path": "a", "value": "$context.kept"}, [{"a": 5}], [{"a": "5"}]),
     ({"check": "field_value", "path": "a.length", "value": 2}, [{"a": [0, 0]}], [{"a": "ab"}]),
     ({"check": "envelope_field_value", "path": "a", "value": "x"}, [{"a": "x"}], [{"a": "y"}]),
     (
         {"check": "field_value_or_absent", "path": "status", "value": "pending_creatives"},
-        [{"a": 1}, {"status": "pending_creatives"}, {"status": "completed", "media_buy_status": "x"}],
+        [
+            {"a": 1},
+            {"status": "pending_creatives"},
+            {"status": "completed", "media_buy_status": "x"},
+        ],
         [{"status": None}, {"status": "active"}],
     ),
-    ({"check": "envelope_field_value_or_absent", "path": "a", "value": False}, [{"b": 1}], [{"a": 0}]),
-    ({"check": "field_pattern", "path": "a", "pattern": "^\\d+$"}, [{"a": "12"}], [{"a": "١٢"}, {"a": "1\n"}, {"a": 12}]),
-    ({"check": "envelope_field_pattern", "path": "a", "pattern": "b"}, [{"a": "abc"}], [{"a": "c"}]),
-    ({"check": "field_contains", "path": "a[*]", "value": {"k": 1}}, [{"a": [{"k": 1, "j": 2}]}], [{"a": [{"k": 2}]}]),
+    (
+        {"check": "envelope_field_value_or_absent", "path": "a", "value": False},
+        [{"b": 1}],
+        [{"a": 0}],
+    ),
+    (
+        {"check": "field_pattern", "path": "a", "pattern": "^\\d+$"},
+        [{"a": "12"}],
+        [{"a": "١٢"}, {"a": "1\n"}, {"a": 12}],
+    ),
+    (
+        {"check": "envelope_field_pattern", "path": "a", "pattern": "b"},
+        [{"a": "abc"}],
+        [{"a": "c"}],
+    ),
+    (
+        {"check": "field_contains", "path": "a[*]", "value": {"k": 1}},
+        [{"a": [{"k": 1, "j": 2}]}],
+        [{"a": [{"k": 2}]}],
+    ),
     ({"check": "field_contains", "path": "a", "value": "x"}, [{"a": ["y", "x"]}], [{"a": "xyz"}]),
     (
         {"check": "field_contains", "path": "a", "value": [{"k": 1}, {"k": 1, "j": 2}]},
@@ -38,11 +70,27 @@ CASES = [
         [{"a": [{"k": 1, "j": 2}]}],
     ),
     ({"check": "array_length", "path": "a", "value": 1}, [{"a": [0]}], [{"a": []}, {"a": "x"}]),
-    ({"check": "array_length", "path": "a", "min": 1, "max": 2}, [{"a": [0, 0]}], [{"a": []}, {"a": [0] * 3}]),
-    ({"check": "field_less_than", "path": "a", "context_key": "kept"}, [{"a": 4}], [{"a": 5}, {"a": True}]),
-    ({"check": "field_greater_than", "path": "a", "value": 5}, [{"a": 5.5}], [{"a": 5}, {"a": "6"}]),
+    (
+        {"check": "array_length", "path": "a", "min": 1, "max": 2},
+        [{"a": [0, 0]}],
+        [{"a": []}, {"a": [0] * 3}],
+    ),
+    (
+        {"check": "field_less_than", "path": "a", "context_key": "kept"},
+        [{"a": 4}],
+        [{"a": 5}, {"a": True}],
+    ),
+    (
+        {"check": "field_greater_than", "path": "a", "value": 5},
+        [{"a": 5.5}],
+        [{"a": 5}, {"a": "6"}],
+    ),
     ({"check": "field_equals_context", "path": "a", "context_key": "kept"}, [{"a": 5}], [{"a": 6}]),
-    ({"check": "field_in_context_array", "path": "a", "context_key": "ids"}, [{"a": "b"}], [{"a": "c"}]),
+    (
+        {"check": "field_in_context_array", "path": "a", "context_key": "ids"},
+        [{"a": "b"}],
+        [{"a": "c"}],
+    ),
     (
         {"check": "all_fields_in_context_array", "path": "a[*]", "context_key": "ids"},
         [{"a": ["a", "b"]}],
@@ -50,7 +98,7 @@ CASES = [
     ),
     ({"check": "status_code"}, [{"a": 1}], [error("INVALID_REQUEST"), {"status": "failed"}]),
     ({"check": "http_status", "value": 200}, [{"a": 1}], [Http(500)]),
-]  # fmt: skip
+]
 
 
 def verdicts(check, replies, **fields):

@@ -3,8 +3,11 @@
 import pytest
 
 from adcp_grade import Network, RunOptions, SuiteOptions, api, tasks, urls
-from adcp_grade.jsonvalue import walk
+from adcp_grade.jsonvalue import MISSING, walk
+from adcp_grade.model import CONTROLLER
+from adcp_grade.plan import cascade, gates, selection
 from adcp_grade.schemas import Schemas
+from adcp_grade.steps.state import StoryboardRun
 from tests.support import ScriptedAgent, grade, outcomes, step, storyboard
 
 ACCOUNT = {"brand": {"domain": "brand.example"}, "operator": "agency.example"}
@@ -95,10 +98,6 @@ def test_every_write_of_an_official_suite_is_on_a_sandbox_or_not_sent(
     official_suite, remote, monkeypatch, version, has_sandbox
 ):
     """Gates and checks are opened, so that each step is tried whatever came before it."""
-    from adcp_grade.jsonvalue import MISSING
-    from adcp_grade.plan import cascade, gates, selection
-    from adcp_grade.steps.state import StoryboardRun
-
     resolve = StoryboardRun.resolve
 
     def or_made_up(run, placeholder):
@@ -115,7 +114,7 @@ def test_every_write_of_an_official_suite_is_on_a_sandbox_or_not_sent(
     writing = {name for name, tool in manifest.items() if tool["mutating"]} - {"get_products"}
     assert all(tasks.is_write(name, {}) for name in writing)  # get_products: only to finalize
 
-    tools = dict.fromkeys([*manifest, "comply_test_controller"], {"success": True})
+    tools = {name: {"success": True} for name in (*manifest, CONTROLLER)}
     del tools["get_adcp_capabilities"]
     with ScriptedAgent(tools, capabilities={"account": {"sandbox": has_sandbox}}) as agent:
         suite = SuiteOptions(directory=folder)
@@ -124,10 +123,14 @@ def test_every_write_of_an_official_suite_is_on_a_sandbox_or_not_sent(
     writes = [call for call in agent.calls if tasks.is_write(call.tool, call.arguments)]
     assert len(agent.calls) - len(writes) > 100
     assert len(writes) > 100 if has_sandbox else not writes
+    seeds = [
+        each for each in agent.requests_to(CONTROLLER) if each.get("scenario") == "seed_account"
+    ]
+    seeded = [{"account_id": each["params"]["account_id"]} for each in seeds]
     for call in writes:
         named = [
             value
             for trail, value in walk(call.arguments)
             if trail[-1:] == ("account",) and trail[0] in ("account", "accounts", "usage")
         ] or call.arguments["accounts"]
-        assert all(account.get("sandbox") is True for account in named), call
+        assert all(account.get("sandbox") is True or account in seeded for account in named), call

@@ -90,10 +90,14 @@ def test_each_step_goes_to_its_agent_with_that_agents_credential(agents):
     manifest = {"manifest.json": {"tools": {"get_signals": {"protocol": "signals"}}}}
     gate = {"path": "signals.catalog", "equals": True}
     phases = [
-        {"id": "gated", "requires_capability": gate, "steps": [step("named", "get_signals", agent="data")]},
+        {
+            "id": "gated",
+            "requires_capability": gate,
+            "steps": [step("named", "get_signals", agent="data")],
+        },
         {"id": "rest", "steps": [step("by_protocol", "get_signals"), step("by_default")]},
         {"id": "wrong", "steps": [step("lacks_tool", "get_signals", agent="seller")]},
-    ]  # fmt: skip
+    ]
     board = storyboard(phases=phases, requires=["multi_agent"], default_agent="seller")
     result = grade([], board, agents=agents, schemas=manifest)
     data, seller = agents["data"].url, agents["seller"].url
