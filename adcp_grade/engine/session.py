@@ -6,8 +6,8 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import NamedTuple
 
 from adcp_grade import rules
+from adcp_grade.clipping import records
 from adcp_grade.engine.catalog import load_catalog
-from adcp_grade.engine.evidence import records
 from adcp_grade.engine.planning import Plan, make_plan
 from adcp_grade.events import ExchangeMade, Note, Observer
 from adcp_grade.exchange import Exchange
