@@ -46,7 +46,7 @@ def _outcome(
         result: object = check(validation, evidence)
     except UsageError:
         raise
-    except Exception as error:  # a check may be the user's own code
+    except (Exception, SystemExit) as error:  # a check may be the user's own code
         return failed(f"The check raised {type(error).__name__}: {error}")
     if not isinstance(result, ValidationResult):
         return failed("The check must return passed(), failed(...) or not_graded(...).")

@@ -20,8 +20,6 @@ async def load_catalog(
     options: RunOptions,
     declared_versions: list[str] | None,
     note: Callable[[str], None],
-    *,
-    with_smoke: bool = False,
 ) -> Catalog:
     choice = options.suite.choice
     is_named = bool(options.suite.directory or options.suite.version)
@@ -41,7 +39,7 @@ async def load_catalog(
     if not suite or choice == "builtin":
         return Catalog(suite, builtin_storyboards())
     # The smoke tour repeats the official suite, so beside that it runs only when asked for.
-    asked = {SMOKE_TRACK} if with_smoke else {*options.storyboards, *options.tracks}
+    asked = {*options.storyboards, *options.tracks}
     builtin = [
         each
         for each in builtin_storyboards()

@@ -92,7 +92,9 @@ class Run:
         self._info.protocol = replicas[0].name if replicas else "raw"
         if _rules_apply(self._options):
             profiles = list(env.facts.profiles.values())
-            self._rule_book = rules.RuleBook(profiles, env.facts.schemas, env.facts.version)
+            self._rule_book = rules.RuleBook(
+                profiles, env.facts.schemas, env.facts.version, env.options.schema_mode
+            )
         self._notices = notices_for(next(iter(env.facts.profiles.values())), env.facts.schemas)
         self._observer(RunPlanned(len(session.plan.storyboards)))
 

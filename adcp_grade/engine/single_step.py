@@ -27,6 +27,7 @@ class StepState(Struct, kw_only=True):
     aliases: dict[str, str] = {}
     contributions: dict[str, str] = {}
     passed_steps: set[str] = set()
+    fixture_resolutions: list[JsonObject] = []
     clock: datetime | None = None
 
 
@@ -42,6 +43,8 @@ async def grade_one_step(
         raise UsageError(f"{planned.storyboard.id} has no step '{step_id}'.{hint}")
     phase, step = steps[position]
     run = _restored(StoryboardRun(session.env, planned), state)
+    if position > 0:  # the first step sets the fixtures up afresh
+        run.fixture_resolutions += state.fixture_resolutions
     current = Pass(StepGrader(run, lambda _: None, keep_evidence=True))
     try:
         await current.begin(seed=position == 0)
@@ -60,6 +63,7 @@ async def grade_one_step(
         aliases=run.aliases,
         contributions=run.branches.contributions,
         passed_steps=run.branches.passed_steps,
+        fixture_resolutions=run.fixture_resolutions,
         clock=run.clock,
     )
 

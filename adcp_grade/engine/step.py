@@ -43,7 +43,10 @@ class StepGrader:
         env = run.env
         self.run, self.cascade = run, Cascade()
         self.invariants = InvariantSet(
-            run.storyboard, version=env.facts.version, secrets=env.redactor.secrets
+            run.storyboard,
+            version=env.facts.version,
+            secrets=env.redactor.secrets,
+            capabilities=env.facts.profiles[run.planned.home].capabilities,
         )
         self.assertions: list[AssertionResult] = []
         self.pending: list[Pending] = []
@@ -156,7 +159,7 @@ class StepGrader:
                     Observation(step=step, result=result, exchange=each, origin=observation.origin)
                 )
         missed = not all(check.passed for check in result.validations)
-        if missed:
+        if missed or any(check.warning for check in result.validations):
             result.hints += hints_for(observation, run.context, run.provenance)
         if missed or self._keep_evidence:
             attach_evidence(result, turn, exchange)
