@@ -59,11 +59,11 @@ def show(
         print_json(loaded.storyboard)
         return
     found = loaded.storyboard
-    lines = [f"{found.id}: {found.title}", f"{loaded.origin}, track {found.track}, {loaded.file}"]
+    lines = [_titled(found.id, found.title), f"{loaded.origin}, track {found.track}, {loaded.file}"]
     lines += [found.summary.strip()] if found.summary else []
     lines += [f"Needs one of: {', '.join(found.required_tools)}"] if found.required_tools else []
     for phase in found.phases:
-        lines += ["", f"{phase.id}{' (optional)' if phase.optional else ''}: {phase.title}"]
+        lines += ["", _titled(phase.id + " (optional)" * phase.optional, phase.title)]
         lines += [line for step in phase.steps for line in _step_lines(step)]
     print("\n".join(plain(line, 1000) for line in lines))
 
@@ -73,9 +73,13 @@ def storyboard_source(argument: str) -> str | Path:
     return Path(argument) if argument.lower().endswith((".yaml", ".yml")) else argument
 
 
+def _titled(name: str, title: str) -> str:
+    return f"{name}: {title}" if title else name
+
+
 def _step_lines(step: Step) -> list[str]:
     expects = ", expecting an error" if step.expect_error else ""
-    lines = [f"  {step.id} ({step.task}{expects}): {step.title}"]
+    lines = [_titled(f"  {step.id} ({step.task}{expects})", step.title)]
     for check in step.validations:
         accepted = " or ".join(map(as_json_text, check.candidates))
         lines.append("    - " + " ".join(filter(None, (check.check, check.path, accepted))))

@@ -16,13 +16,9 @@ from adcp_grade.lint.findings import (
     warning,
 )
 from adcp_grade.model import CapabilityGate, MatchClause, Phase, Step, Storyboard
+from adcp_grade.plan.gates import REQUIREMENTS
 from adcp_grade.steps.seeding import SEEDS
 from adcp_grade.suite.versions import is_version
-
-REQUIREMENTS = (
-    *("controller", "webhook_receiver", "multi_agent", "real_wire", "seeded_state"),
-    "trusted_match_publisher_auth_runner",
-)
 
 
 def ids(storyboard: Storyboard) -> Problems:

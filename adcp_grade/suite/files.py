@@ -17,7 +17,12 @@ KIT_TRAIL = ("prerequisites", "test_kit")
 
 # msgspec writes `[...]` for the key of a map, so the place ends there.
 _PLACE = re.compile(r" - at `\$\.((?:[\w.$]|\[[0-9]+\])+)[^`]*`$")
-_UNQUOTED = re.compile(r"Expected `[^`]*str[^`]*`, got `(?:int|float|bool)`")
+_ADVICE = {
+    r"Expected `[^`]*str[^`]*`, got `(?:int|float|bool)`": " Put it in quotes.",
+    r"Expected `(?:int|float)[^`]*`, got `str`": " Write a number, with no quotes.",
+    r"Expected `bool[^`]*`, got `str`": " Write true or false, with no quotes.",
+    r"Expected .*, got `null`": " It is empty: give it a value, or remove it.",
+}
 
 T = TypeVar("T")
 
@@ -34,6 +39,18 @@ class KitAuth(msgspec.Struct):
     probe_task: str | None = None
 
 
+class KitImage(msgspec.Struct):
+    url: str = ""
+    width: int = 0
+    height: int = 0
+
+
+class KitAssets(msgspec.Struct):
+    images: list[KitImage] = []
+    text: JsonObject = {}
+    click_url: str = ""
+
+
 class KitShape(msgspec.Struct):
     """The keys of a test kit that the grader itself reads. Storyboards may read any others."""
 
@@ -41,7 +58,7 @@ class KitShape(msgspec.Struct):
     sandbox: bool = True
     auth: KitAuth | None = None
     brand: JsonObject = {}
-    assets: JsonObject = {}
+    assets: KitAssets | None = None
     operations: JsonObject = {}
     commercial_relationship: str = ""
 
@@ -70,7 +87,7 @@ def _typed(document: Document, kind: type[T], what_it_is: str) -> T:
     except msgspec.ValidationError as error:
         at = _PLACE.search(str(error))
         problem, place = (str(error)[: at.start()], at[1]) if at else (str(error), "")
-        advice = " Put it in quotes." if _UNQUOTED.match(problem) else ""
+        advice = next((text for sign, text in _ADVICE.items() if re.match(sign, problem)), "")
         trail = [segment for segment in paths.parse(place) if segment is not None]
         raise document.error(trail, f"{place + ': ' if place else ''}{problem}.{advice}") from None
 

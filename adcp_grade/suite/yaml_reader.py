@@ -10,6 +10,7 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.main import CParser  # type: ignore[attr-defined]
 from ruamel.yaml.reader import ReaderError
+from ruamel.yaml.scanner import Scanner, ScannerError
 
 from adcp_grade.jsonvalue import Json
 from adcp_grade.suite.document import Document, FileError, LineTable
@@ -27,18 +28,25 @@ _CHARACTERS_PER_VALUE = 32  # a long string counts as several values
 
 _COLLECTION_TAGS = (None, "!", f"{CORE_TAG}map", f"{CORE_TAG}seq")
 # The C parser would accept these and give them their YAML 1.1 meaning: `[?x]`, `&a:b`.
-_NEEDS_YAML_1_2 = re.compile(rb"[\[{,]\s*\?\S|&[\w-]+[:?]\S")
+_NEEDS_YAML_1_2 = re.compile(rb"[\[{,]\s*\?\S|&[\w-]+[:?]\S|%YAML")
+# Text that is copied from a web page or a chat brings these with it.
+_NO_BREAK_SPACE = "\N{NO-BREAK SPACE}"
+_NO_BREAK_SYNTAX = re.compile(f"(?m)(?:^|[:-]){_NO_BREAK_SPACE}".encode())
+_ADVICE = {
+    r"character '\t'": " Indent with spaces, not tabs.",
+    "character '?'": " Put text that starts with ? in quotes.",
+    "character '`'": " Remove any Markdown fence, and quote text that starts with `.",
+}
 
 
 def parse_yaml(content: bytes, path: Path) -> Document:
     try:
         return _parse(content, path)
     except MarkedYAMLError as error:
-        raise _syntax_error(error, path) from None
+        raise _syntax_error(error, content, path) from None
     except ReaderError as error:
-        line = content.count(b"\n", 0, error.position) + 1
         problem = f"The file is not plain UTF-8 text: {error.reason}. Save it as UTF-8."
-        raise FileError(path, line, problem) from None
+        raise FileError(path, _line_at(content, error.position), problem) from None
 
 
 def _parse(content: bytes, path: Path) -> Document:
@@ -51,16 +59,44 @@ def _parse(content: bytes, path: Path) -> Document:
             return _Builder(path).build(iter(CParser(content).get_event, None))
         except MarkedYAMLError:
             pass
-    return _Builder(path).build(YAML(typ="safe", pure=True).parse(content))
+    yaml = YAML(typ="safe", pure=True)
+    yaml.Scanner = _Scanner
+    return _Builder(path).build(yaml.parse(content))
 
 
-def _syntax_error(error: MarkedYAMLError, path: Path) -> FileError:
+class _Scanner(Scanner):
+    """Makes syntax errors of what ruamel's own scanner would misread or crash on."""
+
+    def check_key(self) -> bool:
+        return self.reader.peek(1) in "\0 \t\r\n"  # or else `[?x]` would be `[{x: null}]`
+
+    def scan_yaml_directive_value(self, start_mark: Any) -> Any:
+        version = super().scan_yaml_directive_value(start_mark)
+        if version != (1, 2):
+            raise ScannerError(None, None, "only 1.2 is read, so remove the %YAML line", start_mark)
+        return version
+
+    def fetch_more_tokens(self) -> None:
+        try:
+            super().fetch_more_tokens()
+        except (ValueError, OverflowError):
+            problem = "found an escape or a number that is out of range"
+            raise ScannerError(None, None, problem, self.reader.get_mark()) from None
+
+
+def _syntax_error(error: MarkedYAMLError, content: bytes, path: Path) -> FileError:
     problem = f"Broken YAML: {error.problem}"
     if error.context and error.context_mark:
         problem += f", {error.context} from line {error.context_mark.line + 1}"
-    advice = " Indent with spaces, not tabs." if "'\\t'" in problem else ""
+    advice = next((text for sign, text in _ADVICE.items() if sign in problem), "")
+    if not advice and (lookalike := _NO_BREAK_SYNTAX.search(content)):
+        advice = f" Line {_line_at(content, lookalike.start())} has a no-break space: retype it."
     mark = error.problem_mark or error.context_mark
     return FileError(path, mark.line + 1 if mark else None, f"{problem}.{advice}")
+
+
+def _line_at(content: bytes, position: int) -> int:
+    return content.count(b"\n", 0, position) + 1
 
 
 @dataclass(slots=True)
@@ -96,7 +132,6 @@ class _Builder:
             events.MappingEndEvent: self._end,
             events.SequenceEndEvent: self._end,
             events.AliasEvent: self._alias,
-            events.DocumentStartEvent: self._start_document,
         }
         try:
             for event in stream:
@@ -118,15 +153,14 @@ class _Builder:
             raise FileError(self._path, file.lines[filled[1]], problem)
         return file.value[filled[0]] if filled else None
 
-    def _start_document(self, event: Any) -> None:
-        if event.version and tuple(event.version) != (1, 2):
-            raise self._error("Only YAML 1.2 is read. Remove the %YAML line.")
-
     def _wants_key(self) -> bool:
         return self._open[-1].key is None and isinstance(self._open[-1].value, dict)
 
     def _scalar(self, event: Any) -> None:
         text, size = event.value, 1 + len(event.value) // _CHARACTERS_PER_VALUE
+        if text.startswith(_NO_BREAK_SPACE) and not event.style:
+            # As indentation, it would move a key up a level and so silently out of use.
+            raise self._error("This line has a no-break space where a space belongs: retype it.")
         if self._wants_key():
             # JSON's keys are text, so `404:` is the key "404".
             value = whole_characters(text)

@@ -23,7 +23,12 @@ _NUMBER = re.compile(
     r"|(?P<endless>[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN))"
 )
 _MAX_NUMBER_LENGTH = 400
-_TAGGED_TYPES = {"null": [type(None)], "bool": [bool], "int": [int], "float": [float, int]}
+_TAGGED_TYPES: dict[str, list[type]] = {
+    "null": [type(None)],
+    "bool": [bool],
+    "int": [int],
+    "float": [float, int],
+}
 
 
 class ScalarError(ValueError):
