@@ -1,13 +1,16 @@
 """Reading a body as it arrives: decompression within the size limit, and event streams."""
 
+import asyncio
+import re
 import zlib
 from collections.abc import AsyncIterator, Iterator
 
-from adcp_grade.http.reply import HttpFault, HttpReply, parse_json
+from adcp_grade.http.reply import Bookmark, HttpFault, HttpReply, parse_json
 from adcp_grade.jsonvalue import Json, as_object, same
 
 _PIECE_BYTES = 2**16
 _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
+_OPENS_AN_OBJECT = re.compile(rb"\s*\{")
 
 
 class Decoder:
@@ -61,6 +64,13 @@ class EventParser:
         self._kind = b""
         self._after_cr = False
         self._at_start = True
+        self._id = self._last_complete_id = b""
+        self._wait_seconds: float | None = None
+
+    @property
+    def bookmark(self) -> Bookmark | None:
+        fits_a_header = re.fullmatch(rb"[!-~]{1,1024}", self._last_complete_id)
+        return Bookmark(fits_a_header[0].decode(), self._wait_seconds) if fits_a_header else None
 
     def feed(self, chunk: bytes) -> Iterator[bytes]:
         """The data of each `message` event that this chunk completes."""
@@ -79,14 +89,19 @@ class EventParser:
             line, self._at_start = line.removeprefix(b"\xef\xbb\xbf"), False
         if not line:
             data = bytes(self._data[:-1]) if self._kind in (b"", b"message") else b""
-            self._data, self._kind = bytearray(), b""
+            self._data, self._kind, self._last_complete_id = bytearray(), b"", self._id
             return data
         name, _, value = line.partition(b":")
+        value = value.removeprefix(b" ")
         if name == b"data":
-            self._data += value.removeprefix(b" ")
+            self._data += value
             self._data += b"\n"
         elif name == b"event":
-            self._kind = bytes(value.removeprefix(b" "))
+            self._kind = bytes(value)
+        elif name == b"id":
+            self._id = bytes(value)
+        elif name == b"retry" and value.isdigit():
+            self._wait_seconds = float(value) / 1000
         return b""
 
 
@@ -115,8 +130,12 @@ async def read_answer(
     async for chunk in chunks:
         for piece in decoder.feed(chunk):
             for data in events.feed(piece):
-                if data.strip() and answers(message := parse_json(data), rpc_id):
+                is_message = _OPENS_AN_OBJECT.match(data)  # and not a keep-alive such as `ping`
+                if is_message and answers(message := parse_json(data), rpc_id):
                     reply.body, reply.parsed = data, message
                     return
+            if len(piece) == _PIECE_BYTES:
+                await asyncio.sleep(0)  # one chunk can unfold into millions of events
+    reply.bookmark = events.bookmark
     if reply.status < 300:
         raise HttpFault("malformed", "the event stream ended without an answer to the request")

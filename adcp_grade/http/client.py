@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import sys
 import time
 from collections.abc import Iterator, Mapping
 from functools import cached_property
@@ -21,6 +22,10 @@ if TYPE_CHECKING:
     from adcp_grade.http.wire import Outgoing, Wire
 
 MAX_REDIRECTS = 5
+
+# httpx imports its own command line, and with it click, pygments and much of rich, unless it
+# finds that module missing. That would be a third of the cost of importing it.
+sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
 
 
 class HttpClient:
@@ -59,11 +64,13 @@ class HttpClient:
         max_bytes: int = MAX_BODY_BYTES,
         deadline: float | None = None,
         rpc_id: int | None = None,
+        identified: bool = True,
     ) -> HttpReply:
         """Send one request, with its path exactly as given. Raises `HttpFault`.
 
         `supplied_by` is the URL of the agent that named this URL. Off that agent's own origin,
         such a request carries no client certificate and cannot be steered to a private address.
+        With `identified` off, no request carries that certificate.
         An event stream is read as far as the JSON-RPC response to `rpc_id`, or the first one.
         """
         from adcp_grade.http.wire import Outgoing
@@ -76,6 +83,7 @@ class HttpClient:
             max_bytes=max_bytes,
             rpc_id=rpc_id,
             fresh_connection=fresh_connection,
+            identified=identified,
         )
         try:
             async with asyncio.timeout_at(deadline or self.deadline()):
@@ -102,6 +110,8 @@ class HttpClient:
         fresh_connection: bool = False,
         supplied_by: str | None = None,
         follow_redirects: bool = False,
+        max_bytes: int = MAX_BODY_BYTES,
+        identified: bool = True,
     ) -> Exchange:
         """A request as evidence. The body is JSON if it parses, else text. Never raises."""
         exchange = Exchange(transport="http", operation=operation, url=url)
@@ -115,6 +125,8 @@ class HttpClient:
                 fresh_connection=fresh_connection,
                 supplied_by=supplied_by,
                 follow_redirects=follow_redirects,
+                max_bytes=max_bytes,
+                identified=identified,
             )
             exchange.status, exchange.headers = reply.status, reply.headers
             exchange.is_error = reply.status >= 400

@@ -26,12 +26,20 @@ class HttpFault(Exception):
         self.reply = reply
 
 
+class Bookmark(Struct, frozen=True):
+    """Where an event stream stopped, for a server that lets it be resumed."""
+
+    event_id: str
+    wait_seconds: float | None
+
+
 class HttpReply(Struct):
     url: str  # after any redirects
     status: int
     headers: dict[str, str]
     body: bytes = b""  # decompressed; of an event stream, the event that holds the answer
     parsed: Json = MISSING
+    bookmark: Bookmark | None = None  # of an event stream that ended before the answer
 
     def json(self) -> Json:
         """The body as JSON. Raises `HttpFault` with the cause if it is not."""

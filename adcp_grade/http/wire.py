@@ -9,6 +9,7 @@ import os
 import socket
 import ssl
 from collections.abc import AsyncIterator, Iterator
+from functools import lru_cache
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
@@ -179,19 +180,26 @@ async def _open(pool: httpx.AsyncHTTPTransport, outgoing: Outgoing) -> httpx.Res
 
 
 def _request(outgoing: Outgoing, address: str | None) -> httpx.Request:
-    url = _ExactUrl(origin(outgoing.url))
+    url = _exact_url(outgoing.url)
     headers = {"host": url.netloc.decode(), **_DEFAULT_HEADERS}
     headers.update((name.lower(), value) for name, value in outgoing.headers.items())
-    extensions = {"sni_hostname": url.raw_host.decode()}
-    if address:
-        url = _ExactUrl(url, host=address)
-    url.target = request_target(outgoing.url).encode()
+    extensions = {}
+    if address:  # only then: httpcore would also give this name to an https:// proxy
+        extensions["sni_hostname"] = url.raw_host.decode()
+        url = _exact_url(outgoing.url, address)
     encoded = [(name.encode(), value.encode()) for name, value in headers.items()]
     request = httpx.Request(
         outgoing.method, url, headers=encoded, content=outgoing.body, extensions=extensions
     )
     request.url = url  # the constructor made a plain copy
     return request
+
+
+@lru_cache(maxsize=64)
+def _exact_url(text: str, address: str | None = None) -> _ExactUrl:
+    url = _ExactUrl(origin(text), host=address) if address else _ExactUrl(origin(text))
+    url.target = request_target(text).encode()
+    return url
 
 
 @contextlib.contextmanager

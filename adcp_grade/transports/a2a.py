@@ -1,4 +1,4 @@
-"""An A2A client over JSON-RPC, for version 0.3 and for 1.0 with the AdCP profile."""
+"""An A2A client over JSON-RPC, for version 0.3 and for 1.0 with or without the AdCP profile."""
 
 import asyncio
 import uuid
@@ -20,16 +20,15 @@ from adcp_grade.http.client import recording
 from adcp_grade.jsonvalue import JsonObject, as_object, as_text
 from adcp_grade.options import Credential, ProtocolName
 from adcp_grade.transports import curl
-from adcp_grade.transports.a2a_card import Interface, read_card
+from adcp_grade.transports.a2a_card import PROFILE, Interface, read_card
 from adcp_grade.transports.a2a_extraction import extract
 from adcp_grade.transports.base import WireRequest
 from adcp_grade.transports.channel import Channel, Rpc, Terms
 from adcp_grade.transports.jsonrpc import read_result
 
-PROFILE = "https://adcontextprotocol.org/extensions/adcp/v3"
-
 _HEADERS = {"content-type": "application/json", "accept": "application/json"}
-_V1_HEADERS = {**_HEADERS, "a2a-version": "1.0", "a2a-extensions": PROFILE}
+_V1_HEADERS = {**_HEADERS, "a2a-version": "1.0"}
+_PROFILE_HEADERS = {**_V1_HEADERS, "a2a-extensions": PROFILE}
 _FIRST_POLL_SECONDS = 0.05
 _SLOWEST_POLL_SECONDS = 1.5
 
@@ -47,7 +46,7 @@ class A2aTransport:
     async def call(
         self, task: str, arguments: JsonObject, *, repeatable: bool = False, retry: bool = True
     ) -> Exchange:
-        terms = self._channel.terms(repeatable=repeatable, retry=retry)
+        terms = self._channel.terms_of_call(arguments, repeatable=repeatable, retry=retry)
         exchange = Exchange(transport="a2a", operation=task, url=self.endpoint, request=arguments)
         exchange.sent_context_id = self._context_id
         with recording(exchange):
@@ -77,17 +76,19 @@ class A2aTransport:
         message: JsonObject = {"messageId": str(uuid.uuid4())}
         if context_id:
             message["contextId"] = context_id
+        # Only the profile renames `parameters`; an agent without it would see an empty request.
+        data = {"skill": task, "input" if self._interface.has_profile else "parameters": arguments}
         if self._interface.is_v1:
-            parts: list[JsonObject] = [{"data": {"skill": task, "input": arguments}}]
-            message |= {"role": "ROLE_USER", "parts": parts}
+            message |= {"role": "ROLE_USER", "parts": [{"data": data}]}
             return self._rpc("SendMessage", {"message": message})
-        parts = [{"kind": "data", "data": {"skill": task, "parameters": arguments}}]
-        message |= {"kind": "message", "role": "user", "parts": parts}
+        message |= {"kind": "message", "role": "user", "parts": [{"kind": "data", "data": data}]}
         return self._rpc("message/send", {"message": message})
 
     def _rpc(self, method: str, params: JsonObject) -> Rpc:
         tenant = {"tenant": self._interface.tenant} if self._interface.tenant else {}
         headers = _V1_HEADERS if self._interface.is_v1 else _HEADERS
+        if self._interface.has_profile:
+            headers = _PROFILE_HEADERS
         return self._channel.rpc(method, params | tenant, headers)
 
     async def _settled(self, task: JsonObject, exchange: Exchange, terms: Terms) -> JsonObject:

@@ -14,11 +14,13 @@ from adcp_grade.transports.jsonrpc import record_error
 from adcp_grade.urls import is_loopback, normalised, origin, request_target
 
 CARD_PATHS = ("/.well-known/agent-card.json", "/.well-known/agent.json")
+PROFILE = "https://adcontextprotocol.org/extensions/adcp/v3"
 
 
 class Interface(Struct, frozen=True):
     url: str
     is_v1: bool  # else 0.3
+    has_profile: bool  # the card lists AdCP's extension of A2A 1.0
     tenant: str
     skills: frozenset[str]
 
@@ -51,7 +53,10 @@ async def read_card(channel: Channel, card_url: str) -> Interface | Exchange:
         beside = card_url == channel.agent_url or card_url.startswith(given)
         if not beside and not f"{normalised(interface.url)}/".startswith(given):
             raise HttpFault("malformed", f"the card is for another endpoint, {interface.url}")
-        if origin(interface.url) != origin(card_url) and not channel.principal.is_anonymous:
+        if (
+            origin(interface.url) != origin(card_url)
+            and not channel.principal.credential.is_anonymous
+        ):
             raise NoVerdictError(
                 "unreachable",
                 f"The agent card at {card_url} names the endpoint {interface.url}. Credentials"
@@ -81,9 +86,12 @@ def _interface(card: JsonObject, card_url: str, agent_url: str) -> Interface:
     skills = (
         as_text(s.get("id")) or as_text(s.get("name")) for s in objects_in(card.get("skills"))
     )
+    extensions = objects_in(as_object(card.get("capabilities")).get("extensions"))
+    is_v1 = _major_version(chosen) == "1"
     return Interface(
         url=_endpoint(chosen["url"], card_url, agent_url),
-        is_v1=_major_version(chosen) == "1",
+        is_v1=is_v1,
+        has_profile=is_v1 and any(each.get("uri") == PROFILE for each in extensions),
         tenant=as_text(chosen.get("tenant")),
         skills=frozenset(filter(None, skills)),
     )

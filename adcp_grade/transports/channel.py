@@ -9,11 +9,12 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from adcp_grade.http import HttpClient, HttpFault, HttpReply
-from adcp_grade.jsonvalue import JsonObject
+from adcp_grade.jsonvalue import JsonObject, as_text
 from adcp_grade.options import Credential
 from adcp_grade.redaction import Redactor
 from adcp_grade.transports.base import WireRequest
 from adcp_grade.transports.credentials import Principal
+from adcp_grade.urls import origin
 
 MAX_RETRIES = 3
 MAX_FRUITLESS_CALLS = 3  # in a row; an agent that is always busy is not waited for again
@@ -84,8 +85,13 @@ class Channel(Struct, frozen=True):
         credential = replace(credential, headers=operator.routing_headers | credential.headers)
         return replace(self, principal=Principal(credential, self.http, self.redactor))
 
-    def terms(self, *, repeatable: bool = True, retry: bool = True) -> Terms:
-        return Terms(self.http.deadline(), repeatable, retry)
+    def terms(self) -> Terms:
+        return Terms(self.http.deadline())
+
+    def terms_of_call(self, arguments: JsonObject, *, repeatable: bool, retry: bool) -> Terms:
+        # A write that carries a key is replayed, not repeated, so it may wait out a 503 too.
+        keyed = bool(as_text(arguments.get("idempotency_key")))
+        return Terms(self.http.deadline(), repeatable or keyed, retry)
 
     def rpc(self, method: str, params: JsonObject, headers: dict[str, str]) -> Rpc:
         return Rpc(next(self.shared.ids), method, params, headers)
@@ -100,6 +106,11 @@ class Channel(Struct, frozen=True):
     async def send(
         self, method: str, url: str, headers: dict[str, str], terms: Terms, rpc: Rpc | None = None
     ) -> HttpReply:
+        """With `rpc`, the reply is read as far as its response; only a POST carries it."""
+        if not self.principal.credential.is_anonymous and origin(url) != origin(self.agent_url):
+            raise HttpFault(
+                "blocked", f"credentials go only to {origin(self.agent_url)}, not {url}"
+            )
         retries, renewed = 0, False
         while True:
             identity = await self.principal.headers(terms.deadline)
@@ -107,7 +118,7 @@ class Channel(Struct, frozen=True):
                 method,
                 url,
                 headers=identity | headers,
-                body=rpc.encode() if rpc else None,
+                body=rpc.encode() if rpc and method == "POST" else None,
                 rpc_id=rpc.id if rpc else None,
                 supplied_by=self.agent_url,
                 follow_redirects=True,

@@ -38,10 +38,6 @@ class Principal:
         self.secret_in_body = False  # how the token endpoint wants the client secret
 
     @property
-    def is_anonymous(self) -> bool:
-        return not self.credential.secret and self.routing_headers == self.extra_headers
-
-    @property
     def routing_headers(self) -> dict[str, str]:
         """The extra headers that cannot authenticate, such as a tenant's name."""
         return {k: v for k, v in self.extra_headers.items() if not is_secret_header(k)}

@@ -1,9 +1,9 @@
 """A call as lines for a POSIX shell. Credentials are read from the environment, never written."""
 
 import json
-import re
 import shlex
 
+from adcp_grade.options import Credential, variable_for
 from adcp_grade.transports.channel import Channel, Rpc
 from adcp_grade.urls import origin, request_target
 
@@ -47,6 +47,10 @@ def _curl(channel: Channel, url: str) -> str:
 
 
 def _secret_variable(channel: Channel) -> str:
+    credential = channel.principal.credential
+    if credential.variable != Credential().variable:
+        # The variable of a named agent or a kit marks a Basic pair with a prefix.
+        return f"${{{credential.variable}#basic:}}"
     # Most other principals are probes with a made-up token, which any other stands in for.
     return "$ADCP_AUTH_TOKEN" if channel.is_operator else "${ADCP_STEP_TOKEN:-invalid:invalid}"
 
@@ -61,7 +65,7 @@ def _identity(channel: Channel) -> list[str]:
         sent = {"authorization": f"Bearer {token}", "x-adcp-auth": token}
         words += [f'-H "{name}: {value}"' for name, value in sent.items() if name not in extra]
     for name in extra:
-        variable = "ADCP_HEADER_" + re.sub("[^A-Z0-9]", "_", name.upper())
+        variable = variable_for(name, "ADCP_HEADER")
         words.append(f'-H {_quote(f"{name}: ")}"${{{variable}?}}"')
     return words
 

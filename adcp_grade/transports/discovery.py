@@ -113,7 +113,7 @@ def _explain(
         )
     suspects = [last] if last.operation == "tools/list" else attempts
     if refusal := next(filter(_wants_credentials, suspects), None):
-        if channel.principal.is_anonymous:
+        if channel.principal.credential.is_anonymous:
             problem, advice = "wants credentials", "Pass --auth, or set ADCP_AUTH_TOKEN"
         else:
             problem, advice = "refused the credentials", "Check --auth and --auth-scheme"

@@ -8,16 +8,17 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from adcp_grade.exchange import Exchange
-from adcp_grade.http import HttpFault
+from adcp_grade.http import HttpFault, HttpReply
 from adcp_grade.http.client import recording
 from adcp_grade.jsonvalue import JsonObject, as_list, as_text, objects_in, show
 from adcp_grade.options import Credential, ProtocolName
 from adcp_grade.transports import curl, mcp_dialect
 from adcp_grade.transports.base import WireRequest
-from adcp_grade.transports.channel import Channel, Terms
+from adcp_grade.transports.channel import Channel, Rpc, Terms
 from adcp_grade.transports.jsonrpc import read_result
 from adcp_grade.transports.mcp_dialect import (
     HANDSHAKE_REVISIONS,
+    RESUMING_REVISION,
     SESSION_HEADER,
     STATELESS_REVISION,
     Mirrors,
@@ -28,6 +29,7 @@ from adcp_grade.transports.mcp_extraction import extract
 MAX_TOOL_PAGES = 200
 MAX_TOOLS = 10_000
 _CLOSE_SECONDS = 2.0
+_RESUME_SECONDS = 0.05
 
 
 class _Server(Struct, frozen=True):
@@ -53,10 +55,10 @@ class McpTransport:
     async def call(
         self, task: str, arguments: JsonObject, *, repeatable: bool = False, retry: bool = True
     ) -> Exchange:
-        terms = self._channel.terms(repeatable=repeatable, retry=retry)
+        terms = self._channel.terms_of_call(arguments, repeatable=repeatable, retry=retry)
         exchange = Exchange(transport="mcp", operation=task, url=self.endpoint, request=arguments)
         with recording(exchange):
-            await self._call(exchange, terms, may_resend=repeatable)
+            await self._call(exchange, terms, resends_left=1 if repeatable else None)
         return exchange
 
     def fork(self, credential: Credential | None = None) -> "McpTransport":
@@ -86,20 +88,20 @@ class McpTransport:
             self._session = None
             await _end_session(self._channel, self.endpoint, session)
 
-    async def _call(self, exchange: Exchange, terms: Terms, *, may_resend: bool) -> None:
+    async def _call(self, exchange: Exchange, terms: Terms, *, resends_left: int | None) -> None:
         session = await self._open(exchange, terms)
         if session is None:
             return
         task, channel = exchange.operation, self._channel
         rpc = session.tool_call(channel, task, exchange.request, self._server.tools.get(task, {}))
-        reply = await channel.post(self.endpoint, rpc, terms)
+        reply = await _request(channel, self.endpoint, session, rpc, terms)
         if reply.status == 404 and session.id:
             if self._session is session:
                 self._session = None  # the next call opens another
-            if may_resend:
-                await self._call(exchange, terms, may_resend=False)
+            if resends_left:
+                await self._call(exchange, terms, resends_left=resends_left - 1)
                 return
-            why = "a new session too" if terms.repeatable else "so the call was not sent again"
+            why = "so the write was not sent again" if resends_left is None else "nor a new one"
             message = f"the agent no longer knows the MCP session (HTTP 404), {why}"
             raise HttpFault("session_expired", message, reply)
         if (result := read_result(exchange, reply, rpc.id)) is not None:
@@ -137,6 +139,35 @@ async def discover(channel: Channel, url: str) -> McpTransport | Exchange:
     if session.id:
         await _end_session(channel, url, session)
     return listing
+
+
+async def _request(
+    channel: Channel, url: str, session: Session, rpc: Rpc, terms: Terms
+) -> HttpReply:
+    """Since 2025-11-25 a server may close a stream early, for the client to come back to it."""
+    try:
+        return await channel.post(url, rpc, terms)
+    except HttpFault as error:
+        unanswered = error
+    bookmark = unanswered.reply.bookmark if unanswered.reply else None
+    wait = _RESUME_SECONDS
+    while bookmark and session.revision == RESUMING_REVISION:
+        wait = wait if bookmark.wait_seconds is None else bookmark.wait_seconds
+        if asyncio.get_running_loop().time() + wait >= terms.deadline:
+            break
+        await asyncio.sleep(max(wait, _RESUME_SECONDS))
+        headers = {**session.headers, "last-event-id": bookmark.event_id}
+        try:
+            reply = await channel.send("GET", url, headers, replace(terms, repeatable=True), rpc)
+        except HttpFault as error:
+            if not (error.reply and error.reply.bookmark):
+                raise
+            bookmark = error.reply.bookmark
+        else:
+            if reply.status == 200:
+                return reply
+            break  # even a 404: the call has arrived, so it must not look like one to send again
+    raise unanswered
 
 
 async def _handshake(
@@ -189,7 +220,8 @@ async def _list_tools(
     terms, stateless = channel.terms(), session.revision == STATELESS_REVISION
     for _ in range(MAX_TOOL_PAGES):
         rpc = session.request(channel, "tools/list", params)
-        page = read_result(exchange, await channel.post(exchange.url, rpc, terms), rpc.id)
+        reply = await _request(channel, exchange.url, session, rpc, terms)
+        page = read_result(exchange, reply, rpc.id)
         if page is None:
             return None
         if not isinstance(page.get("tools"), list):

@@ -12,6 +12,7 @@ from adcp_grade.transports.credentials import HEADER_NAME
 from adcp_grade.version import VERSION
 
 HANDSHAKE_REVISIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
+RESUMING_REVISION = "2025-11-25"
 STATELESS_REVISION = "2026-07-28"
 SESSION_HEADER = "mcp-session-id"
 
