@@ -18,7 +18,7 @@ from adcp_grade.skips import Skip
 # Ends the id of a step that signs its vector as the agent's policy demands, not as recorded.
 ADAPTED = "-adapted"
 
-_STEP_ID = re.compile(r"(?:positive|negative)-((?:.*?-)?[0-9]{3})?.*", re.DOTALL)
+_STEP_ID = re.compile(r"(?:positive|negative)-((?:.*?-)??[0-9]{3})?.*", re.DOTALL)
 _AUTHORITY = re.compile(r"(?:(?P<ipv6>\[.*\])|[a-z0-9-]+(?:\.[a-z0-9-]+)*)(?P<port>:[0-9]+)?")
 _PLAIN_PATH = re.compile(r"(?:/[\w-]+)+")
 _MISMATCH = "capability_profile_mismatch"
@@ -105,8 +105,13 @@ def names_of(step_id: str) -> set[str]:
     return {step_id, name, stem, number, f"{kind}-{number}"}
 
 
+def is_sandbox_endpoint(kit: JsonObject) -> bool:
+    """`kit` is the operator's own: a suite's cannot vouch for an agent."""
+    return kit.get("endpoint_scope") == "sandbox"
+
+
 def withheld(step_id: str, vector: Vector, options: RunOptions, kit: JsonObject) -> Skip | None:
-    """The operator's say. `kit` is the operator's own: a suite's cannot vouch for an agent."""
+    """The operator's say."""
     signing, names = options.signing, names_of(step_id)
     if signing.only and names.isdisjoint(signing.only):
         return Skip("not_in_only_vectors", "Not among those named by --only.")
@@ -114,8 +119,8 @@ def withheld(step_id: str, vector: Vector, options: RunOptions, kit: JsonObject)
         return Skip("operator_skip", "Named by --skip.")
     if vector.requires_contract == "rate_abuse" and signing.skip_rate_abuse:
         return Skip("rate_abuse_opt_out", "Left out by --skip-rate-abuse.")
-    is_allowed = options.allow_live_side_effects or kit.get("endpoint_scope") == "sandbox"
-    if vector.requires_contract in ("replay_window", "rate_abuse") and not is_allowed:
+    is_stateful = vector.requires_contract in ("replay_window", "rate_abuse")
+    if is_stateful and not (options.allow_live_side_effects or is_sandbox_endpoint(kit)):
         detail = f"It sends many {vector.operation} requests that the agent must accept."
         return Skip("live_side_effect_opt_in_required", detail)
     return None

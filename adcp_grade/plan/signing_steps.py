@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from adcp_grade.errors import UsageError, did_you_mean
 from adcp_grade.model import Step
 from adcp_grade.plan.planned import RunFacts
-from adcp_grade.plan.signing_fit import ADAPTED, Policy, names_of
+from adcp_grade.plan.signing_fit import ADAPTED, Policy, names_of, unsendable
 from adcp_grade.profile import AgentProfile
 from adcp_grade.signing.vectors import FOLDER, Vector, read_json, vector_files
 
@@ -19,7 +19,9 @@ def vector_steps(
 ) -> dict[str, list[Step]]:
     """The `positive` and the `negative` steps."""
     policy = Policy.of(profile, facts)
-    steps = {kind: _steps(compliance_dir, kind, policy) for kind in ("positive", "negative")}
+    steps = {
+        kind: _steps(compliance_dir, kind, policy, profile.url) for kind in ("positive", "negative")
+    }
     if not all(steps.values()):
         raise UsageError(f"{compliance_dir / FOLDER} lacks the request-signing vectors.")
     known = {name for each in steps.values() for step in each for name in names_of(step.id)}
@@ -29,7 +31,7 @@ def vector_steps(
     return steps
 
 
-def _steps(compliance_dir: Path, kind: str, policy: Policy) -> list[Step]:
+def _steps(compliance_dir: Path, kind: str, policy: Policy, url: str) -> list[Step]:
     vectors = {path: read_json(path, Vector) for path in vector_files(compliance_dir, kind)}
     steps = []
     # Rate abuse goes last, since it leaves the signing key refused for minutes.
@@ -45,6 +47,6 @@ def _steps(compliance_dir: Path, kind: str, policy: Policy) -> list[Step]:
             vector_ref=path.relative_to(compliance_dir).as_posix(),
         )
         steps.append(step)
-        if policy.fits_only_adapted(vector):
+        if policy.fits_only_adapted(vector) and not unsendable(vector, url, raw=not policy.tools):
             steps.append(replace(step, id=step.id + ADAPTED))
     return steps

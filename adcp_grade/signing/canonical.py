@@ -10,7 +10,10 @@ import idna
 from adcp_grade.signing.profiles import SignatureError
 
 # Not urlsplit, which drops control characters and cannot tell an empty query from none.
-_URL = re.compile(r"(https?)://(?:[^/?#]*@)?([^/?#@]*)((?:/[^?#]*)?)(\?[^#]*)?(?:#[\s\S]*)?", re.I)
+_URL = re.compile(
+    r"(https?)://(?:[^/?#]*@)?([^/?#@]*)((?:/[^?#]*)?)(\?[^#]*)?(?:#.*)?",
+    re.I | re.ASCII | re.DOTALL,
+)
 _HOST_AND_PORT = re.compile(r"(\[[0-9A-Fa-f:.]+\]|[^:\[\]]+)(?::([0-9]{0,5}))?")
 _PRINTABLE_ASCII = re.compile(r"[!-~]*")
 _ESCAPE = re.compile(r"%([0-9A-Fa-f]{2})")

@@ -41,8 +41,13 @@ class Resigner:
         self._profile = profile
         self._add_digest = add_digest
 
-    def signed(self, message: Message, *, forged: bool = False) -> Signed:
-        """`message` with the vector's headers. `forged` spoils the signature, and nothing else."""
+    def signed(
+        self, message: Message, *, forged: bool = False, lifetime: int | None = None
+    ) -> Signed:
+        """`message` with the vector's headers.
+
+        `forged` spoils the signature and nothing else, and `lifetime` replaces its window.
+        """
         vector = self._vector
         headers = message.headers | vector.headers
         recorded = vector.signature_input
@@ -54,7 +59,7 @@ class Resigner:
         key = published_key(self._keys, (str(recorded.params.get("keyid")), *vector.jwks_ref))
         forged = forged or vector.expects("signature_invalid")
         while True:  # each round has a new nonce, and so a new signature
-            signed = sign(message, key, self._profile, self._refreshed(recorded))
+            signed = sign(message, key, self._profile, self._refreshed(recorded, lifetime))
             if signature := self._respelled(signed.headers["signature"], forged):
                 break
         signed.headers["signature"] = signature
@@ -62,11 +67,14 @@ class Resigner:
             signed.headers[name] += "".join(headers.get(name, "").partition(", ")[1:])
         return signed
 
-    def _refreshed(self, recorded: SignatureInput) -> SignatureInput:
+    def _refreshed(self, recorded: SignatureInput, lifetime: int | None) -> SignatureInput:
         params, components = dict(recorded.params), recorded.components
+        now = int(time.time())  # read once, so that a window of exactly 300 s stays one
         for name in ("created", "expires"):
             if isinstance(params.get(name), int):
-                params[name] += int(time.time()) - self._vector.reference_now
+                params[name] += now - self._vector.reference_now
+        if lifetime:
+            params |= {"created": now, "expires": now + lifetime}
         if "nonce" in params:
             params["nonce"] = new_nonce()
         if self._add_digest and "content-digest" not in components:

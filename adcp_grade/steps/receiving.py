@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from adcp_grade import templates, urls
@@ -42,6 +43,8 @@ class Mailbox:
     replays: ReplayStore
     # With the tag that each had. A second look at one would take it for its own replay.
     verified: set[tuple[Delivery, str]] = field(default_factory=set)
+    # A whole window after an inline result was empty, so the next need not be sat out.
+    silent_after_inline: bool = False
 
     def urls_of(self, step: Step | None) -> list[str]:
         """The receiver's step URLs that a step gives to the agent."""
@@ -76,6 +79,10 @@ class Receiving:
         """So that a wrong option stops the run before its first step. Otherwise it starts late."""
         if self.on and self._is_asked_for:
             await self._started()
+        if (jwks := self._options.webhooks.jwks) and not urls.origin(jwks):
+            from adcp_grade.signing.vectors import KeySet, read_json
+
+            read_json(Path(jwks), KeySet)
 
     async def _started(self) -> "Receiver":
         from adcp_grade.webhooks.receiver import Receiver

@@ -1,6 +1,8 @@
 """The ways into request-signing grading. The rest loads late, as cryptography is slow to import."""
 
-from adcp_grade.errors import NoVerdictError
+from msgspec.structs import replace
+
+from adcp_grade.errors import NoVerdictError, UsageError
 from adcp_grade.http import HttpClient
 from adcp_grade.options import Credential, RunOptions
 from adcp_grade.redaction import Redactor
@@ -29,11 +31,14 @@ async def discover_verifier(
     from adcp_grade.steps.signing_raw import raw_verifier
 
     transport, not_found = options.signing.transport, None
+    if transport and options.protocol not in (None, transport):
+        raise UsageError(f"--transport {transport} contradicts --protocol {options.protocol}.")
     if transport != "raw":
+        options = replace(options, protocol=transport or options.protocol)
         try:
             return await discover(urls, credential, options, http, redactor)
         except NoVerdictError as error:
-            if transport or options.protocol:
+            if options.protocol:
                 raise
             not_found = error
     principal = Principal(credential, http, redactor)

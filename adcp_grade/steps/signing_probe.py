@@ -4,15 +4,16 @@ import re
 from typing import NamedTuple
 
 import orjson
+from msgspec.structs import replace
 
 from adcp_grade import urls
 from adcp_grade.errors import UsageError
 from adcp_grade.exchange import Exchange
 from adcp_grade.http import HttpFault, parse_json
 from adcp_grade.jsonvalue import JsonObject, as_object
-from adcp_grade.options import Credential
-from adcp_grade.plan.signing_fit import ADAPTED, Policy, unsendable, withheld
+from adcp_grade.plan.signing_fit import ADAPTED, Policy, is_sandbox_endpoint, unsendable, withheld
 from adcp_grade.signing.message import Message
+from adcp_grade.signing.profiles import SignatureError
 from adcp_grade.signing.resign import Resigner
 from adcp_grade.signing.vectors import FOLDER, Vector, read_json, read_test_keys, suite_file
 from adcp_grade.skips import SkipStep
@@ -38,9 +39,15 @@ def signature_error(exchange: Exchange) -> str | None:
 
 def raw_url(agent_url: str, path: str) -> str:
     """A recorded path under the agent's base URL, which may already end in the path's prefix."""
-    prefix = "/" + path.split("/")[1]
+    prefix = "/" + path.removeprefix("/").partition("/")[0]
     base = urls.agent_identity(agent_url)
-    return urls.origin(base) + base.removeprefix(urls.origin(base)).removesuffix(prefix) + path
+    origin = urls.origin(base)
+    return _as_sent(origin + base.removeprefix(origin).removesuffix(prefix) + path)
+
+
+def _as_sent(url: str) -> str:
+    """What is signed must be the URL on the wire, where some characters are escaped."""
+    return urls.origin(url) + urls.request_target(url)
 
 
 class SignedRequest(NamedTuple):
@@ -74,12 +81,15 @@ class Probe:
         self._principal = Principal(turn.agent.credential, env.http, env.redactor)
         self._operation = self.policy.operation_for(vector)
 
-    async def request(self, *, forged: bool = False) -> SignedRequest:
+    async def request(self, *, forged: bool = False, lifetime: int | None = None) -> SignedRequest:
         message = await self._unsigned()
-        headers, base = self._resigner.signed(message, forged=forged)
+        try:
+            headers, base = self._resigner.signed(message, forged=forged, lifetime=lifetime)
+        except SignatureError as error:
+            raise SkipStep("probe_skipped", f"It cannot be signed: {error}.") from None
         if "authorization" in headers:
             headers |= await self._own_credential(message.url)
-        return SignedRequest(Message(message.method, message.url, headers, message.body), base)
+        return SignedRequest(replace(message, headers=headers), base)
 
     async def send(self, request: SignedRequest, *, fresh_connection: bool = False) -> Exchange:
         turn, message = self.turn, request.message
@@ -116,13 +126,14 @@ class Probe:
         if is_rpc:  # newer MCP repeats the method, and a tool's name, in headers
             headers.pop("mcp-name", None)
             headers |= {"mcp-method": recorded.get("method", "")} if "mcp-method" in headers else {}
-        return Message("POST", wire.url, headers, body if is_rpc else wire.body)
+        return Message("POST", _as_sent(wire.url), headers, body if is_rpc else wire.body)
 
     async def _sandboxed(self, arguments: JsonObject) -> JsonObject:
         """An agent may act on any vector, even one that it should refuse, so each is a write."""
         turn, accounts = self.turn, await accounts_of(self.turn)
         arguments = accounts.apply(self._operation, arguments, turn.step)
-        if skip := accounts.gate(self._operation, arguments, turn.agent.profile, turn.env.options):
+        skip = accounts.gate(self._operation, arguments, turn.agent.profile, turn.env.options)
+        if skip and not is_sandbox_endpoint(turn.run.planned.kit.operator_values):
             raise SkipStep(skip.reason, skip.detail)
         return arguments
 
@@ -136,7 +147,7 @@ class Probe:
     async def _own_credential(self, url: str) -> dict[str, str]:
         """For a vector about an authenticated caller, whose recorded token no agent accepts."""
         turn = self.turn
-        if turn.agent.credential == Credential() or urls.origin(url) != urls.origin(turn.agent_url):
+        if turn.agent.credential.is_anonymous or urls.origin(url) != urls.origin(turn.agent_url):
             return {}
         try:
             return await self._principal.headers(turn.env.http.deadline())

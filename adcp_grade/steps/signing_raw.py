@@ -1,6 +1,6 @@
 """A raw request verifier: an endpoint for each operation, with neither MCP nor A2A."""
 
-from adcp_grade.errors import NoVerdictError
+from adcp_grade.errors import NoVerdictError, UsageError
 from adcp_grade.exchange import Exchange
 from adcp_grade.http import HttpClient, HttpFault
 from adcp_grade.jsonvalue import as_object
@@ -10,7 +10,7 @@ from adcp_grade.plan.sandbox import write_gate
 from adcp_grade.profile import AgentProfile
 from adcp_grade.signing.keys import SigningKey
 from adcp_grade.signing.message import Message
-from adcp_grade.signing.profiles import REQUEST
+from adcp_grade.signing.profiles import REQUEST, SignatureError
 from adcp_grade.signing.sign import conforming_input, sign
 from adcp_grade.steps.signing_probe import raw_url, signature_error
 from adcp_grade.transports.credentials import Principal
@@ -51,7 +51,11 @@ async def _knock(
     operation = CAPABILITIES if write_gate(declares_nothing, options) else "create_media_buy"
     url, key = raw_url(base, f"/adcp/{operation}"), SigningKey.generate("adcp-grade-probe")
     message = Message("POST", url, principal.routing_headers | _JSON, b"{}")
-    signed = sign(message, key, REQUEST, conforming_input(key, REQUEST, cover_digest=cover_digest))
+    signature_input = conforming_input(key, REQUEST, cover_digest=cover_digest)
+    try:
+        signed = sign(message, key, REQUEST, signature_input)
+    except SignatureError as error:
+        raise UsageError(f"No request to {base} can be signed: {error}.") from None
     return await http.probe(operation, "POST", url, headers=signed.headers, body=message.body)
 
 

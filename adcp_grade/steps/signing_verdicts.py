@@ -15,18 +15,22 @@ from adcp_grade.steps.state import Turn
 
 REPLAY_PAIRS = 10
 DEFAULT_CAP = 100
+# A verifier keeps a nonce until a minute after it expires. Short ones free the key for a rerun.
+FLOOD_LIFETIME_SECONDS = 60
 
 _CAP_IN_KIT = "stateful_vector_contract.rate_abuse.grading_target_per_keyid_cap_requests"
 _REFUSAL_IN_BODY = re.compile(r"request_signature_[a-z_]+|\bAUTH_(?:REQUIRED|MISSING|INVALID)\b")
 _CHECK = "request_signature"
 _ACCEPTS = "The verifier accepts a correct signature"
+_AT_CAP = (
+    "The key may still be at its cap from an earlier run. Wait two minutes, or restart the agent."
+)
 _REMEDIES = {
     "request_signature_key_unknown": "On a test endpoint only, trust the public keys in the "
     "suite's test-vectors/request-signing/keys.json.",
     "request_signature_invalid": "Compare the verifier's signature base with the one shown. "
     "Behind a proxy, build it from the URL that the caller used.",
-    "request_signature_rate_abuse": "The key may still be at its cap from an earlier run. Wait "
-    "six minutes, or restart the agent.",
+    "request_signature_rate_abuse": _AT_CAP,
 }
 
 
@@ -67,7 +71,8 @@ async def _negative(probe: Probe) -> StepOutcome:
 async def _replay(probe: Probe) -> StepOutcome:
     """Several pairs on new connections, since a balancer may send any one pair to one replica."""
     accepted = []
-    for _ in range(REPLAY_PAIRS):
+    pairs = min(REPLAY_PAIRS, max(2, _cap(probe.turn) // 5))  # each uses up one of the key's nonces
+    for _ in range(pairs):
         request = await probe.request()
         first = await probe.send(request, fresh_connection=True)
         if not _is_accepted(first):
@@ -80,7 +85,7 @@ async def _replay(probe: Probe) -> StepOutcome:
             return _outcome(again, request, finding)
     if accepted:
         again, request, finding = accepted[0]
-        finding.error = f"It accepted {len(accepted)} of {REPLAY_PAIRS} replayed requests."
+        finding.error = f"It accepted {len(accepted)} of {pairs} replayed requests."
         finding.remediation = (
             "Remember each (keyid, nonce) until its signature expires. If there are several "
             "replicas, they must share that replay state."
@@ -89,21 +94,26 @@ async def _replay(probe: Probe) -> StepOutcome:
 
 
 async def _flood(probe: Probe) -> StepOutcome:
-    turn = probe.turn
-    in_kit = paths.resolve(turn.run.planned.kit.values, _CAP_IN_KIT)
-    cap = turn.env.options.signing.rate_abuse_cap or (
-        in_kit if type(in_kit) is int else DEFAULT_CAP
-    )
+    cap = _cap(probe.turn)
     # Earlier vectors used some of the key's nonces, so the refusal may come sooner.
-    for _ in range(max(cap, 0) + 1):
-        request = await probe.request()
+    for accepted in range(cap + 1):
+        request = await probe.request(lifetime=FLOOD_LIFETIME_SECONDS)
         reply = await probe.send(request)
         if not _is_accepted(reply):
-            return _outcome(reply, request, _check_refusal(probe, reply))
+            finding = _check_refusal(probe, reply)
+            if finding.passed and not accepted:  # a verifier that refuses all would do the same
+                raise SkipStep("probe_skipped", f"The first request was refused. {_AT_CAP}")
+            return _outcome(reply, request, finding)
     finding = _check_refusal(probe, reply)
     finding.error = f"It accepted {cap + 1} fresh nonces from one key."
     finding.remediation = f"Cap the test key at {cap} nonces, or give its cap in --rate-abuse-cap."
     return _outcome(reply, request, finding)
+
+
+def _cap(turn: Turn) -> int:
+    in_kit = paths.resolve(turn.run.planned.kit.values, _CAP_IN_KIT)
+    from_kit = in_kit if type(in_kit) is int and in_kit > 0 else DEFAULT_CAP
+    return turn.env.options.signing.rate_abuse_cap or from_kit
 
 
 def _is_accepted(reply: Exchange) -> bool:

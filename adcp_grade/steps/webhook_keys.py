@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from adcp_grade import paths, urls
-from adcp_grade.checks import passed
 from adcp_grade.errors import UsageError
 from adcp_grade.exchange import Exchange
 from adcp_grade.jsonvalue import JsonObject, as_text, objects_in, show
@@ -12,7 +11,7 @@ from adcp_grade.signing.profiles import WEBHOOK_3_0, webhook_profile
 from adcp_grade.skips import SkipStep
 from adcp_grade.steps.base import STEPS, StepOutcome
 from adcp_grade.steps.state import Turn
-from adcp_grade.steps.webhook_watch import fault
+from adcp_grade.steps.webhook_watch import fault, held
 
 _AGENT_LISTS = ("agents[*]", "house.agents[*]", "brands[*].agents[*]")
 _PUBLISHED = "brand.json leads to the agent's JWKS"
@@ -45,7 +44,7 @@ async def fetch_brand_jwks(turn: Turn) -> StepOutcome:
         remediation = "To grade signatures before the keys are published, pass --webhook-jwks."
         finding = fault(error.code, _PUBLISHED, str(error), remediation=remediation)
         return StepOutcome(error.exchange, findings=[finding], checks_apply=False)
-    return StepOutcome(jwks.exchange, findings=[passed(check="webhook", description=_PUBLISHED)])
+    return StepOutcome(jwks.exchange, findings=[held(_PUBLISHED)])
 
 
 @STEPS.register("assert_jwks_purpose")
@@ -69,7 +68,7 @@ async def assert_jwks_purpose(turn: Turn) -> StepOutcome:
             "webhook_signing_keys_all_revoked", description, "Each such key is revoked."
         )
     else:
-        finding = passed(check="webhook", description=description)
+        finding = held(description)
     return StepOutcome(exchange, findings=[finding])
 
 

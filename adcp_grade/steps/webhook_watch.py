@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Callable
 
 from adcp_grade import paths, tasks, templates
-from adcp_grade.checks import failed
-from adcp_grade.exchange import Exchange
-from adcp_grade.jsonvalue import MISSING, Json, JsonObject, same, show
+from adcp_grade.checks import failed, passed
+from adcp_grade.exchange import INTERIM_STATUSES, Exchange
+from adcp_grade.jsonvalue import MISSING, Json, JsonObject, same, show, walk
 from adcp_grade.model import Step, WebhookFilter
 from adcp_grade.results import ValidationResult
 from adcp_grade.skips import SkipStep
@@ -31,13 +31,31 @@ class Watch:
                 "prerequisite_failed", f"Its trigger, {step.triggered_by}, did not pass."
             )
         # A trigger with no URL of its own uses one that an earlier step subscribed.
-        self._urls = self.mailbox.urls_of(self.trigger)
-        self._since = trace.started_at if trace and not self._urls else 0.0
+        self._roots = tuple(self.mailbox.urls_of(self.trigger))
+        self._urls = {*self._roots, *self._urls_in(trace.request if trace else None)}
+        self._since = trace.started_at if trace and not self._roots else 0.0
         wanted = step.filter or WebhookFilter()
         self._fields: JsonObject = turn.fill(wanted.body)
         self._capture_id = templates.fill(wanted.operation_id, self._capture_id_or_value)
         self.seconds = min(step.timeout_seconds or default_seconds, MAX_WAIT_SECONDS)
-        self._deadline = asyncio.get_running_loop().time() + self.seconds
+        self._none_is_due = self._ended_inline(run.last_exchange)
+        is_settled = self._none_is_due and self.mailbox.silent_after_inline
+        self._deadline = asyncio.get_running_loop().time() + (0 if is_settled else self.seconds)
+
+    def _urls_in(self, request: Json) -> list[str]:
+        """As they were sent, since a storyboard may add a path or a query to a step's URL."""
+        texts = (value for _, value in walk(request) if isinstance(value, str))
+        return [text for text in texts if text.startswith(self._roots)]
+
+    def _ended_inline(self, reply: Exchange | None) -> bool:
+        """A storyboard that leaves the task to the kit does nothing to make it asynchronous."""
+        if not (self.trigger and self.trigger.task.startswith("$test_kit.") and reply):
+            return False
+        if paths.resolve(reply.request, "push_notification_config.url") not in list(self._urls):
+            return False
+        status = reply.fields.get("status")
+        has_result = bool(status or (reply.fields and "task_id" not in reply.fields))
+        return reply.succeeded and has_result and status not in INTERIM_STATUSES
 
     def _capture_id_or_value(self, placeholder: templates.Placeholder) -> Json:
         """In `filter.operation_id`, a step's operation id is the last segment of its URL."""
@@ -67,6 +85,22 @@ class Watch:
         await self.mailbox.inbox.wait_until(lambda: is_certain(self.matches()), self._deadline)
         return self.matches()
 
+    def skip_if_none_was_due(self) -> None:
+        """The spec forbids a task webhook after an inline result, so silence is no fault."""
+        inbox = self.mailbox.inbox
+        if self._none_is_due and not (self._in_scope() or self._astray() or inbox.turned_away):
+            self.mailbox.silent_after_inline = True
+            raise SkipStep(
+                "probe_skipped",
+                f"The agent finished {self.turn.step.triggered_by} inline, so no webhook was due. "
+                "Have the sandbox answer `submitted`, or name a task that does in the test kit's "
+                "operations.primary_webhook_emitter.",
+            )
+
+    def _astray(self) -> list[str]:
+        found = (delivery.url for delivery in self.mailbox.inbox.deliveries)
+        return [url for url in found if url.startswith(self._roots) and url not in self._urls]
+
     def nothing_came(self) -> ValidationResult:
         message = f"No matching webhook came within {self.seconds:g} s."
         details: JsonObject = {"expected": self._fields or "a webhook"}
@@ -77,6 +111,8 @@ class Watch:
                 f" {len(near)} came that did not match; the last had {show(value)} at {path}."
             )
             details["actual"] = {k: None if v is MISSING else v for k, v in differences.items()}
+        elif astray := self._astray():
+            message += f" One came to {astray[0]}, which is not the URL that was given."
         elif why := self.mailbox.inbox.turned_away:
             message += f" One was turned away: {why}."
         else:
@@ -107,12 +143,20 @@ class Watch:
         return not any(map(self._interferes, steps[place + 1 :]))
 
     def _interferes(self, later: Step) -> bool:
-        """Whether a later step needs our verdict, or might rightly cause a webhook to our URL."""
+        """Whether a later step needs our verdict, watches our URL or might cause a webhook."""
         if self.turn.step.id in (later.contributes_if or ""):
             return True
-        if names := url_names(later):
+        # A step that waits is about the URLs of its own trigger, or else about all of them.
+        subject = trigger_of(self.turn.run.storyboard, later) or later
+        if names := url_names(subject):
             return not set(names).isdisjoint(url_names(self.trigger))
+        if later.triggered_by or later.filter:
+            return True
         return later.task not in STEPS and tasks.is_write(later.task, later.sample_request or {})
+
+
+def held(description: str) -> ValidationResult:
+    return passed(check="webhook", description=description)
 
 
 def fault(code: str, description: str, message: str, **details: Json) -> ValidationResult:

@@ -44,7 +44,8 @@ class Inbox:
             self._refusals[url] = [status] * count
 
     def add(self, delivery: Delivery) -> None:
-        if refusals := self._refusals.get(delivery.url, self._refusals.get(self.base_url)):
+        nearest = max(filter(delivery.url.startswith, self._refusals), key=len, default="")
+        if refusals := self._refusals.get(nearest):
             delivery.status = refusals.pop()
         self.deliveries.append(delivery)
         self._announce()

@@ -3,8 +3,9 @@
 import logging
 import secrets
 import ssl
+import string
 import time
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from aiohttp import web
 
@@ -83,7 +84,12 @@ class Receiver:
         if request.method != "POST":
             return web.Response(status=405, headers={"Allow": "POST"})
         inbox = self._inboxes[token]
-        return await self._receive(request, inbox, request.raw_path.partition(token)[2])
+        if request.headers.get("expect", "").lower() == "100-continue" and request.transport:
+            request.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")  # web.Server does not
+        path = quote(
+            request.raw_path.partition(token)[2], string.punctuation, errors="surrogateescape"
+        )
+        return await self._receive(request, inbox, path)
 
     async def _receive(self, request: web.BaseRequest, inbox: Inbox, path: str) -> web.Response:
         try:
@@ -94,7 +100,10 @@ class Receiver:
         payload = _parsed(body)
         if as_object(payload).get("type") == "webhook.challenge":
             return web.json_response({"challenge": as_text(payload.get("challenge"))})
-        headers = combined_headers(request.headers.items())
+        # aiohttp's own decoding leaves lone surrogates, which no report could hold.
+        headers = combined_headers(
+            (name.decode("latin-1"), value.decode("latin-1")) for name, value in request.raw_headers
+        )
         size = len(body) + sum(len(name) + len(value) for name, value in headers.items())
         if len(inbox.deliveries) >= MAX_DELIVERIES or self._kept_bytes + size > MAX_KEPT_BYTES:
             limits = (
