@@ -119,17 +119,24 @@ def select(call: Call, query: BuyQuery) -> tuple[list[tuple[Account, Buy]], Json
     return matches, {"errors": errors} if errors else {}
 
 
-@tool(BuyQuery)
-def get_media_buys(call: Call, request: BuyQuery) -> JsonObject:
+class GetBuys(BuyQuery):
+    include_snapshot: bool = False
+
+
+@tool(GetBuys)
+def get_media_buys(call: Call, request: GetBuys) -> JsonObject:
     """Shows media buys as they stand now."""
     matches, errors = select(call, request)
     page, pagination = page_of(matches, request.pagination)
+    no_snapshot = {"snapshot_unavailable_reason": "SNAPSHOT_UNSUPPORTED"}
+    note = no_snapshot if request.include_snapshot else {}
     views = [
         {
             **summary(call, account, buy),
             **_booking(buy),
             **lifecycle.health(account, buy),
             **buy.details,
+            "packages": [package | note for package in buy.packages],
             "status": buy.status,
             "start_time": stamp(buy.start),
             "end_time": stamp(buy.end),

@@ -79,6 +79,13 @@ def _sync(call: Call, account: Account, creative: JsonObject, dry_run: bool) -> 
     return {"creative_id": name, "action": action, "status": "approved"}
 
 
+def set_status(creative: JsonObject, status: str, reason: str | None = None) -> None:
+    creative |= {"status": status, "updated_date": stamp()}
+    creative.pop("rejection_reason", None)
+    if status == "rejected":
+        creative["rejection_reason"] = reason or "Rejected by the test controller."
+
+
 def _review(call: Call, account: Account, creative: JsonObject) -> None:
     """A format is known by its id, whichever agent the buyer learnt it from."""
     products = listed_products(call.state, account)

@@ -4,10 +4,10 @@ from typing import Literal
 
 from adcp_grade.demo.call import Amount, Shape, plain
 from adcp_grade.demo.errors import AdcpError
-from adcp_grade.demo.state import Buy, now, stamp
+from adcp_grade.demo.state import Buy, now
 from adcp_grade.demo.tools import lifecycle, provenance, tasks
 from adcp_grade.demo.tools.accounts import AccountStatus
-from adcp_grade.demo.tools.creatives import CreativeStatus
+from adcp_grade.demo.tools.creatives import CreativeStatus, set_status
 from adcp_grade.demo.tools.scenario import Sandbox, scenario
 from adcp_grade.jsonvalue import JsonObject
 
@@ -92,13 +92,14 @@ class _NamedCreative(Shape):
 
 class _ForceCreative(_NamedCreative):
     status: CreativeStatus
+    rejection_reason: str | None = None
 
 
 @scenario(_ForceCreative)
 def force_creative_status(sandbox: Sandbox, params: _ForceCreative) -> JsonObject:
     creative = _creative(sandbox, params.creative_id)
     move = _move(creative["status"], params.status, _CREATIVE_MOVES.get(creative["status"]))
-    creative |= {"status": params.status, "updated_date": stamp()}
+    set_status(creative, params.status, params.rejection_reason)
     return move
 
 

@@ -9,7 +9,7 @@ from adcp_grade.demo.errors import AdcpError
 from adcp_grade.demo.state import Account, Buy, now, stamp
 from adcp_grade.demo.tools import catalogue
 from adcp_grade.demo.tools.accounts import AccountStatus
-from adcp_grade.demo.tools.creatives import CreativeStatus
+from adcp_grade.demo.tools.creatives import CreativeStatus, set_status
 from adcp_grade.demo.tools.lifecycle import BuyStatus
 from adcp_grade.demo.tools.scenario import Sandbox, scenario
 from adcp_grade.jsonvalue import JsonObject, as_object
@@ -94,14 +94,13 @@ class _SeedCreative(Shape):
 @scenario(_SeedCreative)
 def seed_creative(sandbox: Sandbox, params: _SeedCreative) -> JsonObject:
     own_format = {"agent_url": sandbox.call.state.url, "id": "display_300x250"}
-    sandbox.account.creatives[params.creative_id] = {
+    creative = sandbox.account.creatives[params.creative_id] = {
         "creative_id": params.creative_id,
         "name": params.fixture.name or params.creative_id,
         "format_id": own_format | params.fixture.format_id,
-        "status": params.fixture.status,
         "created_date": stamp(),
-        "updated_date": stamp(),
     }
+    set_status(creative, params.fixture.status)
     return {}
 
 
