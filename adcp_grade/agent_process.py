@@ -9,7 +9,7 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import IO
 
 from msgspec.structs import replace
@@ -29,16 +29,12 @@ _KEPT_LINES = 40
 _MAX_LINE_BYTES = 65536
 
 
-class StartError(NoVerdictError):
-    def __init__(self, message: str) -> None:
-        super().__init__("unreachable", message)
-
-
 @contextlib.contextmanager
-def started(command: str, options: RunOptions, wait: float) -> Iterator[None]:
+def started(command: str, options: RunOptions, wait: float) -> Iterator[Callable[[], None]]:
     """Run a shell command for as long as the block lasts, which begins once every URL answers.
 
-    If the agent never comes up, or dies on the way, the end of its output goes to stderr.
+    If the agent never comes up, or the block calls what it is given, the end of the agent's
+    output goes to stderr.
     """
     if not hasattr(os, "killpg"):
         raise UsageError("--start needs Linux or macOS. Start the agent yourself.")
@@ -56,15 +52,15 @@ def started(command: str, options: RunOptions, wait: float) -> Iterator[None]:
                 " place of what --start starts. Stop it, or leave out --start."
             )
     with _interrupted_by(signal.SIGTERM, signal.SIGHUP):
-        process, problem = _Process(command), ""
+        process, show_output = _Process(command), threading.Event()
         try:
             if problem := asyncio.run(_wait(process, urls, network, wait)):
-                raise StartError(redactor.text(problem))
-            yield
+                show_output.set()
+                raise NoVerdictError("unreachable", redactor.text(problem))
+            yield show_output.set
         finally:
-            has_failed = bool(problem) or process.exit_status() is not None
             process.stop()
-            if has_failed:
+            if show_output.is_set():
                 _show(redactor.text(process.output()))
 
 
@@ -136,7 +132,6 @@ class _Process:
             start_new_session=True,
             env={"PYTHONUNBUFFERED": "1", **os.environ},  # or a hung Python agent shows nothing
         )
-        self._stopped = False
         self._lines: deque[bytes] = deque(maxlen=_KEPT_LINES)
         self._reader = threading.Thread(target=self._drain, args=[self._shell.stdout], daemon=True)
         self._reader.start()
@@ -155,9 +150,6 @@ class _Process:
         return b"".join(self._lines.copy()).decode(errors="replace").rstrip()
 
     def stop(self) -> None:
-        if self._stopped:
-            return
-        self._stopped = True
         try:
             self._signal(signal.SIGTERM)
             deadline = time.monotonic() + _GRACE_SECONDS

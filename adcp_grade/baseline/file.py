@@ -1,16 +1,17 @@
 """The baseline file: YAML, or JSON if its name ends in `.json`."""
 
 import json
-from io import StringIO
 from pathlib import Path
 from typing import NamedTuple
 
-from adcp_grade.errors import did_you_mean
+from adcp_grade.baseline.editing import edited
+from adcp_grade.errors import UsageError, did_you_mean
 from adcp_grade.jsonvalue import Json, JsonObject, same, show
 from adcp_grade.report.failures import Failure, Ledger
 from adcp_grade.report.files import write_file
 from adcp_grade.results import RunResult
 from adcp_grade.suite.document import Document, Trail, read_bytes, read_document
+from adcp_grade.suite.yaml_reader import parse_yaml
 
 FORMAT_VERSION = 1
 
@@ -28,15 +29,18 @@ class Baseline(NamedTuple):
     reasons: dict[Failure, str]
 
 
-def read_baseline(path: Path) -> Baseline:
-    document = read_document(path)
+def read_baseline(path: Path | str) -> Baseline:
+    return Baseline(Path(path), _reasons(read_document(Path(path))))
+
+
+def _reasons(document: Document) -> dict[Failure, str]:
     reasons: dict[Failure, str] = {}
     for index, entry in enumerate(_entries(document)):
         _check_entry(document, (_LIST, index), entry)
         reason = entry.get("reason")
         text = reason if isinstance(reason, str) else "" if reason is None else show(reason)
         reasons[_failure(entry)] = text.strip() or reasons.get(_failure(entry), "")
-    return Baseline(path, reasons)
+    return reasons
 
 
 def _failure(entry: JsonObject) -> Failure:
@@ -75,36 +79,42 @@ def _check_keys(document: Document, trail: Trail, data: JsonObject, known: tuple
             raise document.error((*trail, key), f"Unknown key '{key}'.{did_you_mean(key, known)}")
 
 
-def write_baseline(path: Path, result: RunResult) -> int | None:
+def write_baseline(path: Path | str, result: RunResult) -> int | None:
     """Add the run's failures and drop what it shows fixed. Returns how many entries remain.
 
     Reasons, comments, and entries that this run did not grade all stay. A run that did not
     finish, or graded nothing, writes nothing and returns None.
     """
-    from ruamel.yaml import YAML
-
     if result.status not in ("passing", "failing"):
         return None
-    known = read_baseline(path).reasons if path.exists() else {}
-    yaml = YAML()
-    yaml.preserve_quotes, yaml.width = True, 4096
-    yaml.indent(mapping=2, sequence=4, offset=2)
-    data = (yaml.load(read_bytes(path)) if path.exists() else None) or yaml.load(_NEW_FILE)
-    ledger = Ledger(result)
-    entries = data[_LIST] or []
-    for index in reversed(range(len(entries))):
-        if ledger.fate(_failure(entries[index])) == "fixed":
-            del entries[index]
-    entries.extend(
+    path = Path(path)
+    content = read_bytes(path) if path.exists() else b""
+    document, ledger = parse_yaml(content, path), Ledger(result)
+    if document.data is None:
+        content += (b"\n" if content.strip() else b"") + _NEW_FILE.encode()
+        document = parse_yaml(content, path)
+    known, old = _reasons(document), _entries(document)
+    dropped = {i for i, entry in enumerate(old) if ledger.fate(_failure(entry)) == "fixed"}
+    added = [
         {"id": failure.test_id, "check": failure.check, "reason": ""}
         for failure in ledger.counted
         if failure not in known
-    )
-    data[_LIST] = entries or []
-    text = StringIO()
+    ]
+    entries = [entry for index, entry in enumerate(old) if index not in dropped] + added
+    starts = [document.line_of((_LIST, index)) - 1 for index in range(len(old))]
+    key_line = document.line_of((_LIST,)) - 1
+    text = edited(content.decode(errors="replace"), key_line, starts, dropped, added)
     if path.suffix.lower() == ".json":
-        print(json.dumps(data, indent=2, ensure_ascii=False, default=str), file=text)
-    else:
-        yaml.dump(data, text)
-    write_file(path, text.getvalue())
+        data = {"format_version": FORMAT_VERSION, _LIST: entries}
+        text = json.dumps(data, indent=2, ensure_ascii=False) + "\n"
+    elif not _holds(text, entries, path):  # as with a list in flow style: it is written afresh
+        text = edited(_NEW_FILE, _NEW_FILE.count("\n") - 1, [], (), entries)
+    write_file(path, text)
     return len(entries)
+
+
+def _holds(text: str, entries: list[Json], path: Path) -> bool:
+    try:
+        return _entries(parse_yaml(text.encode(), path)) == entries
+    except UsageError:
+        return False

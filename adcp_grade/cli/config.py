@@ -5,7 +5,8 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from types import UnionType
+from typing import Annotated, Any, Union, get_args, get_origin
 
 import typer
 from typer import Option
@@ -45,17 +46,17 @@ def _own_options(
 
 def configured(command: Command, run: Command, leaving_out: Iterable[str] = ()) -> Command:
     """The command, taking settings too. Their names and types are those of the options of `run`."""
-    types = {name: kind for name, kind in run.__annotations__.items() if name not in _ONE_OFF}
 
     def with_settings(
         ctx: typer.Context, config: Path | None, no_config: bool, **values: Any
     ) -> None:
+        types = {n: _type_of(a) for n, a in run.__annotations__.items() if n not in _ONE_OFF}
         usable = (values.keys() & types.keys()) - set(leaving_out)
         given = {name for name in values if _was_given(ctx, name)}
         for name in _open(usable, given):
             variable = f"ADCP_GRADE_{_key(name).replace('-', '_').upper()}"
-            if text := os.environ.get(variable):
-                values[name] = _from_environment(ctx, name, variable, text)
+            if os.environ.get(variable):
+                values[name] = _from_environment(ctx, name, types[name], variable)
                 given.add(name)
         if not no_config and (config or DEFAULT_FILE.exists()):
             values |= _from_file(ctx, config or DEFAULT_FILE, types, _open(usable, given), values)
@@ -88,17 +89,25 @@ def _open(names: set[str], given: set[str]) -> set[str]:
     return names.difference(given, *(rivals for rivals in _RIVALS if rivals & given))
 
 
-def _checked(ctx: typer.Context, name: str, value: Any) -> Any:
+def _type_of(annotation: Any) -> Any:
+    """The `T` of `Annotated[T | None, ...]`."""
+    kind = get_args(annotation)[0]
+    return get_args(kind)[0] if get_origin(kind) in (Union, UnionType) else kind
+
+
+def _checked(ctx: typer.Context, name: str, kind: Any, value: Any) -> Any:
     """Through the same conversion and limits as a value on the command line."""
     parameter = next(each for each in ctx.command.params if each.name == name)
-    if isinstance(value, str) and (parameter.multiple or parameter.nargs == -1):
-        value = value.strip().splitlines()
-    return parameter.process_value(ctx, value)
+    checked = parameter.process_value(ctx, value)
+    if get_origin(kind) is list:
+        return list(map(get_args(kind)[0], checked))
+    return Path(checked) if kind is Path else checked
 
 
-def _from_environment(ctx: typer.Context, name: str, variable: str, text: str) -> Any:
+def _from_environment(ctx: typer.Context, name: str, kind: Any, variable: str) -> Any:
+    text = os.environ[variable]
     try:
-        return _checked(ctx, name, text)
+        return _checked(ctx, name, kind, text.splitlines() if get_origin(kind) is list else text)
     except typer.BadParameter as error:
         raise UsageError(f"{variable}: {error.message}") from None
 
@@ -120,7 +129,7 @@ def _from_file(
     found = {}
     for name in names:
         try:
-            found[name] = _checked(ctx, name, settings[name])
+            found[name] = _checked(ctx, name, types[name], settings[name])
         except typer.BadParameter as error:
             raise file.error(_key(name), f"{_key(name)}: {error.message}") from None
     return found

@@ -5,8 +5,7 @@ import re
 import tomllib
 from collections.abc import Iterable
 from pathlib import Path
-from types import NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin
+from typing import Any, Literal, get_args, get_origin
 
 from adcp_grade.cli.values import read_text
 from adcp_grade.errors import did_you_mean
@@ -23,7 +22,7 @@ _FILE_PREFIX = re.compile(r"^((?:[\w.-]+\s*[:=]\s*)?\$FILE:)(.+)")
 
 
 class ConfigFile:
-    """`types` has the annotation of each key. A relative path starts from the file's folder."""
+    """`types` has the type of each key. A relative path starts from the file's folder."""
 
     def __init__(self, path: Path, types: dict[str, Any], one_off: Iterable[str]) -> None:
         self._path, self._text = path, read_text(path)
@@ -41,7 +40,7 @@ class ConfigFile:
                 if isinstance(value, dict):
                     advice = " Settings go at the top of the file, under no [table]."
                 raise self.error(key, f"Unknown setting '{key}'.{advice}")
-            self.settings[key] = self._typed(key, value, get_args(types[key])[0])
+            self.settings[key] = self._typed(key, value, types[key])
 
     def error(self, key: str, problem: str) -> FileError:
         start = re.compile(rf"""[\s\["']*{re.escape(key)}["']?\s*[=.\]]""")
@@ -64,8 +63,6 @@ class ConfigFile:
             raise FileError(self._path, None, "The TOML is nested too deeply.") from None
 
     def _typed(self, key: str, value: Any, kind: Any) -> Any:
-        if get_origin(kind) in (Union, UnionType):
-            kind = next(each for each in get_args(kind) if each is not NoneType)
         if get_origin(kind) is list:
             items = value if isinstance(value, list) else [value]
             if not items and key in ("storyboards", "tracks", "file"):

@@ -76,9 +76,9 @@ class StartFlags:
         float, Option(metavar="SECONDS", help="How long it may take to answer.")
     ] = 60.0
 
-    def agent_running(self, options: RunOptions) -> AbstractContextManager[None]:
+    def agent_running(self, options: RunOptions) -> AbstractContextManager[Callable[[], None]]:
         if not self.start:
-            return nullcontext()
+            return nullcontext(lambda: None)
         from adcp_grade.agent_process import started
 
         return started(self.start, options, self.start_timeout)
@@ -151,8 +151,10 @@ def execute(job: Job) -> None:
         return
     outputs = Outputs(job.output, [options.test_kit, *options.files])
     try:
-        with job.starting.agent_running(options):
+        with job.starting.agent_running(options) as show_its_output:
             result = grade_with_progress(options, job.output.verbose)
+            if result.status == "unreachable":
+                show_its_output()
     except NoVerdictError as error:
         result = _never_started(options, error)
     result = outputs.judged(result)

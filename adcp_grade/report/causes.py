@@ -97,7 +97,10 @@ def _fault(finding: Finding) -> str:
     if check.not_applicable:
         return check.check
     if issues := schema_issues(check):
-        return f"{generalised(issues[0].instance_path) or 'the reply'} breaks the schema"
+        where, missing = generalised(issues[0].instance_path), issues[0].missing_field
+        if missing:
+            return f"{where}/{missing} is missing"
+        return f"{where or 'the reply'} breaks the schema"
     if check.check == "invariant":
         return f"{check.path} does not hold"
     if absent := absent_field(finding):

@@ -1,7 +1,7 @@
 """A finding in labelled rows, the same in every format. All of it is safe to show."""
 
 from adcp_grade.jsonvalue import MISSING, Json, show
-from adcp_grade.report.findings import TAGS, Finding, absent_field, schema_issues, seen_at
+from adcp_grade.report.findings import TAGS, Finding, absent_field, schema_issues
 from adcp_grade.report.text import MAX_CHARS, command, plain, some, value
 from adcp_grade.results import StepResult
 
@@ -23,7 +23,6 @@ def check_rows(finding: Finding, value_limit: int = MAX_CHARS) -> list[Row]:
         rows.append(("problem", check.error or ""))
     else:
         rows += _comparison(finding)
-    rows += [("seen at", each) for each in some(seen_at(finding), 3)]
     rows += [("note", check.note or ""), ("fix", check.remediation or "")]
     rows.append(("reason", check.known_failure or ""))
     limits = {"expected": value_limit, "actual": MAX_CHARS if issues else value_limit}

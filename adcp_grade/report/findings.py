@@ -10,7 +10,7 @@ from msgspec import Struct, convert
 from msgspec.structs import replace
 
 from adcp_grade import paths
-from adcp_grade.jsonvalue import MISSING, show, strings_in
+from adcp_grade.jsonvalue import MISSING, show
 from adcp_grade.model import Origin
 from adcp_grade.report.text import plain
 from adcp_grade.results import (
@@ -59,11 +59,6 @@ def invariant_id(storyboard: StoryboardResult, assertion: AssertionResult) -> st
 def is_rule(finding: Finding) -> bool:
     """Whether it comes from the rules that are judged over every exchange of the run."""
     return finding.storyboard.storyboard_id == RULES_STORYBOARD
-
-
-def seen_at(finding: Finding) -> list[str]:
-    """The steps whose exchanges broke a rule."""
-    return strings_in(finding.check.observations) if is_rule(finding) else []
 
 
 def absent_field(finding: Finding) -> str:

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import msgspec
 
+from adcp_grade.jsonvalue import strings_in
 from adcp_grade.options import RunOptions
 from adcp_grade.report.failures import Ledger, storyboard_of
-from adcp_grade.report.findings import RULES_STORYBOARD, Finding, all_findings, seen_at
+from adcp_grade.report.findings import RULES_STORYBOARD, Finding, all_findings, is_rule
 from adcp_grade.results import RunResult
 from adcp_grade.suite.home import cache_home, write_atomically
 
@@ -38,10 +39,11 @@ def remember_failures(options: RunOptions, result: RunResult) -> None:
 
 def _to_repeat(finding: Finding, result: RunResult) -> set[str]:
     """A rule sends nothing itself: it is repeated by the storyboards in which it was broken."""
-    if finding.storyboard.storyboard_id != RULES_STORYBOARD:
+    if not is_rule(finding):
         return {finding.storyboard.storyboard_id}
     everything = {each.storyboard_id for each in result.storyboards} - {RULES_STORYBOARD}
-    return (everything & set(map(storyboard_of, seen_at(finding)))) or everything
+    seen_in = set(map(storyboard_of, strings_in(finding.check.observations)))
+    return (everything & seen_in) or everything
 
 
 def _file(options: RunOptions) -> Path:

@@ -19,8 +19,9 @@ class _Header(msgspec.Struct):
     format_version: Any
 
 
-def load_result(path: Path) -> RunResult:
+def load_result(path: Path | str) -> RunResult:
     """The saved result, with its status and totals derived again from its steps."""
+    path = Path(path)
     try:
         content = read_bytes(path, MAX_RESULT_BYTES).decode("utf-8-sig").encode()
     except UnicodeDecodeError:
@@ -51,3 +52,7 @@ def result_schema() -> str:
         **msgspec.json.schema(RunResult),
     }
     return json.dumps(schema, indent=1) + "\n"
+
+
+if __name__ == "__main__":
+    print(result_schema(), end="")

@@ -52,7 +52,8 @@ class Page:
 
     def heading(self, title: str, style: str = "bold") -> None:
         self.line()
-        self.line((title, style), (" " + "─" * (self.width - len(title) - 1), "dim"))
+        rule = "-" if self._console.options.ascii_only else "─"
+        self.line((title, style), (" " + rule * (self.width - len(title) - 1), "dim"))
 
     def rows(self, rows: Iterable[tuple[str, str]], indent: int = 0) -> None:
         styles = {"expected": "green", "actual": "red", "hint": "cyan", "fix": "cyan"}

@@ -106,9 +106,10 @@ def _summary(page: Page, view: Overview) -> None:
     if view.tracks:
         page.heading("Summary")
         page.rows(view.totals)
-    page.rows(("Skipped", f"{s.steps:,} {s.reason}: {s.unlock}") for s in view.skips[:3])
+    page.rows(("Skipped", f"{s.steps:,} {s.reason} -> {s.unlock}") for s in view.skips[:3])
     failures = view.sections.get("failure", [])
-    if len(failures) > _MAX_WIDEST:  # by now the first have scrolled away
+    # By now the first causes have scrolled away.
+    if len(failures) > _MAX_WIDEST and len(failures[0].test_ids) > 1:
         lines = (f"{len(each.test_ids):,} × {each.title}" for each in failures[:_MAX_WIDEST])
         page.rows(("Widest", plain(line, page.width - 10, counted=False)) for line in lines)
     if failures:

@@ -3,6 +3,7 @@
 from adcp_grade import verdict
 from adcp_grade.results import (
     AssertionResult,
+    BaselineRecord,
     Extraction,
     Notice,
     ReplicaCoverage,
@@ -179,3 +180,33 @@ def hostile():
         stopped="cut_short",
         stop_detail=HOSTILE,
     )
+
+
+def _with_baseline(*steps, stale=()):
+    return run_of(*steps, baseline=BaselineRecord(file="known.yaml", now_passing=list(stale)))
+
+
+def _twice():
+    board = storyboard(step("a/one", check()))
+    board.passes = [verdict.pass_result(offset, board.phases, ()) for offset in range(2)]
+    return run(board)
+
+
+RUNS = {
+    "passing": lambda: run_of(step("a/one", check(passed=True))),
+    "failing": lambda: run_of(step("a/one", check()), step("b/two", schema_miss("name"))),
+    "failing with no check": lambda: run_of(step("a/one", passed=False, error="It broke")),
+    "only an invariant": lambda: run(storyboard(step("a/one"), assertions=[invariant()])),
+    "tolerated": lambda: run_of(step("a/one"), step("a/two", check(), optional=True)),
+    "known": lambda: _with_baseline(step("a/one", check(known_failure="later"))),
+    "stale": lambda: _with_baseline(step("a/one"), stale=["a/p/one: field_value status"]),
+    "all skipped": lambda: run_of(step("a/one", skip="missing_tool")),
+    "empty": run,
+    "unreachable": lambda: run(stopped="unreachable", stop_detail="Connection refused"),
+    "refused": lambda: run(stopped="auth_required"),
+    "interrupted": lambda: run_of(step("a/one"), stopped="interrupted", not_run=["b"]),
+    "shard": lambda: run_of(step("a/one"), shard=(1, 3)),
+    "two passes": _twice,
+    "everything": everything,
+    "hostile": hostile,
+}
