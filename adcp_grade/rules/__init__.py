@@ -1,7 +1,21 @@
-"""Rules of the AdCP spec that are judged over every exchange of a run. They send nothing."""
+"""Rules of the AdCP spec that are judged over every exchange of a run. They send nothing.
 
-from adcp_grade.rules import envelope
+Importing a module here registers its rules.
+"""
+
+from adcp_grade.rules import (  # noqa: F401
+    booking,
+    declarations,
+    delivery,
+    envelope,
+    errors,
+    idempotency,
+    listing,
+    products,
+    reading,
+    syncing,
+)
 from adcp_grade.rules.base import RULES
 from adcp_grade.rules.book import STORYBOARD_ID, RuleBook
 
-__all__ = ["RULES", "STORYBOARD_ID", "RuleBook", "envelope"]
+__all__ = ["RULES", "STORYBOARD_ID", "RuleBook"]

@@ -2,32 +2,107 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from adcp_grade.exchange import Exchange
-from adcp_grade.jsonvalue import JsonObject
+from adcp_grade.exchange import INTERIM_STATUSES, Exchange
+from adcp_grade.jsonvalue import MISSING, Json, JsonObject
+from adcp_grade.observation import Observation
+from adcp_grade.options import SchemaMode
+from adcp_grade.profile import AgentProfile
 from adcp_grade.registry import Registry
+from adcp_grade.rules.memory import Memory
+from adcp_grade.schemas import Schemas
+from adcp_grade.suite.versions import release_of, sort_key
+
+# `result` is a finished success that is not a replay; `declaration` is the agent's profile.
+Occasion = Literal["reply", "success", "result", "refusal", "declaration"]
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    """One agent under the rules."""
+
+    profile: AgentProfile
+    version: str
+    schemas: Schemas | None
+    schema_mode: SchemaMode
+    memory: Memory
+
+    def speaks(self, release: str) -> bool:
+        """Whether the graded version is this release, one of its betas, or a later one."""
+        return sort_key(release_of(self.version).partition("-")[0]) >= sort_key(release)
 
 
 @dataclass(frozen=True, slots=True)
 class Call:
+    """One exchange. The subject's memory does not hold it yet."""
+
+    subject: Subject
+    observation: Observation
+    exchange: Exchange
     task: str
     request: JsonObject
     reply: JsonObject
-    exchange: Exchange
+
+    @property
+    def is_interim(self) -> bool:
+        return self.reply.get("status") in INTERIM_STATUSES
 
 
 class Breach(NamedTuple):
-    pointer: str
-    message: str
+    path: str
+    message: str  # fixed words: breaches alike in task, path and message are one defect
+    expected: Json = MISSING
+    actual: Json = MISSING
 
 
-Judge = Callable[[Call], Iterator[Breach | None]]
+# A rule yields None each time it looks and finds nothing wrong, and nothing if it cannot tell.
+Findings = Iterator[Breach | None]
+CallJudge = Callable[[Call], Findings]
+DeclarationJudge = Callable[[Subject], Findings]
+
+
+def expect(
+    holds: object, path: str, message: str, expected: Json = MISSING, actual: Json = MISSING
+) -> Breach | None:
+    return None if holds else Breach(path, message, expected, actual)
 
 
 class Rule(NamedTuple):
+    id: str
+    group: str
     title: str
-    judge: Judge
+    page: str  # of the spec, under /docs/
+    since: str
+    advisory: bool  # a SHOULD
+    occasion: Occasion
+    tasks: tuple[str, ...]  # none means all
+    judge: Callable[..., Findings]
 
 
 RULES: Registry[Rule] = Registry("protocol rule")
+
+
+@dataclass(frozen=True)
+class Group:
+    """Registers rules. A function's name is its rule's id."""
+
+    id: str
+    page: str
+
+    def on(
+        self,
+        occasion: Occasion,
+        title: str,
+        *tasks: str,
+        page: str | None = None,
+        since: str = "3.0",
+        advisory: bool = False,
+    ) -> Callable[[CallJudge | DeclarationJudge], None]:
+        def register(judge: CallJudge | DeclarationJudge) -> None:
+            name, source = judge.__name__, page or self.page
+            RULES.add(
+                name, Rule(name, self.id, title, source, since, advisory, occasion, tasks, judge)
+            )
+
+        return register

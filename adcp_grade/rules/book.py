@@ -1,7 +1,15 @@
-"""Puts each exchange to the rules, and reports them as one storyboard."""
+"""Puts each exchange to the rules, and reports them as one storyboard with a step for each."""
 
-from adcp_grade import verdict
+import re
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from adcp_grade import tasks, urls, verdict
+from adcp_grade.clipping import clipped, records
+from adcp_grade.exchange import Exchange
+from adcp_grade.model import CAPABILITIES, CONTROLLER
 from adcp_grade.observation import Observation
+from adcp_grade.options import SchemaMode
 from adcp_grade.profile import AgentProfile
 from adcp_grade.results import (
     Extraction,
@@ -10,61 +18,180 @@ from adcp_grade.results import (
     StoryboardResult,
     ValidationResult,
 )
-from adcp_grade.rules.base import RULES, Call
+from adcp_grade.rules.base import RULES, Breach, Call, Findings, Occasion, Rule, Subject
+from adcp_grade.rules.memory import Memory
 from adcp_grade.schemas import Schemas
 
 STORYBOARD_ID = "protocol_rules"
+MAX_DEFECTS = 50  # for one rule
+MAX_PLACES = 5  # named for one defect
+
+_DOCS = "https://docs.adcontextprotocol.org/docs/"
+_EVIDENCE_VALUES = 300
+_INDEX = re.compile(r"\[[0-9]+\]")
+
+
+@dataclass
+class _Defect:
+    check: ValidationResult
+    places: list[str] = field(default_factory=list)
+    exchanges: int = 0
+
+    def reported(self) -> ValidationResult:
+        more = self.exchanges - len(self.places)
+        where = ", ".join(self.places) + (f" and {more} more" if more else "")
+        self.check.observations = list(self.places)
+        self.check.note = f"Seen in {where}." if self.places else None
+        return self.check
+
+
+@dataclass
+class _Tally:
+    rule: Rule
+    judged: int = 0
+    defects: dict[str, _Defect] = field(default_factory=dict)
+
+    def add(self, findings: Findings, task: str, call: Call | None) -> None:
+        looked, counted = False, set[str]()
+        for breach in findings:
+            looked = True
+            if breach is None:
+                continue
+            name = " ".join(filter(None, (task, _INDEX.sub("[*]", breach.path), breach.message)))
+            if name not in self.defects and len(self.defects) < MAX_DEFECTS:
+                self.defects[name] = _Defect(self._check(name, task, breach, call))
+            if call and name in self.defects and name not in counted:
+                counted.add(name)
+                defect, place = self.defects[name], call.observation.result.test_id
+                defect.exchanges += 1
+                defect.places += [place] if len(defect.places) < MAX_PLACES else []
+        self.judged += looked
+
+    def _check(self, name: str, task: str, breach: Breach, call: Call | None) -> ValidationResult:
+        check = ValidationResult(
+            check=self.rule.id,
+            id=name.removesuffix("."),
+            passed=False,
+            severity="advisory" if self.rule.advisory else "required",
+            description=self.rule.title,
+            path=breach.path or None,
+            error=f"{task}: {breach.message}",
+            expected=clipped(breach.expected, _EVIDENCE_VALUES),
+            actual=clipped(breach.actual, _EVIDENCE_VALUES),
+        )
+        if call:
+            check.request, check.response = records(call.exchange)
+            check.response.payload = clipped(check.response.payload, _EVIDENCE_VALUES)
+        return check
 
 
 class RuleBook:
     def __init__(
-        self, profiles: list[AgentProfile], schemas: Schemas | None, version: str | None
+        self,
+        profiles: list[AgentProfile],
+        schemas: Schemas | None,
+        version: str,
+        schema_mode: SchemaMode = "strict",
     ) -> None:
-        self._seen: set[str] = set()
-        self._missed: dict[str, list[ValidationResult]] = {name: [] for name in RULES}
+        self._subjects = [Subject(p, version, schemas, schema_mode, Memory()) for p in profiles]
+        self._tallies = {name: _Tally(rule) for name, rule in RULES.items()}
+        self._in_force = [t for t in self._tallies.values() if self._holds_here(t.rule)]
+        for subject in self._subjects:
+            for tally in self._in_force:
+                if tally.rule.occasion == "declaration" and subject.profile.tools:
+                    tally.add(tally.rule.judge(subject), CAPABILITIES, None)
+
+    def _holds_here(self, rule: Rule) -> bool:
+        return self._subjects[0].speaks(rule.since)
 
     def observe(self, observation: Observation) -> None:
-        if (exchange := observation.exchange) is None:
+        exchange = observation.exchange
+        if exchange is None or exchange.transport == "http":
             return
-        call = Call(exchange.operation, observation.request, observation.response, exchange)
-        for name, rule in RULES.items():
-            for breach in rule.judge(call):
-                self._seen.add(name)
-                if breach and len(self._missed[name]) < 10:
-                    self._missed[name].append(
-                        ValidationResult(
-                            check=name, passed=False, description=rule.title, error=breach.message
-                        )
-                    )
+        subject, task = self._subject_at(exchange.url), exchange.operation
+        call = Call(subject, observation, exchange, task, observation.request, exchange.fields)
+        occasions = _occasions(call)
+        for tally in self._in_force:
+            rule = tally.rule
+            if rule.occasion in occasions and (not rule.tasks or task in rule.tasks):
+                tally.add(rule.judge(call), task, call)
+        subject.memory.note(observation.result.storyboard_id, exchange)
+
+    def _subject_at(self, url: str) -> Subject:
+        """An A2A endpoint, or another replica, is not at the very address of its profile."""
+        if len(self._subjects) == 1:
+            return self._subjects[0]
+
+        def nearness(subject: Subject) -> tuple[bool, bool]:
+            home = subject.profile.url
+            return url.startswith(home), urls.origin(url) == urls.origin(home)
+
+        return max(self._subjects, key=nearness)
 
     def result(self, agent_url: str, tested_at: str) -> StoryboardResult:
-        steps = [
-            StepResult(
-                storyboard_id=STORYBOARD_ID,
-                phase_id="envelope",
-                step_id=name,
-                title=rule.title,
-                task="rule",
-                passed=name in self._seen and not self._missed[name],
-                skipped=name not in self._seen,
-                skip_reason=None if name in self._seen else "not_applicable",
-                skip=None
-                if name in self._seen
-                else SkipRecord(reason="not_applicable", detail="No exchange was relevant."),
-                duration_ms=0,
-                validations=self._missed[name],
-                extraction=Extraction(path="none"),
-                context={},
+        phases = [
+            verdict.phase_result(
+                group, group.replace("_", " ").capitalize(), [self._step(t) for t in tallies]
             )
-            for name, rule in RULES.items()
+            for group, tallies in groupby(self._tallies.values(), key=lambda t: t.rule.group)
         ]
-        phases = [verdict.phase_result("envelope", "Envelope", steps)]
         return verdict.storyboard_result(
             STORYBOARD_ID,
-            title="Protocol rules",
+            title="Rules over every exchange",
             track="extra",
             origin="builtin",
             agent_url=agent_url,
             tested_at=tested_at,
             passes=[verdict.pass_result(0, phases, ())],
         )
+
+    def _step(self, tally: _Tally) -> StepResult:
+        rule, checks = tally.rule, [defect.reported() for defect in tally.defects.values()]
+        blocking = next((check for check in checks if check.blocks), None)
+        step = StepResult(
+            storyboard_id=STORYBOARD_ID,
+            phase_id=rule.group,
+            step_id=rule.id,
+            title=rule.title,
+            task=rule.tasks[0] if len(rule.tasks) == 1 else "",
+            passed=bool(tally.judged) and blocking is None,
+            skipped=not tally.judged,
+            duration_ms=0,
+            validations=checks,
+            extraction=Extraction(path="none"),
+            context={},
+            error=blocking.error if blocking else None,
+        )
+        if checks:
+            step.spec_url = _DOCS + rule.page
+            step.request, step.response_record = checks[0].request, checks[0].response
+        elif tally.judged:
+            note = f"Times judged: {tally.judged}."
+            checks.append(
+                ValidationResult(check=rule.id, passed=True, description=rule.title, note=note)
+            )
+        else:
+            detail = "Nothing in this run put the rule to the test."
+            if not self._holds_here(rule):
+                detail = f"The rule holds from AdCP {rule.since}."
+            step.skip_reason = "not_applicable"
+            step.skip = SkipRecord(reason="not_applicable", detail=detail)
+        return step
+
+
+def _occasions(call: Call) -> tuple[Occasion, ...]:
+    exchange = call.exchange
+    # The test controller is scaffolding, and a transport's own errors are not AdCP replies.
+    if call.task == CONTROLLER or exchange.fault:
+        return ()
+    if exchange.refused and not _reports_failed_task(exchange):
+        return ("reply", "refusal")
+    if call.is_interim or call.subject.memory.is_replay(exchange):
+        return ("reply", "success")
+    return ("reply", "success", "result")
+
+
+def _reports_failed_task(exchange: Exchange) -> bool:
+    """A poll that worked has the status and the error of the task that it asked about."""
+    is_poll = exchange.operation in tasks.POLLING_TASKS
+    return is_poll and not exchange.is_error and "task_type" in exchange.fields

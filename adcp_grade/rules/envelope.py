@@ -1,15 +1,121 @@
-"""Rules on the envelope of every reply."""
+"""Rules on every reply: its schema, its context, its version, and what it must keep to itself."""
 
-from collections.abc import Iterator
+from adcp_grade import paths, tasks
+from adcp_grade.jsonvalue import MISSING, as_object, as_text, same, show, walk
+from adcp_grade.results import SchemaIssue
+from adcp_grade.rules.base import Breach, Call, Findings, Group, expect
+from adcp_grade.rules.values import path_of
+from adcp_grade.suite.versions import is_version, release_of, sort_key
 
-from adcp_grade.jsonvalue import same
-from adcp_grade.rules.base import RULES, Breach, Call, Rule
+rule = Group("envelope", "building/by-layer/L2/context-sessions")
+_VERSIONING = "reference/versioning"
+_SHORTEST_SECRET = 8  # anything shorter could turn up in a reply by chance
 
 
-def context_echo(call: Call) -> Iterator[Breach | None]:
-    if "context" in call.request and call.exchange.succeeded:
-        echoed = same(call.reply.get("context"), call.request["context"])
-        yield None if echoed else Breach("/context", "The reply does not echo the context.")
+@rule.on("success", "A reply has a payload", page="building/by-layer/L0/mcp-response-extraction")
+def reply_has_payload(call: Call) -> Findings:
+    is_progress = call.exchange.transport == "a2a" and call.is_interim
+    yield expect(call.reply or is_progress, "", "The reply holds no JSON object.")
 
 
-RULES.add("context_echo", Rule("A reply echoes the request's context", context_echo))
+@rule.on("success", "A reply fits its task's schema", page="building/verification/conformance")
+def reply_fits_schema(call: Call) -> Findings:
+    subject, result = call.subject, call.observation.result
+    pin = call.request.get("adcp_version", release_of(subject.version))
+    # `fields` asks for a projection, and another release has other schemas.
+    if not subject.schemas or "fields" in call.request or pin != release_of(subject.version):
+        return
+    for check in result.validations:
+        if check.check == "response_schema" and not check.not_applicable:
+            if check.passed:
+                yield None
+            if check.passed or (check.blocks and not result.optional):
+                return  # the step has judged it, and one bug is one finding
+    if call.reply and (judgement := subject.schemas.judge_response(call.task, call.reply)):
+        verdict = judgement.strict if subject.schema_mode == "strict" else judgement.lenient
+        yield from map(_schema_breach, verdict.issues) if verdict.issues else [None]
+
+
+def _schema_breach(issue: SchemaIssue) -> Breach:
+    tokens = paths.pointer_segments(issue.instance_path)
+    tokens += [issue.missing_field] if issue.missing_field else []
+    message = f"The schema's '{issue.keyword}' is not met."
+    return Breach(path_of(tokens), message, issue.schema_path, issue.message)
+
+
+def _echo(call: Call) -> Findings:
+    sent, echoed = call.request.get("context"), call.reply.get("context", MISSING)
+    if isinstance(sent, dict):
+        message = "The context is missing." if not echoed else "The context has been changed."
+        yield expect(same(sent, echoed), "context", message, sent, echoed or None)
+
+
+@rule.on("success", "A reply echoes the request's context exactly")
+def context_echoed(call: Call) -> Findings:
+    # The spec lets a seller warn in `context` of fields that a cancellation made it ignore.
+    may_warn = call.request.get("canceled") and not call.request.keys().isdisjoint(
+        ("paused", "packages", "new_packages", "start_time", "end_time")
+    )
+    if call.reply and not may_warn:
+        yield from _echo(call)
+
+
+@rule.on("refusal", "An error echoes the request's context exactly")
+def context_echoed_on_error(call: Call) -> Findings:
+    exchange = call.exchange
+    before_dispatch = (exchange.status or 0) >= 400 or "error" in as_object(exchange.envelope)
+    if exchange.error_code and not before_dispatch:
+        yield from _echo(call)
+
+
+@rule.on("reply", "A request with no context gets none back")
+def context_not_invented(call: Call) -> Findings:
+    # A poll may carry the context of the request that began the task.
+    if call.reply and "context" not in call.request and call.task not in tasks.POLLING_TASKS:
+        context = call.reply.get("context")
+        yield expect(context is None, "context", "The agent made up a context.", None, context)
+
+
+def _versions(call: Call) -> tuple[str, str] | None:
+    pinned, served = (as_text(each.get("adcp_version")) for each in (call.request, call.reply))
+    return (pinned, served) if is_version(pinned) and is_version(served) else None
+
+
+@rule.on("success", "A request is served in its own major version", page=_VERSIONING, since="3.1")
+def major_version_served(call: Call) -> Findings:
+    if versions := _versions(call):
+        same_major = len({sort_key(version)[0] for version in versions}) == 1
+        yield expect(same_major, "adcp_version", "It is another major version.", *versions)
+
+
+@rule.on(
+    "success",
+    "The release served is no later than the one asked for",
+    page=_VERSIONING,
+    since="3.1",
+    advisory=True,
+)
+def release_not_later(call: Call) -> Findings:
+    if versions := _versions(call):
+        pinned, served = (sort_key(version)[:2] for version in versions)
+        yield expect(served <= pinned, "adcp_version", "It is a later release.", *versions)
+
+
+@rule.on(
+    "reply", "Bank details and credentials are not echoed", page="accounts/tasks/sync_accounts"
+)
+def write_only_fields_withheld(call: Call) -> Findings:
+    if not tasks.is_write(call.task, call.request):
+        return
+    secrets = [
+        (trail[-1], value)
+        for trail, value in walk(call.request)
+        if trail[-1:] in (("credentials",), ("iban",), ("account_number",))
+        and trail[0] != "context"
+        and len(as_text(value)) >= _SHORTEST_SECRET
+    ]
+    if secrets:
+        # The envelope's schema provides for an echo of the webhook configuration.
+        text = show({k: v for k, v in call.reply.items() if k != "push_notification_config"})
+        for name, value in secrets:
+            yield expect(show(value) not in text, "", f"The reply repeats the request's {name}.")

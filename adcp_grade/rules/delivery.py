@@ -1,0 +1,87 @@
+"""Rules on get_media_buy_delivery: a report is about the right things, and its figures add up."""
+
+from collections.abc import Iterator
+
+from adcp_grade.jsonvalue import JsonObject, as_object, as_text, is_number, objects_in, same
+from adcp_grade.rules.base import Call, Findings, Group, expect
+from adcp_grade.rules.booking import remembered
+from adcp_grade.rules.values import agree, entries, instant, total
+
+rule = Group("delivery", "media-buy/task-reference/get_media_buy_delivery")
+REPORT = "get_media_buy_delivery"
+_ADDITIVE = ("impressions", "spend", "clicks")
+
+
+def _real_deliveries(call: Call) -> Iterator[tuple[str, JsonObject]]:
+    """The test controller simulates a buy's totals, and need not share them among packages."""
+    for at, delivery in entries(call.reply, "media_buy_deliveries"):
+        if as_text(delivery.get("media_buy_id")) not in call.subject.memory.simulated:
+            yield at, delivery
+
+
+def _sums(parts: list[JsonObject], whole: JsonObject, at: str, message: str) -> Findings:
+    for name in _ADDITIVE:
+        summed, stated = total(parts, name), whole.get(name)
+        if summed is not None and is_number(stated):
+            yield expect(agree(summed, stated, len(parts)), f"{at}.{name}", message, summed, stated)
+
+
+@rule.on("result", "A reporting period does not end before it starts", REPORT)
+def period_is_ordered(call: Call) -> Findings:
+    period = as_object(call.reply.get("reporting_period"))
+    start, end = instant(period.get("start")), instant(period.get("end"))
+    if start and end:
+        yield expect(start <= end, "reporting_period", "It ends before it starts.", actual=period)
+
+
+@rule.on("result", "Delivery is reported by package", REPORT, page="media-buy/specification")
+def delivery_by_package(call: Call) -> Findings:
+    for at, delivery in _real_deliveries(call):
+        if as_object(delivery.get("totals")).get("impressions"):
+            yield expect(delivery.get("by_package"), f"{at}.by_package", "No package is listed.")
+
+
+@rule.on("result", "A report lists only the media buy's own packages", REPORT)
+def delivery_packages_belong(call: Call) -> Findings:
+    for buy_at, delivery in entries(call.reply, "media_buy_deliveries"):
+        buy = remembered(call, delivery.get("media_buy_id"))
+        if buy and buy.packages and not buy.updated:  # an update may add or cancel packages
+            for at, row in entries(delivery, "by_package", buy_at):
+                name, own = as_text(row.get("package_id")), list(buy.packages)
+                yield expect(name in own, f"{at}.package_id", "It is not the buy's.", own, name)
+
+
+@rule.on("result", "A report on one media buy is in that buy's currency", REPORT)
+def delivery_currency(call: Call) -> Findings:
+    deliveries = objects_in(call.reply.get("media_buy_deliveries"))
+    buy = remembered(call, deliveries[0].get("media_buy_id")) if len(deliveries) == 1 else None
+    if buy and "currency" in call.reply:
+        known = call.subject.memory.currencies
+        priced_in = {
+            known.get((terms.get("product_id", ""), terms.get("pricing_option_id", "")))
+            for terms in buy.packages.values()
+        }
+        if currency := buy.terms["currency"] or (priced_in.pop() if len(priced_in) == 1 else None):
+            given = call.reply["currency"]
+            yield expect(same(currency, given), "currency", "It is another.", currency, given)
+
+
+@rule.on("result", "A media buy's totals are the sum of its packages", REPORT)
+def totals_add_up(call: Call) -> Findings:
+    for at, delivery in _real_deliveries(call):
+        rows, totals = objects_in(delivery.get("by_package")), as_object(delivery.get("totals"))
+        # A package has a row for each measurement window, and may have its own currency.
+        is_plain = len({as_text(row.get("package_id")) for row in rows}) == len(rows)
+        currency = call.reply.get("currency")
+        if is_plain and all(row.get("currency", currency) == currency for row in rows):
+            yield from _sums(rows, totals, f"{at}.totals", "It is not the sum of by_package.")
+
+
+@rule.on("result", "aggregated_totals is the sum of the media buys", REPORT)
+def aggregate_adds_up(call: Call) -> Findings:
+    whole = as_object(call.reply.get("aggregated_totals"))
+    parts = [as_object(d.get("totals")) for _, d in entries(call.reply, "media_buy_deliveries")]
+    yield from _sums(parts, whole, "aggregated_totals", "It is not the sum of the media buys.")
+    if "media_buy_count" in whole:
+        counts, path = (len(parts), whole["media_buy_count"]), "aggregated_totals.media_buy_count"
+        yield expect(same(*counts), path, "It is not the number reported.", *counts)

@@ -1,0 +1,223 @@
+"""What the rules remember of one agent: ids, amounts and digests, and never a whole reply."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from adcp_grade import paths, tasks
+from adcp_grade.exchange import INTERIM_STATUSES, Exchange
+from adcp_grade.jsonvalue import Json, JsonObject, as_object, as_text, is_number, objects_in
+from adcp_grade.model import CONTROLLER
+from adcp_grade.rules.values import digest
+
+MAX_ITEMS = 500  # remembered from any one list
+MAX_TEXT = 200
+
+PACKAGE_TERMS = ("product_id", "pricing_option_id", "budget", "bid_price", "pacing", "paused")
+# They describe one reply, so a replay need not repeat them.
+_ENVELOPE = frozenset(
+    {"context", "context_id", "replayed", "timestamp", "message", "governance_context"}
+    | {"adcp_version", "adcp_major_version", "idempotency_key", "push_notification_config"}
+)
+_NOT_PAYLOAD = ("idempotency_key", "context", "governance_context")
+
+
+class Listing(NamedTuple):
+    items: str
+    id_key: str
+
+
+LISTINGS = {
+    "get_products": Listing("products", "product_id"),
+    "get_media_buys": Listing("media_buys", "media_buy_id"),
+    "get_media_buy_delivery": Listing("media_buy_deliveries", "media_buy_id"),
+    "list_creative_formats": Listing("formats", "format_id"),
+    "list_creatives": Listing("creatives", "creative_id"),
+    "list_accounts": Listing("accounts", "account_id"),
+    "get_signals": Listing("signals", "signal_agent_segment_id"),
+    "list_property_lists": Listing("lists", "list_id"),
+    "list_collection_lists": Listing("lists", "list_id"),
+    "list_content_standards": Listing("standards", "standards_id"),
+    "list_tasks": Listing("tasks", "task_id"),
+}
+
+
+class KeyUse(NamedTuple):
+    """The first success under an idempotency key."""
+
+    account: bytes
+    payload: bytes
+    reply: dict[str, bytes]  # a digest of each field
+
+
+@dataclass
+class Buy:
+    """A media buy as its seller confirmed it, with the changes that it has accepted since."""
+
+    terms: JsonObject  # start_time, end_time, confirmed_at, currency, context
+    packages: dict[str, JsonObject]
+    account: Json
+    is_summed: bool  # its budget is that of its packages, and not one that the buyer set
+    revision: Json
+    state: str = ""  # `canceled`, `paused` or `resumed`, once the seller has confirmed one
+    updated: bool = False
+
+
+@dataclass
+class Memory:
+    keys: dict[str, KeyUse | None] = field(default_factory=dict)  # None: its outcome is unknown
+    buy_ids: set[str] = field(default_factory=set)
+    simulated: set[str] = field(default_factory=set)  # ids that the test controller has touched
+    currencies: dict[tuple[str, str], str] = field(default_factory=dict)  # by product and option
+    # The rest is by storyboard too, since storyboards may run side by side.
+    buys: dict[tuple[str, str], Buy] = field(default_factory=dict)
+    creatives: dict[tuple[str, str], bytes] = field(default_factory=dict)  # to their account
+    last_page: dict[tuple[str, str], tuple[bytes, set[bytes]]] = field(default_factory=dict)
+
+    def is_replay(self, exchange: Exchange) -> bool:
+        request = as_object(exchange.request)
+        is_write = tasks.is_write(exchange.operation, request)
+        was_used = as_text(request.get("idempotency_key")) in self.keys
+        return is_write and (was_used or exchange.fields.get("replayed") is True)
+
+    def note(self, storyboard: str, exchange: Exchange) -> None:
+        task, request, reply = exchange.operation, as_object(exchange.request), exchange.fields
+        if task == CONTROLLER:
+            self._note_controller(storyboard, as_object(request.get("params")))
+        elif exchange.succeeded and not tasks.is_write(task, request):
+            self._note_read(storyboard, task, reply)
+        elif tasks.is_write(task, request):
+            if not exchange.refused and not self.is_replay(exchange):
+                self._note_write(storyboard, exchange)
+            key = as_text(request.get("idempotency_key"))
+            if key and not exchange.refused:
+                self.keys.setdefault(key, None if exchange.fault else key_use(request, reply))
+
+    def _note_controller(self, storyboard: str, params: JsonObject) -> None:
+        buy_id, creative_id = (as_text(params.get(key)) for key in ("media_buy_id", "creative_id"))
+        self.simulated |= {buy_id, creative_id}
+        self.buys.pop((storyboard, buy_id), None)
+        self.creatives.pop((storyboard, creative_id), None)
+        if product := params.get("product_id"):
+            self.currencies = {k: v for k, v in self.currencies.items() if k[0] != product}
+
+    def _note_read(self, storyboard: str, task: str, reply: JsonObject) -> None:
+        if task not in LISTINGS:
+            return
+        items = objects_in(reply.get(LISTINGS[task].items))[:MAX_ITEMS]
+        if cursor := paths.resolve(reply, "pagination.cursor"):
+            ids = {digest(item.get(LISTINGS[task].id_key)) for item in items}
+            self.last_page[storyboard, task] = digest(cursor), ids
+        for product in items if task == "get_products" else ():
+            for option in objects_in(product.get("pricing_options"))[:MAX_ITEMS]:
+                name = _short(product.get("product_id")), _short(option.get("pricing_option_id"))
+                if name in self.currencies or len(self.currencies) < 10 * MAX_ITEMS:
+                    self.currencies[name] = _short(option.get("currency"))
+
+    def _note_write(self, storyboard: str, exchange: Exchange) -> None:
+        task, request, reply = exchange.operation, as_object(exchange.request), exchange.fields
+        applied = exchange.succeeded and is_applied(reply)
+        named = storyboard, as_text(request.get("media_buy_id"))
+        if task == "create_media_buy":
+            if applied and (buy_id := _short(reply.get("media_buy_id"))):
+                self.buy_ids.add(buy_id)
+                self.buys[storyboard, buy_id] = _booked(request, reply)
+        elif task == "update_media_buy" and applied and named in self.buys:
+            _update(self.buys[named], request, reply)
+        elif task == "sync_creatives":
+            self._note_creatives(storyboard, request, reply)
+        elif task != "provide_performance_feedback":
+            self.buys.pop(named, None)  # what became of it is unknown
+
+    def _note_creatives(self, storyboard: str, request: JsonObject, reply: JsonObject) -> None:
+        if request.get("delete_missing"):
+            self.creatives = {k: v for k, v in self.creatives.items() if k[0] != storyboard}
+        for creative in objects_in(reply.get("creatives"))[:MAX_ITEMS]:
+            if creative.get("action") in ("created", "updated") and not request.get("dry_run"):
+                name = storyboard, _short(creative.get("creative_id"))
+                self.creatives[name] = digest(request.get("account"))
+
+
+def _booked(request: JsonObject, reply: JsonObject) -> Buy:
+    returned = objects_in(reply.get("packages"))[:MAX_ITEMS]
+    packages = {_short(each.get("package_id")): _terms_of(each) for each in returned}
+    for asked, _, given in paired(request, reply):
+        context = {"context": asked["context"]} if "context" in asked else {}
+        packages[_short(given.get("package_id"))] = _terms_of(asked | given) | context
+    terms = {k: request[k] for k in ("start_time", "end_time", "context") if k in request}
+    terms |= {key: _short(reply.get(key)) for key in ("confirmed_at", "currency")}
+    is_summed = "total_budget" not in request
+    return Buy(terms, packages, request.get("account"), is_summed, _revision(reply))
+
+
+def key_use(request: JsonObject, reply: JsonObject) -> KeyUse:
+    payload = {key: value for key, value in request.items() if key not in _NOT_PAYLOAD}
+    rotating = "push_notification_config.authentication.credentials"
+    if paths.resolve(payload, rotating):
+        payload = paths.assign(payload, rotating, None)
+    names = sorted(reply.keys() - _ENVELOPE)[:MAX_ITEMS]
+    fields = {name[:MAX_TEXT]: digest(reply[name]) for name in names}
+    return KeyUse(digest(request.get("account")), digest(payload), fields)
+
+
+def is_applied(reply: JsonObject) -> bool:
+    """A null `implementation_date` means that a change still awaits approval."""
+    is_pending = reply.get("implementation_date", "") is None
+    return reply.get("status") not in INTERIM_STATUSES and not is_pending
+
+
+def buy_status(reply: JsonObject) -> Json:
+    """The lifecycle status in the reply to a write, where `completed` speaks of the task."""
+    status = reply.get("status")
+    return reply.get("media_buy_status", None if status == "completed" else status)
+
+
+def paired(request: JsonObject, reply: JsonObject) -> list[tuple[JsonObject, int, JsonObject]]:
+    """Each requested package, with the index and content of the returned one most like it."""
+    left = dict(enumerate(objects_in(reply.get("packages"))[:MAX_ITEMS]))
+    asked = dict(enumerate(objects_in(request.get("packages"))))
+
+    def likeness(pair: tuple[int, int]) -> list[bool]:
+        wanted, given = asked[pair[0]], left[pair[1]]
+        return [wanted.get(key) == given.get(key) for key in ("context", *PACKAGE_TERMS[:3])]
+
+    pairs = []
+    for a, b in sorted(((a, b) for a in asked for b in left), key=likeness, reverse=True):
+        if a in asked and b in left:
+            pairs.append((asked.pop(a), b, left.pop(b)))
+    return pairs
+
+
+def _update(buy: Buy, request: JsonObject, reply: JsonObject) -> None:
+    buy.updated, buy.revision = True, _revision(reply) or buy.revision
+    if request.get("canceled") is True:  # it overrides every other field
+        buy.state = "canceled"
+        return
+    if buy.state != "canceled" and "paused" in request:
+        # A buy that is still pending may stay so when it is paused.
+        is_paused = buy_status(reply) == "paused"
+        buy.state = "resumed" if not request["paused"] else "paused" if is_paused else ""
+    buy.is_summed = buy.is_summed and "total_budget" not in request
+    buy.terms |= {key: request[key] for key in ("start_time", "end_time") if key in request}
+    for change in objects_in(request.get("packages")):
+        package_id = as_text(change.get("package_id"))
+        if change.get("canceled"):
+            buy.packages.pop(package_id, None)
+            buy.is_summed = False
+        elif package_id in buy.packages:
+            buy.packages[package_id] |= _terms_of(change)
+            if "context" in change:
+                buy.packages[package_id].pop("context", None)
+
+
+def _terms_of(package: JsonObject) -> JsonObject:
+    values = ((key, package.get(key)) for key in PACKAGE_TERMS)
+    return {k: v for k, v in values if isinstance(v, int | float) or _short(v)}
+
+
+def _revision(reply: JsonObject) -> Json:
+    return reply["revision"] if is_number(reply.get("revision")) else None
+
+
+def _short(value: Json) -> str:
+    """Text that is small enough to keep; nothing for any other value."""
+    return value if isinstance(value, str) and len(value) <= MAX_TEXT else ""

@@ -1,0 +1,60 @@
+"""Comparing amounts and times that an agent may round, and finding the items of a reply."""
+
+import hashlib
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+import rfc8785
+
+from adcp_grade.jsonvalue import Json, JsonObject, as_list, as_text, is_number, same, show
+
+_CENT = 0.0101
+
+
+def entries(parent: JsonObject, key: str, at: str = "") -> Iterator[tuple[str, JsonObject]]:
+    """The objects of an array field, each with its path. `at` is the parent's path."""
+    prefix = f"{at}.{key}" if at else key
+    for index, item in enumerate(as_list(parent.get(key))):
+        if isinstance(item, dict):
+            yield f"{prefix}[{index}]", item
+
+
+def path_of(tokens: list[str]) -> str:
+    """A JSON pointer's tokens, written like `packages[0].budget`."""
+    return "".join(f"[{each}]" if each.isdigit() else f".{each}" for each in tokens).lstrip(".")
+
+
+def agree(left: Json, right: Json, roundings: int = 1) -> bool:
+    """JSON equality, with a cent of slack for each time that an amount may have been rounded."""
+    if is_number(left) and is_number(right):
+        return bool(abs(left - right) <= _CENT * roundings)
+    return same(left, right)
+
+
+def total(items: list[JsonObject], key: str) -> float | None:
+    """The sum of a field, if there are items and each has a number there."""
+    values: list[Json] = [item.get(key) for item in items]
+    return sum(values) if values and all(map(is_number, values)) else None
+
+
+def instant(value: Json) -> datetime | None:
+    try:
+        moment = datetime.fromisoformat(as_text(value))
+    except ValueError:
+        return None
+    return moment if moment.tzinfo else None
+
+
+def within(left: Json, right: Json, slack: timedelta) -> bool | None:
+    """Whether two timestamps are less than `slack` apart; None unless both are timestamps."""
+    first, second = instant(left), instant(right)
+    return abs(first - second) < slack if first and second else None
+
+
+def digest(value: Json) -> bytes:
+    """The same for any two spellings of one JSON value."""
+    try:
+        text = rfc8785.dumps(value)
+    except rfc8785.CanonicalizationError:  # an integer past 2^53 has no canonical form
+        text = show(value).encode()
+    return hashlib.blake2b(text, digest_size=16).digest()
