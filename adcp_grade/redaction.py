@@ -2,6 +2,7 @@
 
 import base64
 import re
+from functools import cache
 from typing import Any, TypeVar
 from urllib.parse import quote
 
@@ -86,43 +87,61 @@ class Redactor:
         if self._pattern is None:
             self._pattern = _any_of({*self.secrets, *self._learned})
         text = self._pattern.sub(MASK, text)
+        if '"' not in text and "=" not in text and "@" not in text:  # most text; spares a slow scan
+            return text
         return _SECRET_IN_TEXT.sub(lambda m: (m["keep"] or m["query"] or m["user"]) + MASK, text)
 
     def clean(self, value: T) -> T:
         """A copy of a result, an event or a JSON value that is safe to print and to save."""
-        cleaned: T = self._clean(value)
+        cleaned: T = _Cleaning(self).of(value)
         return cleaned
 
-    def _clean(self, value: Any) -> Any:
+
+class _Cleaning:
+    """One pass over a value. Steps and checks share evidence, which is cleaned only once."""
+
+    def __init__(self, redactor: Redactor) -> None:
+        self._text = cache(redactor.text)
+        self._copies: dict[int, Any] = {}
+
+    def of(self, value: Any) -> Any:
         if isinstance(value, str):
-            return self.text(value)
+            return self._text(value)
+        if not isinstance(value, list | dict | msgspec.Struct):
+            return value
+        if id(value) not in self._copies:
+            self._copies[id(value)] = self._copy(value)
+        return self._copies[id(value)]
+
+    def _copy(self, value: list[Any] | dict[str, Any] | msgspec.Struct) -> Any:
         if isinstance(value, list):
-            return [self._clean(item) for item in value]
+            return [self.of(item) for item in value]
         if isinstance(value, dict):
             return {
-                self.text(key): self._masked(item) if is_secret_key(key) else self._clean(item)
+                self._text(key): self._masked(item) if is_secret_key(key) else self.of(item)
                 for key, item in value.items()
             }
-        return self._clean_struct(value) if isinstance(value, msgspec.Struct) else value
+        return self._record(value)
 
     def _masked(self, value: Any) -> Any:
         if isinstance(value, list):
             return [self._masked(item) for item in value]
-        return MASK if isinstance(value, str) or is_number(value) else self._clean(value)
+        return MASK if isinstance(value, str) or is_number(value) else self.of(value)
 
-    def _clean_struct(self, record: msgspec.Struct) -> msgspec.Struct:
+    def _record(self, record: msgspec.Struct) -> msgspec.Struct:
         changes: dict[str, Any] = {}
         for name in record.__struct_fields__:
             value = getattr(record, name)
             if value and name not in _TRUSTED_FIELDS:
-                value = self._clean(value)
+                value = self.of(value)
                 too_long = name in _MESSAGE_FIELDS and len(value) > MAX_MESSAGE_CHARS
                 changes[name] = f"{value[:MAX_MESSAGE_CHARS]}…" if too_long else value
         if isinstance(record, ResponseRecord):
             headers = changes.get("headers", {})
             changes["headers"] = {k: v for k, v in headers.items() if k in _KEPT_HEADERS}
         elif isinstance(record, ValidationResult) and _reads_a_secret(record):
-            changes |= {k: self._masked(changes[k]) for k in ("expected", "actual") if k in changes}
+            for name in changes.keys() & {"expected", "actual"}:
+                changes[name] = self._masked(getattr(record, name))
         return msgspec.structs.replace(record, **changes)
 
 
