@@ -115,7 +115,7 @@ def _ignore(_: Event) -> None:
 @contextmanager
 def _prepared(options: RunOptions) -> Iterator[Redactor]:
     """Check the input before anything is sent, and keep credentials out of any error."""
-    redactor = Redactor()
+    redactor = Redactor.for_run(options)
     try:
         _check_numbers(options)
         load_plugins(options.plugins)

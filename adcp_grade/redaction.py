@@ -4,12 +4,12 @@ import base64
 import re
 from functools import cache
 from typing import Any, TypeVar
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import msgspec
 
 from adcp_grade.jsonvalue import Json, is_number
-from adcp_grade.options import Credential
+from adcp_grade.options import Credential, RunOptions
 from adcp_grade.results import ResponseRecord, ValidationResult
 
 T = TypeVar("T")
@@ -52,6 +52,21 @@ class Redactor:
         self.secrets: set[str] = set()  # the operator's own, in every form that is sent
         self._learned: dict[str, None] = {}
         self._pattern: re.Pattern[str] | None = None
+
+    @classmethod
+    def for_run(cls, options: RunOptions) -> "Redactor":
+        """One that knows every secret in the options, those inside URLs too."""
+        redactor, named = cls(), options.agents.values()
+        credentials = [options.credential, *(agent.credential for agent in named)]
+        for credential in (*credentials, *options.kit_credentials.values()):
+            redactor.add_credential(credential)
+        token_urls = [credential.token_url or "" for credential in credentials]
+        for url in (*options.urls, *(agent.url for agent in named), *token_urls):
+            for found in _SECRET_IN_TEXT.finditer(url):
+                secret = found[0].removeprefix(found["query"] or found["user"] or "")
+                redactor.add_secret(secret)
+                redactor.add_secret(unquote(secret))
+        return redactor
 
     def add_secret(self, secret: str) -> None:
         if secret:

@@ -12,7 +12,7 @@ from adcp_grade.engine.planning import Plan, make_plan
 from adcp_grade.events import ExchangeMade, Note, Observer
 from adcp_grade.exchange import Exchange
 from adcp_grade.http import HttpClient
-from adcp_grade.options import Credential, RunOptions
+from adcp_grade.options import RunOptions
 from adcp_grade.plan.kits import credential_in
 from adcp_grade.plan.planned import RunFacts
 from adcp_grade.plan.selection import check_names
@@ -39,12 +39,10 @@ async def open_session(
 ) -> AsyncIterator[Session]:
     operator_kit = load_kit(options.test_kit) if options.test_kit else {}
     credential = options.credential
-    if credential.is_anonymous:
-        credential = credential_in(operator_kit) or credential
+    if from_kit := credential_in(operator_kit):
+        redactor.add_credential(from_kit)
+        credential = from_kit if credential.is_anonymous else credential
     everyone = targets(options, credential)
-    others = [*options.kit_credentials.values(), credential_in(operator_kit) or Credential()]
-    for each in (*(own for _, own in everyone.values()), *others):
-        redactor.add_credential(each)
 
     def on_exchange(test_id: str, exchange: Exchange) -> None:
         if verbose:
