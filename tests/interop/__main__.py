@@ -1,7 +1,6 @@
 """python -m tests.interop [PART ...]"""
 
 import argparse
-import functools
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -39,7 +38,9 @@ def run_parts(parts: dict[str, Part], chosen: set[str]) -> list[str]:
             problems = list(parts[name]())
         except HarnessError as error:
             problems = [str(error)]
-        print(*problems, f"{'FAILED' if problems else 'ok'} in {time.monotonic() - started:.0f} s", sep="\n")
+        for problem in problems:
+            print(f"PROBLEM {problem}")
+        print(f"{'FAILED' if problems else 'ok'} in {time.monotonic() - started:.0f} s")
         failed += [name] if problems else []
     return failed
 
@@ -48,14 +49,11 @@ def main() -> None:
     names = [*ONLINE, *ISOLATED]
     parser = argparse.ArgumentParser(prog="python -m tests.interop")
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(names)}; all")
-    parser.add_argument("--refresh", action="store_true", help="measure the peer on each fault")
-    arguments = parser.parse_args()
-    chosen = set(arguments.parts or names)
+    chosen = set(parser.parse_args().parts or names)
     if unknown := chosen.difference(names):
         parser.error(f"no part is named {', '.join(sorted(unknown))}")
     if "first-run" in chosen:
         chosen.add("fetch")
-    isolated = ISOLATED | {"faults": functools.partial(faults.score, refresh=arguments.refresh)}
 
     sys.stdout.reconfigure(line_buffering=True)
     try:
@@ -64,8 +62,8 @@ def main() -> None:
         isolate()
     except HarnessError as error:
         sys.exit(str(error))
-    failed += run_parts(isolated, chosen)
-    sys.exit(f"\nFailed: {', '.join(failed)}" if failed else 0)
+    failed += run_parts(ISOLATED, chosen)
+    sys.exit(f"\nFailed. To repeat: {parser.prog} {' '.join(failed)}" if failed else 0)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from tests.interop.agents import Running
 from tests.interop.installs import COMPARED_SUITE, NPM_SDK, SUITES, HarnessError
 from tests.interop.isolation import require_isolation
-from tests.interop.processes import HERE, Environment, Finished, measure, scratch
+from tests.interop.processes import HERE, Environment, Finished, measure
 
 OURS = Path(sys.executable).with_name("adcp-grade")
 PEER = NPM_SDK / "bin/adcp.js"
@@ -79,10 +79,13 @@ def ours(*arguments: str | Path, env: Environment | None = None) -> Finished:
     return measure([OURS, *arguments], env)
 
 
-def peer(*arguments: str | Path, results: Path | None = None) -> Finished:
+def node(*arguments: str | Path, env: Environment | None = None) -> Finished:
     require_isolation()
-    preload = ["--require", HERE / "peer_results.cjs"] if results else []
-    return measure(["node", *preload, PEER, *arguments], {"PEER_RESULTS": results or ""})
+    return measure(["node", *arguments], env)
+
+
+def peer(*arguments: str | Path) -> Finished:
+    return node(PEER, *arguments)
 
 
 def target(agent: Running, suite: str = COMPARED_SUITE) -> list[str]:
@@ -102,15 +105,15 @@ def grade(agent: Running, *options: str | Path, suite: str = COMPARED_SUITE) -> 
     return our_report(ours("run", *target(agent, suite), "--json", *options))
 
 
-def peer_run(agent: Running, *options: str, results: Path | None = None) -> Finished:
+def peer_command(agent: Running, *options: str) -> list[str]:
     # The peer's own time budget would make its verdicts depend on the machine's load.
     fixed = ["--protocol", agent.protocol, "--timeout", "850", "--json"]
-    return peer("storyboard", "run", *target(agent), *fixed, *options, results=results)
+    return ["storyboard", "run", *target(agent), *fixed, *options]
 
 
 def peer_grade(agent: Running, *options: str) -> Graded:
-    results = scratch("peer.json")
-    finished = peer_run(agent, *options, results=results)
-    if not results.exists():
+    finished = node("--require", HERE / "peer_results.cjs", PEER, *peer_command(agent, *options))
+    storyboards = finished.stdout and json.loads(finished.stdout)["summary"].get("storyboards")
+    if not storyboards:
         raise HarnessError(f"the peer graded nothing:\n{finished.stderr[-3000:]}")
-    return Graded(finished, json.loads(results.read_text()))
+    return Graded(finished, storyboards)
