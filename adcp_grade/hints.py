@@ -1,9 +1,10 @@
 """Hints say why a step probably failed. They never change a verdict."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 
-from adcp_grade import paths
+from adcp_grade import a2a_task, paths
 from adcp_grade.exchange import Exchange
 from adcp_grade.jsonvalue import (
     MISSING,
@@ -15,12 +16,14 @@ from adcp_grade.jsonvalue import (
     objects_in,
     same,
     show,
+    strings_in,
     walk,
 )
 from adcp_grade.observation import Observation
 from adcp_grade.results import Hint, Provenance, SchemaIssue, ValidationResult
 
 MAX_HINTS_OF_A_KIND = 5
+_ARRAY_OF_OBJECTS = re.compile(r"\s*\[\s*[{\]]")
 
 # The member that holds a task's list, and the id that marks one of its items.
 _LISTS = {
@@ -65,7 +68,7 @@ def hints_for(
         return []
     hints = list(islice(_rejected_values(exchange, context, provenance), MAX_HINTS_OF_A_KIND))
     if exchange.succeeded:
-        hints += _shape_drift(exchange.operation, exchange.data)
+        hints += _shape_drift(exchange.operation, _payload(exchange))
     check = next((c for c in observation.result.validations if c.strict and c.strict.issues), None)
     if check and check.strict:
         hints += _missing_fields(exchange.operation, check, check.strict.issues)
@@ -138,6 +141,17 @@ def _rejection(
         accepted_values=accepted,
         error_code=as_text(error.get("code")) or None,
     )
+
+
+def _payload(exchange: Exchange) -> Json:
+    """No transport extracts an array, so one sent as the payload is still in the message."""
+    if exchange.data is not None:
+        return exchange.data
+    result = as_object(as_object(exchange.envelope).get("result"))
+    parts = paths.resolve_all(a2a_task.task_in(result), "artifacts[*].parts[*].data")
+    texts = strings_in(paths.resolve_all(result, "content[*].text"))
+    is_array = any(isinstance(each, list) for each in (result.get("structuredContent"), *parts))
+    return [] if is_array or any(_ARRAY_OF_OBJECTS.match(text) for text in texts) else None
 
 
 def _shape_drift(tool: str, data: Json) -> list[Hint]:

@@ -8,6 +8,7 @@ from adcp_grade.checks import (  # noqa: F401
     oauth,
     outcome,
     references,
+    refusals,
     schema,
     upstream,
 )

@@ -4,6 +4,7 @@ from adcp_grade.exchange import Exchange
 from adcp_grade.invariants.assertion import Assertion, AssertionContext, Findings, judged, summarise
 from adcp_grade.invariants.sightings import BUY_WRITES, is_current
 from adcp_grade.jsonvalue import as_text, show
+from adcp_grade.model import Step
 from adcp_grade.observation import Observation
 
 _DENIAL_CODES = frozenset(
@@ -32,7 +33,7 @@ def _on_step(context: AssertionContext, observation: Observation) -> Findings:
     verdict = _verdict(exchange)
     if verdict == "denied" or exchange.error_code in _DENIAL_CODES:
         # A denial that the storyboard asked for is the first half of a recovery.
-        if not observation.step.expect_error:
+        if not _expects(observation.step, exchange.error_code):
             denials.setdefault(plan, observation.step.id)
             judged(context, [])
     elif verdict in ("approved", "conditions"):
@@ -42,6 +43,11 @@ def _on_step(context: AssertionContext, observation: Observation) -> Findings:
         problem = f"{exchange.operation} succeeded after step '{denied_at}' denied {scope}."
         return judged(context, [problem])
     return None
+
+
+def _expects(step: Step, code: str | None) -> bool:
+    asserted = (check.candidates for check in step.validations if check.check == "error_code")
+    return step.expect_error or any(code in codes for codes in asserted)
 
 
 def _verdict(exchange: Exchange) -> str:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection, Iterator
 
+import msgspec
+
 from adcp_grade import paths
 from adcp_grade.exchange import Exchange
 from adcp_grade.invariants.assertion import Assertion, AssertionContext, Findings, judged, summarise
@@ -11,7 +13,7 @@ from adcp_grade.observation import Observation
 from adcp_grade.redaction import is_secret_key
 
 _CREDENTIAL_KEYS = frozenset({"authorization", "api_key", "apikey", "bearer", "x-api-key"})
-_TELLTALES = ("bearer", *(f'"{key}":"' for key in _CREDENTIAL_KEYS))
+_TELLTALES = (b"bearer", *(f'"{key}":"'.encode() for key in _CREDENTIAL_KEYS))
 _BEARER = re.compile(r"\bbearer\s{1,8}([\w.~+/-]{10,})", re.IGNORECASE | re.ASCII)
 _MASKED = re.compile(r"\*\*\*|redacted|^[*x•.…\s]*$", re.IGNORECASE)
 _UNMISTAKABLE = 16  # a secret this long cannot be part of another word by chance
@@ -26,13 +28,17 @@ def _on_step(context: AssertionContext, observation: Observation) -> Findings:
     sent: list[Json] = context.state.setdefault("sent", [])
     sent.append(exchange.request)
     parts = _parts_of(exchange)
-    # Few replies hold anything suspect, and searching one text is far cheaper than walking it.
-    text = show(parts)
-    lowered = text.lower()
-    secrets = [secret for secret in context.secrets if _escaped(secret) in text]
-    if not secrets and not any(telltale in lowered for telltale in _TELLTALES):
+    needles = [_escaped(secret).encode() for secret in context.secrets]
+    if not any(_is_suspect(part, needles) for part in parts.values()):
         return judged(context, [])
-    return judged(context, list(_first_leak(parts, secrets, show(sent))))
+    return judged(context, list(_first_leak(parts, context.secrets, show(sent))))
+
+
+def _is_suspect(part: Json, needles: list[bytes]) -> bool:
+    """Few replies hold anything suspect, and searching their bytes is far cheaper than a walk."""
+    raw = msgspec.json.encode(part)
+    lowered = raw.lower()
+    return any(each in raw for each in needles) or any(each in lowered for each in _TELLTALES)
 
 
 def _parts_of(exchange: Exchange) -> dict[str, Json]:

@@ -27,6 +27,7 @@ _TEXT_SLOTS = {
     **dict.fromkeys(("description", "descriptions", "body_text", "primary_text"), "descriptions"),
     **dict.fromkeys(("cta", "cta_text", "call_to_action"), "cta"),
 }
+_SIDES = ("width", "height")
 _CODE_URL_SLOTS = ("tag_url",)  # a landing page is no ad tag
 
 
@@ -93,8 +94,8 @@ class AssetBuilder:
         for slot in objects_in(described.get("assets")):
             limits = as_object(slot.get("requirements"))
             if slot.get("required") is True:
-                own_size = any(key.endswith(("width", "height")) for key in limits)
-                fixed = {} if own_size else {k: size[k] for k in ("width", "height") if k in size}
+                own_size = any(key.endswith(_SIDES) for key in limits)
+                fixed = {k: v for k, v in size.items() if k in _SIDES and not own_size}
                 name = as_text(slot.get("asset_id") or slot.get("asset_group_id"))
                 yield name, {**fixed, **limits, **slot}
 

@@ -24,7 +24,7 @@ _PRODUCT, _PRICING = "product", "product_pricing_option"
 _IDS = {"product_id": {"x-entity": _PRODUCT}, "pricing_option_id": {"x-entity": _PRICING}}
 _CONTROLLER_SCHEMA = {"properties": {"params": {"properties": _IDS}}}
 
-Located = tuple[JsonObject, str]  # a schema, and the file that its `#/` references point into
+Located = tuple[Json, str]  # a schema, and the file that its `#/` references point into
 
 
 def matches(candidate: Json, clauses: list[MatchClause]) -> bool:
@@ -94,7 +94,7 @@ class Handles:
             raise UsageError(f"The pricing handle '{handle}' needs a product_id beside it.")
         return next(iter(scopes.values()), handle)
 
-    def _applicable(self, declared: list[tuple[Json, str]]) -> Iterator[Located]:
+    def _applicable(self, declared: list[Located]) -> Iterator[Located]:
         """These schemas, and each that they refer to or combine."""
         waiting, seen = list(declared), set()
         while waiting:

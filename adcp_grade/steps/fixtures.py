@@ -5,7 +5,7 @@ from typing import NamedTuple
 import msgspec
 
 from adcp_grade.checks import failed
-from adcp_grade.jsonvalue import JsonObject, as_object, as_text, objects_in
+from adcp_grade.jsonvalue import JsonObject, as_object, as_text, objects_in, strings_in
 from adcp_grade.model import CONTROLLER, FixtureResolution, FixtureRule, Phase, Step, Validation
 from adcp_grade.plan.gates import seeding_gate
 from adcp_grade.plan.handles import matches
@@ -151,7 +151,7 @@ class _Resolver:
         cursors: list[str] = []
         while len(cursors) < MAX_PAGES:
             if obstacle := await self._run_step(_page_step(cursors)):
-                return obstacle
+                return obstacle if cursors else self._excused(obstacle)
             page = self._run.last_exchange.fields if self._run.last_exchange else {}
             products += objects_in(page.get("products"))
             pagination = as_object(page.get("pagination"))
@@ -162,6 +162,16 @@ class _Resolver:
                 return self._broken_paging("has_more is true, and there is no new cursor.")
             cursors.append(cursor)
         return self._broken_paging(f"The catalog does not end within {MAX_PAGES} pages.")
+
+    def _excused(self, obstacle: Attempt) -> Attempt:
+        """Wholesale listing is optional: a seller that does not declare it may refuse it."""
+        run = self._run
+        modes = run.env.agents[run.planned.home].profile.capability("media_buy.buying_modes")
+        refused = obstacle.disposition == "failed" and run.last_exchange and run.last_exchange.error
+        if not refused or "wholesale" in strings_in(modes):
+            return obstacle
+        self._results.pop()
+        return Attempt("unavailable", "The agent neither declares nor serves wholesale listing.")
 
     def _broken_paging(self, why: str) -> Attempt:
         page = self._results[-1]

@@ -13,6 +13,7 @@ from adcp_grade.steps.sending import build_request, send
 from adcp_grade.steps.state import Turn
 
 _IN_FLIGHT = "IDEMPOTENCY_IN_FLIGHT"
+_BUDGET = 60.0  # seconds; the suite tells sellers to fit their retry_after to this
 _DEFAULT_PAUSE, _SHORTEST_PAUSE = 0.2, 0.05
 
 
@@ -24,7 +25,7 @@ async def call_in_parallel(turn: Turn) -> StepOutcome:
         request if dispatch.same_idempotency_key else with_fresh_key(request)
         for _ in range(dispatch.count)
     ]
-    seconds = step.timeout_seconds or turn.env.options.network.timeout
+    seconds = step.timeout_seconds or max(_BUDGET, turn.env.options.network.timeout)
     deadline = asyncio.get_running_loop().time() + seconds
     # One event loop starts them all before it reads any reply, so no barrier is needed.
     calls = [asyncio.ensure_future(_resolved(turn, copy, deadline)) for copy in copies]
@@ -54,7 +55,8 @@ async def _resolved(turn: Turn, request: JsonObject, deadline: float) -> Exchang
     """An agent may send a second caller away while the first is served; it then asks again."""
     while True:
         exchange = await send(turn, turn.task, request)
-        pause = max(retry_after(exchange) or _DEFAULT_PAUSE, _SHORTEST_PAUSE)
+        pause = max(retry_after(exchange) or _BUDGET = 60.0  # seconds; the suite tells sellers to fit their retry_after to this
+_DEFAULT_PAUSE, _SHORTEST_PAUSE)
         too_late = asyncio.get_running_loop().time() + pause > deadline
         if exchange.error_code != _IN_FLIGHT or too_late:
             return exchange

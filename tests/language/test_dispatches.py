@@ -73,6 +73,11 @@ def test_a_copy_that_is_told_to_wait_is_sent_again():
     assert sent == [sent[0]] * 3
 
 
+def test_a_seller_has_a_minute_to_resolve_a_copy():
+    _, result = race(error("IDEMPOTENCY_IN_FLIGHT", retry_after=61))
+    assert "within 60 s" in result.error
+
+
 @pytest.mark.parametrize(
     ("second", "code"),
     [

@@ -1,4 +1,4 @@
-"""`fixture_resolution`: seeding a fixture, or finding one of the seller's own to stand for it."""
+"""Fixtures: seeding them, or finding the seller's own to stand for them."""
 
 import pytest
 
@@ -64,9 +64,10 @@ def board(**rule):
     }
 
 
-def resolve(tools, *steps, **rule):
+def resolve(tools, *steps, modes=("brief", "wholesale"), **rule):
     tools = {"create_media_buy": OK, **tools}
-    return play(tools, BUY, *steps, board=board(**rule), schemas=SCHEMAS)
+    declared = {"media_buy": {"buying_modes": modes}}
+    return play(tools, BUY, *steps, board=board(**rule), schemas=SCHEMAS, capabilities=declared)
 
 
 def bought(agent):
@@ -141,6 +142,83 @@ def test_a_strategy_that_breaks_is_a_failure_with_no_fallback(tools):
     assert (result.status, outcomes(result)["buy"]) == ("failing", "controller_seeding_failed")
     (record,) = result.storyboards[0].fixture_resolutions
     assert record["status"] == record["strategies_attempted"][-1]["disposition"] == "failed"
+
+
+def test_a_seller_may_refuse_a_wholesale_listing_that_it_never_declared():
+    _, result = resolve({"get_products": error("UNSUPPORTED_FEATURE")}, modes=["brief"])
+    assert outcomes(result) == {"buy": "fixture_unsatisfied"}
+
+
+SEEDED = {
+    "prerequisites": {"controller_seeding": True},
+    "fixtures": {
+        "media_buys": [{"media_buy_id": "mb", "status": "active"}],
+        "plans": [{"plan_id": "plan"}],
+        "creatives": [{"creative_id": "c"}],
+        "creative_formats": [{"format_id": "f", "fixture": {"name": "F"}}],
+        "pricing_options": [{"product_id": "p", "pricing_option_id": "cpm", "currency": "EUR"}],
+        "products": [{"product_id": "p", "channels": ["display"]}],
+        "buyer_agents": [{"agent_url": "https://buyer.invalid", "status": "active"}],
+        "accounts": [{"account_id": "a"}],
+    },
+}
+SEEDS = {
+    "seed_account": {"account_id": "a", "fixture": {}},
+    "seed_buyer_agent": {"agent_url": "https://buyer.invalid", "status": "active"},
+    "seed_product": {"product_id": "p", "fixture": {"channels": ["display"]}},
+    "seed_pricing_option": {
+        "product_id": "p",
+        "pricing_option_id": "cpm",
+        "fixture": {"currency": "EUR"},
+    },
+    "seed_creative_format": {"format_id": "f", "fixture": {"name": "F"}},
+    "seed_creative": {"creative_id": "c", "fixture": {}},
+    "seed_plan": {"plan_id": "plan", "fixture": {}},
+    "seed_media_buy": {"media_buy_id": "mb", "fixture": {"status": "active"}},
+}
+
+
+def seeds_sent(agent):
+    return [each for each in agent.requests_to(CONTROLLER) if each["scenario"] in SEEDS]
+
+
+def test_fixtures_are_seeded_first_in_dependency_order_on_a_sandbox():
+    tools = {CONTROLLER: controller(*SEEDS), "get_products": OK}
+    agent, result = play(tools, step("ask"), board=SEEDED)
+    sent = seeds_sent(agent)
+    assert [(each["scenario"], each["params"]) for each in sent] == list(SEEDS.items())
+    assert all(each["account"]["sandbox"] is True for each in sent)
+    assert (agent.calls[-1].tool, result.run_summary.steps_passed) == ("get_products", 9)
+
+
+@pytest.mark.parametrize(
+    ("control", "options", "seeds", "outcome", "status"),
+    [
+        (None, {}, 0, "missing_test_controller", "nothing_graded"),
+        (None, {"skip_controller_seeding": True}, 0, "passed", "passing"),
+        (controller("seed_product"), {}, 0, "fixture_seed_unsupported", "nothing_graded"),
+        (
+            controller(reply={"success": False, "error": "UNKNOWN_SCENARIO"}),
+            {},
+            8,
+            "fixture_seed_unsupported",
+            "nothing_graded",
+        ),
+        (controller(*SEEDS, reply=OK), {}, 8, "controller_seeding_failed", "failing"),
+    ],
+)
+def test_a_storyboard_never_runs_half_seeded(control, options, seeds, outcome, status):
+    tools = {"get_products": OK, **({CONTROLLER: control} if control else {})}
+    agent, result = play(tools, step("ask"), board=SEEDED, **options)
+    assert (len(seeds_sent(agent)), outcomes(result)["ask"]) == (seeds, outcome)
+    assert result.status == status
+
+
+def test_replicas_are_seeded_once():
+    tools = {CONTROLLER: controller(*SEEDS), "get_products": OK}
+    with ScriptedAgent(tools) as one, ScriptedAgent(tools) as two:
+        grade([one, two], storyboard(step("ask"), **SEEDED), strategy="multi-pass")
+    assert (len(seeds_sent(one)), len(seeds_sent(two))) == (8, 0)
 
 
 SIZED = {"format_kind": "image", "params": {"width": 300, "height": 250}}
