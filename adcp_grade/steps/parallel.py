@@ -55,8 +55,7 @@ async def _resolved(turn: Turn, request: JsonObject, deadline: float) -> Exchang
     """An agent may send a second caller away while the first is served; it then asks again."""
     while True:
         exchange = await send(turn, turn.task, request)
-        pause = max(retry_after(exchange) or _BUDGET = 60.0  # seconds; the suite tells sellers to fit their retry_after to this
-_DEFAULT_PAUSE, _SHORTEST_PAUSE)
+        pause = max(retry_after(exchange) or _DEFAULT_PAUSE, _SHORTEST_PAUSE)
         too_late = asyncio.get_running_loop().time() + pause > deadline
         if exchange.error_code != _IN_FLIGHT or too_late:
             return exchange
