@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from adcp_grade.exchange import INTERIM_STATUSES, Exchange
-from adcp_grade.jsonvalue import MISSING, Json, JsonObject
+from adcp_grade.jsonvalue import Json, JsonObject
 from adcp_grade.observation import Observation
 from adcp_grade.options import SchemaMode
 from adcp_grade.profile import AgentProfile
@@ -51,9 +51,11 @@ class Call:
 
 class Breach(NamedTuple):
     path: str
-    message: str  # fixed words: breaches alike in task, path and message are one defect
-    expected: Json = MISSING
-    actual: Json = MISSING
+    # Fixed words. Breaches alike in task, path and message are one defect, and users' baselines
+    # name it by those three, so rewording a message breaks their files.
+    message: str
+    expected: Json = None
+    actual: Json = None
 
 
 # A rule yields None each time it looks and finds nothing wrong, and nothing if it cannot tell.
@@ -63,7 +65,7 @@ DeclarationJudge = Callable[[Subject], Findings]
 
 
 def expect(
-    holds: object, path: str, message: str, expected: Json = MISSING, actual: Json = MISSING
+    holds: object, path: str, message: str, expected: Json = None, actual: Json = None
 ) -> Breach | None:
     return None if holds else Breach(path, message, expected, actual)
 

@@ -4,9 +4,10 @@ import re
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from adcp_grade import tasks, urls, verdict
+from adcp_grade import paths, tasks, urls, verdict
 from adcp_grade.clipping import clipped, records
 from adcp_grade.exchange import Exchange
+from adcp_grade.jsonvalue import MISSING, Json
 from adcp_grade.model import CAPABILITIES, CONTROLLER
 from adcp_grade.observation import Observation
 from adcp_grade.options import SchemaMode
@@ -20,6 +21,7 @@ from adcp_grade.results import (
 )
 from adcp_grade.rules.base import RULES, Breach, Call, Findings, Occasion, Rule, Subject
 from adcp_grade.rules.memory import Memory
+from adcp_grade.rules.values import tokens_of
 from adcp_grade.schemas import Schemas
 
 STORYBOARD_ID = "protocol_rules"
@@ -50,6 +52,7 @@ class _Tally:
     rule: Rule
     judged: int = 0
     defects: dict[str, _Defect] = field(default_factory=dict)
+    first_reply: Json = MISSING  # of the first defect, for reports to point into
 
     def add(self, findings: Findings, task: str, call: Call | None) -> None:
         looked, counted = False, set[str]()
@@ -58,6 +61,8 @@ class _Tally:
             if breach is None:
                 continue
             name = " ".join(filter(None, (task, _INDEX.sub("[*]", breach.path), breach.message)))
+            if call and not self.defects:
+                self.first_reply = clipped(call.exchange.data, _EVIDENCE_VALUES)
             if name not in self.defects and len(self.defects) < MAX_DEFECTS:
                 self.defects[name] = _Defect(self._check(name, task, breach, call))
             if call and name in self.defects and name not in counted:
@@ -76,8 +81,11 @@ class _Tally:
             description=self.rule.title,
             path=breach.path or None,
             error=f"{task}: {breach.message}",
+            json_pointer=paths.pointer(tokens_of(breach.path)) or None,
             expected=clipped(breach.expected, _EVIDENCE_VALUES),
             actual=clipped(breach.actual, _EVIDENCE_VALUES),
+            schema_id=None,
+            schema_url=None,
         )
         if call:
             check.request, check.response = records(call.exchange)
@@ -163,7 +171,7 @@ class RuleBook:
             error=blocking.error if blocking else None,
         )
         if checks:
-            step.spec_url = _DOCS + rule.page
+            step.spec_url, step.response = _DOCS + rule.page, tally.first_reply
             step.request, step.response_record = checks[0].request, checks[0].response
         elif tally.judged:
             note = f"Times judged: {tally.judged}."
@@ -186,7 +194,9 @@ def _occasions(call: Call) -> tuple[Occasion, ...]:
         return ()
     if exchange.refused and not _reports_failed_task(exchange):
         return ("reply", "refusal")
-    if call.is_interim or call.subject.memory.is_replay(exchange):
+    # The result of a request that should have been refused would only repeat that finding.
+    is_mistake = call.observation.step.expect_error
+    if call.is_interim or is_mistake or call.subject.memory.is_replay(exchange):
         return ("reply", "success")
     return ("reply", "success", "result")
 

@@ -76,6 +76,17 @@ def context_not_invented(call: Call) -> Findings:
         yield expect(context is None, "context", "The agent made up a context.", None, context)
 
 
+@rule.on(
+    "success",
+    "A reply for a sandbox account does not call itself live",
+    page="media-buy/advanced-topics/sandbox",
+)
+def sandbox_acknowledged(call: Call) -> Findings:
+    if paths.resolve(call.request, "account.sandbox") is True and "sandbox" in call.reply:
+        flag = call.reply["sandbox"]
+        yield expect(flag is not False, "sandbox", "The account is a sandbox.", True, flag)
+
+
 def _versions(call: Call) -> tuple[str, str] | None:
     pinned, served = (as_text(each.get("adcp_version")) for each in (call.request, call.reply))
     return (pinned, served) if is_version(pinned) and is_version(served) else None

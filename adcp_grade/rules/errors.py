@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from adcp_grade import paths
 from adcp_grade.jsonvalue import Json, JsonObject, as_object, as_text, is_number, show, walk
 from adcp_grade.rules.base import Breach, Call, Findings, Group, expect
-from adcp_grade.rules.values import entries, path_of
+from adcp_grade.rules.values import entries, path_of, tokens_of
 
 rule = Group("errors", "building/by-layer/L3/error-handling")
 _TRANSPORT = "building/operating/transport-errors"
@@ -17,7 +17,6 @@ _RECOVERIES = ("transient", "correctable", "terminal")
 # JSON-RPC errors that belong to the transport: its own, and the three that AdCP reserves.
 _TRANSPORT_CODES = (-32700, -32600, -32601, -32603, -32029, -32028, -32027)
 _CODE = re.compile(r"[A-Z][A-Z0-9_]*|(?:request|webhook)_[a-z_]+")  # signing codes are lower case
-_PATH_PART = re.compile(r"[^.\[\]]+")
 _VENDOR_CODE = re.compile(r"X_[A-Z][A-Z0-9]{1,19}_[A-Z][A-Z0-9_]{1,39}")
 
 _FIELDS: dict[str, tuple[str, Callable[[Json], object]]] = {
@@ -138,6 +137,13 @@ def error_is_flagged(call: Call) -> Findings:
         yield expect(call.exchange.is_error, "", f"The error is sent without {flag}.")
 
 
+@rule.on("refusal", "A reply with an adcp_error does not claim to be under way or done")
+def error_status_is_failure(call: Call) -> Findings:
+    if call.reply.get("adcp_error") and (status := call.reply.get("status")):
+        is_failure = status != "completed" and not call.is_interim
+        yield expect(is_failure, "status", "It contradicts adcp_error.", "failed", status)
+
+
 @rule.on("refusal", "Errors reach the client as a tool's result", page=_TRANSPORT)
 def error_in_right_layer(call: Call) -> Findings:
     exchange = call.exchange
@@ -165,7 +171,7 @@ def error_field_names_issue(call: Call) -> Findings:
         pointer = as_text(paths.resolve(error, "issues[0].pointer"))
         if len(pointer) > 1:
             field, wanted = as_text(error.get("field")), path_of(paths.pointer_segments(pointer))
-            is_path = _PATH_PART.findall(field) == _PATH_PART.findall(wanted)
+            is_path = tokens_of(field) == tokens_of(wanted)
             message = "It is not issues[0].pointer written as a path."
             yield expect(is_path, f"{at}.field", message, wanted, error.get("field"))
 

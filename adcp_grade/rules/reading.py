@@ -1,7 +1,6 @@
 """Rules on get_media_buys: it shows what was booked and changed, and agrees with itself."""
 
 from collections.abc import Iterator
-from datetime import timedelta
 from itertools import pairwise
 
 from adcp_grade import paths
@@ -18,13 +17,12 @@ from adcp_grade.jsonvalue import (
 from adcp_grade.rules.base import Breach, Call, Findings, Group, expect
 from adcp_grade.rules.booking import CREATE, FLIGHT_SLACK, UPDATE, remembered
 from adcp_grade.rules.memory import Buy, buy_status
-from adcp_grade.rules.values import agree, entries, instant, total, within
+from adcp_grade.rules.values import agree, entries, instant, same_moment, total, within
 
 rule = Group("reading", "media-buy/specification")
 READ = "get_media_buys"
 _PAGE = "media-buy/task-reference/get_media_buys"
 _TERMINAL = ("completed", "rejected", "canceled")
-_CLOCK_SLACK = timedelta(seconds=1)  # a store may keep whole seconds
 
 
 def _known_buys(call: Call) -> Iterator[tuple[str, JsonObject, Buy]]:
@@ -126,7 +124,7 @@ def confirmation_time_kept(call: Call) -> Findings:
         times = buy.terms.get("confirmed_at"), shown.get("confirmed_at")
         if instant(times[0]):
             path = f"{at}.confirmed_at"
-            yield expect(within(*times, _CLOCK_SLACK), path, "The time has changed.", *times)
+            yield expect(same_moment(*times), path, "The time has changed.", *times)
 
 
 @rule.on(

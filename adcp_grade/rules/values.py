@@ -1,6 +1,7 @@
 """Comparing amounts and times that an agent may round, and finding the items of a reply."""
 
 import hashlib
+import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
@@ -22,6 +23,10 @@ def entries(parent: JsonObject, key: str, at: str = "") -> Iterator[tuple[str, J
 def path_of(tokens: list[str]) -> str:
     """A JSON pointer's tokens, written like `packages[0].budget`."""
     return "".join(f"[{each}]" if each.isdigit() else f".{each}" for each in tokens).lstrip(".")
+
+
+def tokens_of(path: str) -> list[str]:
+    return re.findall(r"[^.\[\]]+", path)
 
 
 def agree(left: Json, right: Json, roundings: int = 1) -> bool:
@@ -49,6 +54,14 @@ def within(left: Json, right: Json, slack: timedelta) -> bool | None:
     """Whether two timestamps are less than `slack` apart; None unless both are timestamps."""
     first, second = instant(left), instant(right)
     return abs(first - second) < slack if first and second else None
+
+
+def same_moment(left: Json, right: Json) -> bool:
+    """Equal to the precision of the coarser one, since a store may round what it keeps."""
+    moments = [moment for moment in map(instant, (left, right)) if moment]
+    steps = (10**6, 10**3, 1)
+    step = next((s for s in steps if any(each.microsecond % s == 0 for each in moments)), 1)
+    return bool(within(left, right, timedelta(microseconds=step)))
 
 
 def digest(value: Json) -> bytes:

@@ -1,0 +1,67 @@
+id: extra_envelope
+title: Context, extensions and versions
+summary: A context of every JSON type comes back, extensions are ignored, and versions are checked.
+track: extra
+prerequisites: {test_kit: test_kits/extra.yaml}
+phases:
+  - id: context
+    steps:
+      - id: capabilities
+        title: get_adcp_capabilities takes a context of every JSON type
+        task: get_adcp_capabilities
+        doc_ref: &context_page /building/by-layer/L2/context-sessions
+        sample_request:
+          context: &context
+            correlation_id: extra-envelope
+            Mixed Case.key: "  Zoë's 広告 <b>&amp;</b> \"007\" 🏔  "
+            digits: "007"
+            count: 42
+            zero: 0
+            ratio: 0.25
+            flag: false
+            nothing: null
+            empty: {text: "", list: [], object: {}}
+            trail: [3, 1, 1, {deep: [true, "x"]}]
+        validations: [{check: status_code}]
+
+      - id: capabilities_without_context
+        title: get_adcp_capabilities works with no context
+        task: get_adcp_capabilities
+        doc_ref: *context_page
+        sample_request: {}
+        validations: [{check: status_code}]
+
+      - id: products
+        title: get_products takes that context, and an extension that it does not know
+        task: get_products
+        doc_ref: &extensions_page /reference/versioning
+        sample_request: &extended
+          account: &account {brand: {domain: acmeoutdoor.example}, operator: pinnacle-agency.example}
+          context: *context
+          ext: {adcp_grade: {probe: true}}
+        validations: [{check: status_code}]
+
+      - id: signals
+        title: get_signals takes that context, and an extension that it does not know
+        task: get_signals
+        doc_ref: *extensions_page
+        sample_request: *extended
+        validations: [{check: status_code}]
+
+      - id: formats
+        title: list_creative_formats takes that context, and an extension that it does not know
+        task: list_creative_formats
+        doc_ref: *extensions_page
+        sample_request: {context: *context, ext: {adcp_grade: {probe: true}}}
+        validations: [{check: status_code}]
+
+  - id: versions
+    steps:
+      - id: unsupported_version
+        title: get_media_buys refuses a major version that the agent does not speak
+        task: get_media_buys
+        doc_ref: /reference/versioning
+        expect_error: true
+        negative_path: payload_well_formed
+        sample_request: {adcp_major_version: 99, account: *account, context: *context}
+        validations: [{check: error_code, value: VERSION_UNSUPPORTED}]

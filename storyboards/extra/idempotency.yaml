@@ -1,0 +1,137 @@
+# The rules compare each retry's reply with the first.
+id: extra_idempotency
+title: Retries of orders and updates
+summary: A failure leaves its key free, a retry is never run again, and a key belongs to one account.
+track: extra
+required_tools: [create_media_buy]
+requires_capability: {path: adcp.idempotency.supported, equals: true}
+prerequisites: {test_kit: test_kits/extra.yaml}
+phases:
+  - id: booking
+    optional: true
+    steps:
+      - id: spoilt_order
+        title: Send an order that fails
+        task: create_media_buy
+        doc_ref: &page /building/by-layer/L1/security#idempotency
+        expect_error: true
+        negative_path: payload_well_formed
+        sample_request:
+          idempotency_key: &key $generate:uuid_v4#order
+          account: &account {brand: {domain: acmeoutdoor.example}, operator: pinnacle-agency.example}
+          packages: [{product_id: test-product, pricing_option_id: test-pricing, budget: -1}]
+        validations: [{check: error_code}]
+
+      - id: book
+        title: Send the corrected order under the same key
+        task: create_media_buy
+        doc_ref: *page
+        sample_request:
+          idempotency_key: *key
+          account: *account
+          packages: &packages [{product_id: test-product, pricing_option_id: test-pricing, budget: 5000}]
+          context: {attempt: 1}
+        context_outputs: [{name: order, path: ""}]
+        validations: [{check: status_code}]
+
+  - id: reuse
+    skip_if: "!context.order"
+    steps:
+      - id: retry
+        title: A retry with another context succeeds
+        task: create_media_buy
+        doc_ref: *page
+        sample_request: &retry
+          idempotency_key: *key
+          account: *account
+          packages: *packages
+          context: {attempt: 2}
+        validations: [{check: status_code}]
+
+      - id: other_budget
+        title: Another budget under the same key is a conflict
+        task: create_media_buy
+        doc_ref: *page
+        expect_error: true
+        negative_path: payload_well_formed
+        sample_request:
+          idempotency_key: *key
+          account: *account
+          packages: [{product_id: test-product, pricing_option_id: test-pricing, budget: 5001}]
+          context: {attempt: 3}
+        validations: &conflict [{check: error_code, value: IDEMPOTENCY_CONFLICT}]
+
+  - id: scope
+    skip_if: "!context.order.media_buy_id"
+    steps:
+      - id: other_account
+        title: The same key on another account does not get the first account's media buy
+        task: create_media_buy
+        doc_ref: *page
+        negative_path: payload_well_formed
+        sample_request:
+          idempotency_key: *key
+          account: {brand: {domain: novamotors.example}, operator: pinnacle-agency.example}
+          brand: {domain: novamotors.example}
+          packages: *packages
+        validations:
+          - {check: refused_or_excludes, path: media_buy_id, value: $context.order.media_buy_id}
+
+      - id: update_without_key
+        title: An update with no idempotency key is refused
+        task: update_media_buy
+        doc_ref: *page
+        expect_error: true
+        negative_path: schema_invalid
+        omit_idempotency_key: true
+        sample_request: {account: *account, media_buy_id: $context.order.media_buy_id, paused: false}
+        validations: [{check: error_code, allowed_values: [INVALID_REQUEST, VALIDATION_ERROR]}]
+
+  # A seller may decline to cancel.
+  - id: cancellation
+    optional: true
+    skip_if: "!context.order.media_buy_id"
+    steps:
+      - id: cancel
+        title: Cancel the media buy
+        task: update_media_buy
+        doc_ref: *page
+        sample_request: &cancel
+          idempotency_key: &cancel_key $generate:uuid_v4#cancellation
+          account: *account
+          media_buy_id: $context.order.media_buy_id
+          canceled: true
+        context_outputs: [{name: cancellation, path: ""}]
+        validations: [{check: status_code}]
+
+  - id: after_cancellation
+    skip_if: "!context.cancellation"
+    steps:
+      - id: retry_cancellation
+        title: A retry of the cancellation succeeds
+        task: update_media_buy
+        doc_ref: *page
+        sample_request: *cancel
+        validations: [{check: status_code}]
+
+      - id: other_update
+        title: Another update under the cancellation's key is a conflict
+        task: update_media_buy
+        doc_ref: *page
+        expect_error: true
+        negative_path: payload_well_formed
+        sample_request:
+          idempotency_key: *cancel_key
+          account: *account
+          media_buy_id: $context.order.media_buy_id
+          paused: true
+        validations: *conflict
+
+      - id: late_retry
+        title: A retry of the order still succeeds after the media buy has changed
+        task: create_media_buy
+        doc_ref: *page
+        # A replay shows the buy as it was, which is no step back in its life.
+        invariants: {disable: [status.monotonic]}
+        sample_request: *retry
+        validations: [{check: status_code}]

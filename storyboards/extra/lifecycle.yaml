@@ -1,0 +1,239 @@
+# The rules compare each read with what the seller has confirmed so far. A seller may decline any
+# one change, so the phases that ask for one are optional.
+id: extra_lifecycle
+title: A media buy from booking to cancellation
+summary: Each change is read back, stale and foreign updates are refused, and cancellation is final.
+track: extra
+required_tools: [create_media_buy]
+prerequisites: {test_kit: test_kits/extra.yaml}
+phases:
+  - id: booking
+    optional: true
+    steps:
+      - id: book
+        title: Book a media buy
+        task: create_media_buy
+        doc_ref: /media-buy/task-reference/create_media_buy
+        timeout_seconds: 5
+        sample_request:
+          account: &account {brand: {domain: acmeoutdoor.example}, operator: pinnacle-agency.example}
+          packages:
+            - {product_id: test-product, pricing_option_id: test-pricing, budget: 5000.25, context: {line: 1}}
+          context: {campaign: extra-lifecycle, wave: 2}
+        context_outputs:
+          - {name: booked, path: task_completion.media_buy_id}
+          - {name: package, path: "task_completion.packages[0].package_id"}
+        validations: [{check: status_code}]
+
+  - id: reading
+    skip_if: "!context.booked"
+    steps:
+      - id: read
+        title: It can be read by its id
+        task: get_media_buys
+        doc_ref: &read_page /media-buy/task-reference/get_media_buys
+        sample_request: &by_id {account: *account, media_buy_ids: [$context.booked]}
+        context_outputs: [{name: before, path: media_buys}]
+        validations: &is_listed
+          - {check: field_contains, path: "media_buys[*].media_buy_id", value: $context.booked}
+
+      - id: report
+        title: It has a delivery report, even with nothing delivered
+        task: get_media_buy_delivery
+        doc_ref: /media-buy/task-reference/get_media_buy_delivery
+        sample_request:
+          account: *account
+          media_buy_ids: [$context.booked]
+          status_filter: [pending_creatives, pending_start, active, paused]
+        validations:
+          - {check: field_contains, path: "media_buy_deliveries[*].media_buy_id", value: $context.booked}
+
+      - id: other_status
+        title: A status filter applies to buys asked for by id
+        task: get_media_buys
+        doc_ref: *read_page
+        negative_path: payload_well_formed
+        sample_request: {account: *account, media_buy_ids: [$context.booked], status_filter: [completed]}
+        validations: &is_hidden
+          - {check: refused_or_excludes, path: "media_buys[*].media_buy_id", value: $context.booked}
+
+  - id: isolation
+    skip_if: "!context.booked"
+    steps:
+      - id: read_from_other_account
+        title: Another account cannot read it
+        task: get_media_buys
+        doc_ref: &isolation_page /building/by-layer/L1/security#agent-and-account-isolation
+        negative_path: payload_well_formed
+        sample_request:
+          account: &stranger {brand: {domain: novamotors.example}, operator: pinnacle-agency.example}
+          media_buy_ids: [$context.booked]
+        validations: *is_hidden
+
+      - id: read_from_unknown_account
+        title: An account that does not exist cannot read it
+        task: get_media_buys
+        doc_ref: *isolation_page
+        negative_path: payload_well_formed
+        sample_request: {account: {account_id: $generate:uuid_v4}, media_buy_ids: [$context.booked]}
+        validations: *is_hidden
+
+      - id: update_from_other_account
+        title: Another account cannot change it
+        task: update_media_buy
+        doc_ref: *isolation_page
+        expect_error: true
+        negative_path: payload_well_formed
+        sample_request: {account: *stranger, media_buy_id: $context.booked, paused: false}
+
+  - id: changes
+    optional: true
+    skip_if: "!context.booked"
+    steps:
+      - id: raise_budget
+        title: Raise its package's budget
+        task: update_media_buy
+        doc_ref: &update_page /media-buy/task-reference/update_media_buy
+        sample_request:
+          account: *account
+          media_buy_id: $context.booked
+          packages: [{package_id: $context.package, budget: 60000}]
+        validations: [{check: status_code}]
+
+      - id: extend_flight
+        title: Extend its flight
+        task: update_media_buy
+        doc_ref: *update_page
+        sample_request: {account: *account, media_buy_id: $context.booked, end_time: "2099-03-31T00:00:00Z"}
+        validations: [{check: status_code}]
+
+      - id: pause
+        title: Pause it
+        task: update_media_buy
+        doc_ref: *update_page
+        sample_request: {account: *account, media_buy_id: $context.booked, paused: true}
+        validations: [{check: status_code}]
+
+  - id: after_changes
+    skip_if: "!context.booked"
+    steps:
+      - id: read_changed
+        title: It can be read after the changes, with its history and a snapshot
+        task: get_media_buys
+        doc_ref: *read_page
+        sample_request:
+          account: *account
+          media_buy_ids: [$context.booked]
+          include_history: 2
+          include_snapshot: true
+        context_outputs: [{name: after, path: media_buys}]
+        validations: *is_listed
+
+      - id: negative_budget
+        title: A change to a negative budget is refused
+        task: update_media_buy
+        doc_ref: *update_page
+        expect_error: true
+        negative_path: schema_invalid
+        sample_request:
+          account: *account
+          media_buy_id: $context.booked
+          packages: [{package_id: $context.package, budget: -1}]
+        validations: [{check: error_code}]
+
+      - id: end_before_start
+        title: A change that ends the flight before it starts is refused
+        task: update_media_buy
+        doc_ref: /media-buy/advanced-topics/sandbox
+        expect_error: true
+        negative_path: payload_well_formed
+        sample_request: {account: *account, media_buy_id: $context.booked, end_time: "2020-01-01T00:00:00Z"}
+        validations: [{check: error_code}]
+
+  - id: revisions
+    skip_if: >-
+      !context.before[0].revision || !context.after[0].revision
+      || context.before[0].revision == context.after[0].revision
+    steps:
+      - id: stale_revision
+        title: An update that names an earlier revision is a conflict
+        task: update_media_buy
+        doc_ref: *update_page
+        expect_error: true
+        negative_path: payload_well_formed
+        sample_request:
+          account: *account
+          media_buy_id: $context.booked
+          revision: $context.before[0].revision
+          packages: [{package_id: $context.package, budget: 70000}]
+        validations: [{check: error_code, value: CONFLICT}]
+
+  - id: resumption
+    optional: true
+    skip_if: "!context.booked"
+    steps:
+      - id: resume
+        title: Resume it
+        task: update_media_buy
+        doc_ref: *update_page
+        sample_request: &resume {account: *account, media_buy_id: $context.booked, paused: false}
+        validations: [{check: status_code}]
+
+      - id: read_resumed
+        title: Read it after the refused changes
+        task: get_media_buys
+        doc_ref: *read_page
+        sample_request: *by_id
+        validations: *is_listed
+
+  - id: cancellation
+    optional: true
+    skip_if: "!context.booked"
+    steps:
+      - id: cancel
+        title: Cancel it
+        task: update_media_buy
+        doc_ref: *update_page
+        sample_request: &cancel {account: *account, media_buy_id: $context.booked, canceled: true}
+        context_outputs: [{name: canceled, path: media_buy_id}]
+        validations: [{check: status_code}]
+
+  - id: after_cancellation
+    skip_if: "!context.canceled"
+    steps:
+      - id: read_canceled
+        title: It can still be read by its id
+        task: get_media_buys
+        doc_ref: *read_page
+        sample_request: *by_id
+        validations: *is_listed
+
+      - id: cancel_again
+        title: It cannot be canceled twice
+        task: update_media_buy
+        doc_ref: &states_page /media-buy/specification
+        expect_error: true
+        negative_path: payload_well_formed
+        sample_request: *cancel
+        validations: [{check: error_code, value: NOT_CANCELLABLE}]
+
+      - id: resume_canceled
+        title: It cannot be resumed
+        task: update_media_buy
+        doc_ref: *states_page
+        expect_error: true
+        negative_path: payload_well_formed
+        sample_request: *resume
+        validations: &final [{check: error_code, value: INVALID_STATE}]
+
+      - id: fund_canceled
+        title: Its budget cannot be changed
+        task: update_media_buy
+        doc_ref: *states_page
+        expect_error: true
+        negative_path: payload_well_formed
+        sample_request:
+          account: *account
+          media_buy_id: $context.booked
+          packages: [{package_id: $context.package, budget: 80000}]
+        validations: *final

@@ -1,0 +1,90 @@
+id: extra_packages
+title: A media buy with two packages
+summary: A change to one package leaves the other as it was, and an account's buys page and filter.
+track: extra
+required_tools: [create_media_buy]
+prerequisites: {test_kit: test_kits/extra.yaml}
+phases:
+  - id: booking
+    optional: true
+    steps:
+      - id: book
+        title: Book two packages with different budgets
+        task: create_media_buy
+        doc_ref: /media-buy/task-reference/create_media_buy
+        sample_request:
+          account: &account {brand: {domain: acmeoutdoor.example}, operator: pinnacle-agency.example}
+          packages:
+            - {product_id: test-product, pricing_option_id: test-pricing, budget: 5000, pacing: even}
+            - {product_id: test-product, pricing_option_id: test-pricing, budget: 7000}
+        context_outputs:
+          - {name: booked, path: media_buy_id}
+          - {name: second, path: "packages[1].package_id"}
+        validations: [{check: status_code}]
+
+      - id: change_one
+        title: Change and pause the second package
+        task: update_media_buy
+        doc_ref: &update_page /media-buy/task-reference/update_media_buy
+        sample_request:
+          account: *account
+          media_buy_id: $context.booked
+          packages: [{package_id: $context.second, budget: 60000, paused: true}]
+        validations: [{check: status_code}]
+
+  - id: reading
+    skip_if: "!context.booked"
+    steps:
+      - id: read
+        title: It can be read with both packages
+        task: get_media_buys
+        doc_ref: &page /media-buy/task-reference/get_media_buys
+        sample_request: {account: *account, media_buy_ids: [$context.booked]}
+        validations: [{check: array_length, path: "media_buys[0].packages", value: 2}]
+
+      - id: default_filter
+        title: Buys can be listed with no filter
+        task: get_media_buys
+        doc_ref: *page
+        negative_path: payload_well_formed
+        sample_request: {account: *account, pagination: {max_results: 5}}
+        validations:
+          - check: refused_or_excludes
+            path: "media_buys[*].status"
+            allowed_values: [completed, rejected, canceled]
+            params: {codes: [CONTEXT_REQUIRED]}
+
+      - id: first_page
+        title: The account's open buys can be listed one at a time
+        task: get_media_buys
+        doc_ref: *page
+        sample_request:
+          account: *account
+          status_filter: &open [pending_creatives, pending_start, active, paused]
+          pagination: {max_results: 1}
+        context_outputs: [{name: page, path: ""}]
+        validations: &has_one [{check: array_length, path: media_buys, min: 1}]
+
+  - id: paging
+    skip_if: "!context.page.pagination.cursor"
+    steps:
+      - id: second_page
+        title: The cursor leads to another buy
+        task: get_media_buys
+        doc_ref: *page
+        sample_request:
+          account: *account
+          status_filter: *open
+          pagination: {max_results: 1, cursor: $context.page.pagination.cursor}
+        validations: *has_one
+
+  - id: clean_up
+    optional: true
+    skip_if: "!context.booked"
+    steps:
+      - id: cancel
+        title: Cancel it
+        task: update_media_buy
+        doc_ref: *update_page
+        sample_request: {account: *account, media_buy_id: $context.booked, canceled: true}
+        validations: [{check: status_code}]

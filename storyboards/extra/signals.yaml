@@ -1,0 +1,59 @@
+id: extra_signals
+title: Activating a signal
+summary: An activation is safe to retry, and its key cannot be used for another.
+track: extra
+required_tools: [activate_signal]
+requires_capability: {path: adcp.idempotency.supported, equals: true}
+prerequisites: {test_kit: test_kits/extra.yaml}
+phases:
+  # The agent may not serve this destination, or may want governance approval first.
+  - id: activation
+    optional: true
+    steps:
+      - id: find
+        title: Find a signal
+        task: get_signals
+        doc_ref: /signals/tasks/get_signals
+        sample_request:
+          account: &account {brand: {domain: novamotors.example}, operator: pinnacle-agency.example}
+        context_outputs:
+          - {name: segment, path: "signals[0].signal_agent_segment_id"}
+          - {name: pricing, path: "signals[0].pricing_options[0].pricing_option_id"}
+        validations: [{check: status_code}]
+
+      - id: activate
+        title: Activate it
+        task: activate_signal
+        doc_ref: /signals/tasks/activate_signal
+        sample_request: &activation
+          idempotency_key: &key $generate:uuid_v4#activation
+          account: *account
+          signal_agent_segment_id: $context.segment
+          pricing_option_id: $context.pricing
+          destinations: [{type: platform, platform: pinnacle-dsp, account: first-seat}]
+        context_outputs: [{name: activation, path: ""}]
+        validations: [{check: status_code}]
+
+  - id: reuse
+    skip_if: "!context.activation"
+    steps:
+      - id: retry
+        title: A retry succeeds
+        task: activate_signal
+        doc_ref: &page /building/by-layer/L1/security#idempotency
+        sample_request: *activation
+        validations: [{check: status_code}]
+
+      - id: other_destination
+        title: Another destination under the same key is a conflict
+        task: activate_signal
+        doc_ref: *page
+        expect_error: true
+        negative_path: payload_well_formed
+        sample_request:
+          idempotency_key: *key
+          account: *account
+          signal_agent_segment_id: $context.segment
+          pricing_option_id: $context.pricing
+          destinations: [{type: platform, platform: pinnacle-dsp, account: second-seat}]
+        validations: [{check: error_code, value: IDEMPOTENCY_CONFLICT}]
