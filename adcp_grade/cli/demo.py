@@ -52,9 +52,7 @@ def demo(
     faults = values.names(fault, "--fault")
     official = official or compliance_dir is not None
     _check_faults(faults, can_see_all=official or serve)
-    # The built-in storyboards leave webhooks and signatures to the official suite.
-    whole = official or serve
-    server = seller.serve(faults, port=port, webhooks=whole, signing=whole)
+    server = seller.serve(faults, port=port, webhooks=True, signing=True)
     with seller.in_background(server) as agent:
         if serve:
             _serve_until_stopped(agent)

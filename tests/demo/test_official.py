@@ -138,4 +138,4 @@ def test_a_default_run_catches_the_fault(suite, short_windows, fault):
     "fault", [n for n, each in FAULTS.items() if not each.needs_official_suite]
 )
 def test_a_fault_listed_as_offline_needs_no_suite(fault):
-    assert exit_code(grade_demo(fault)) == 1
+    assert exit_code(grade_demo(fault, everything=True)) == 1

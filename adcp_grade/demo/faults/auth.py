@@ -59,3 +59,20 @@ def buys_writable_across_accounts(honest: Answer, call: Call) -> JsonObject:
         if str(call.arguments.get("media_buy_id")) in account.buys:
             return honest(altered(call, account={"account_id": account.account_id}))
     return reply
+
+
+@fault.at(ADMIT)
+def one_task_left_open(honest: Admit, visit: Visit) -> Admission:
+    """get_media_buys, alone among the tasks, is served with no credential."""
+    is_open = visit.operation in ("initialize", "notifications/initialized", "get_media_buys")
+    return (
+        Admission() if is_open and "authorization" not in visit.message.headers else honest(visit)
+    )
+
+
+@fault.edits("sync_accounts")
+def bank_details_echoed(reply: JsonObject, call: Call) -> None:
+    """sync_accounts repeats the buyer's bank details, which are write-only."""
+    for row, entry in zip(reply["accounts"], call.arguments["accounts"], strict=True):
+        if "billing_entity" in entry:
+            row["billing_entity"] = entry["billing_entity"]

@@ -62,7 +62,7 @@ def malformed_key_accepted(honest: Answer, call: Call) -> JsonObject:
     return honest(_with_new_key(call)) if malformed else reply
 
 
-@fault.handles()
+@official.handles()
 def key_on_read_rejected(honest: Answer, call: Call) -> JsonObject:
     """A read that carries an idempotency key is refused."""
     reply = honest(call)

@@ -5,7 +5,7 @@ import copy
 from adcp_grade.demo.call import Call
 from adcp_grade.demo.faults.define import Answer, Faults, altered, problem_in
 from adcp_grade.demo.state import Buy, stamp
-from adcp_grade.jsonvalue import MISSING, JsonObject
+from adcp_grade.jsonvalue import MISSING, JsonObject, is_number, objects_in
 
 fault = Faults("lifecycle")
 official = Faults("lifecycle", official=True)
@@ -91,7 +91,7 @@ def unknown_package_ignored(honest: Answer, call: Call) -> JsonObject:
     return honest(altered(call, packages=MISSING)) if unknown else reply
 
 
-@official.edits("update_media_buy")
+@fault.edits("update_media_buy")
 def affected_packages_as_stubs(reply: JsonObject, call: Call) -> None:
     """affected_packages holds ids, and not the packages' new state."""
     reply["affected_packages"] = [
@@ -99,14 +99,14 @@ def affected_packages_as_stubs(reply: JsonObject, call: Call) -> None:
     ]
 
 
-@official.edits("create_media_buy")
+@fault.edits("create_media_buy")
 def package_product_not_echoed(reply: JsonObject, call: Call) -> None:
     """A new package does not name its product."""
     for package in reply["packages"]:
         del package["product_id"]
 
 
-@official.edits("get_media_buys")
+@fault.edits("get_media_buys")
 def buy_context_lost(reply: JsonObject, call: Call) -> None:
     """A media buy does not keep the context that it was created with."""
     for buy in reply["media_buys"]:
@@ -126,3 +126,20 @@ def cancel_empties_library(reply: JsonObject, call: Call) -> None:
     for account in call.state.accounts.values():
         if reply["media_buy_status"] == "canceled" and reply["media_buy_id"] in account.buys:
             account.creatives.clear()
+
+
+@fault.handles("create_media_buy")
+def budget_inflated(honest: Answer, call: Call) -> JsonObject:
+    """Each package is booked with a tenth more than the budget that was ordered."""
+    packages = [
+        p | {"budget": p["budget"] * 1.1} if is_number(p.get("budget")) else p
+        for p in objects_in(call.arguments.get("packages"))
+    ]
+    return honest(altered(call, packages=packages or MISSING))
+
+
+@fault.edits("get_media_buys")
+def currency_changes_on_read(reply: JsonObject, call: Call) -> None:
+    """A media buy is read back in another currency than it was booked in."""
+    for buy in reply["media_buys"]:
+        buy["currency"] = "CHF"

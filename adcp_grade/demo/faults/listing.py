@@ -65,7 +65,7 @@ def status_filter_ignored(honest: Answer, call: Call) -> JsonObject:
     return honest(altered(call, status_filter=every))
 
 
-@official.handles("get_products")
+@fault.handles("get_products")
 def product_filters_ignored(honest: Answer, call: Call) -> JsonObject:
     """get_products returns products that the filters exclude."""
     return honest(altered(call, filters=MISSING))
@@ -78,14 +78,20 @@ def omitted_product_returned(honest: Answer, call: Call) -> JsonObject:
     return honest(altered(call, refine=asks or MISSING))
 
 
-@official.handles("list_creative_formats")
+@fault.handles("list_creative_formats")
 def format_filters_ignored(honest: Answer, call: Call) -> JsonObject:
     """list_creative_formats returns formats that the filters exclude."""
     return honest(altered(call, format_ids=MISSING, name_search=MISSING))
 
 
-@fault.edits("get_products")
+@official.edits("get_products")
 def product_format_unlisted(reply: JsonObject, call: Call) -> None:
     """Products name a format of the seller's that it does not list."""
     for product in reply["products"]:
         product["format_ids"] = [{"agent_url": call.state.url, "id": "retired_banner"}]
+
+
+@fault.edits("list_creative_formats")
+def entry_listed_twice(reply: JsonObject, call: Call) -> None:
+    """A page of formats repeats its first entry in place of its last."""
+    reply["formats"][-1:] = reply["formats"][:1]
