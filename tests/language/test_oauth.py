@@ -7,6 +7,7 @@ import pytest
 
 from adcp_grade import api
 from adcp_grade.checks.oauth import ISSUER_DOCUMENT, RESOURCE_DOCUMENT, Graph, well_known
+from adcp_grade.demo.certificate import self_signed
 from adcp_grade.exchange import Exchange, Fault
 from adcp_grade.http.guard import is_allowed
 from adcp_grade.options import Credential, Network, RunOptions, SuiteOptions, TrustedMatchOptions
@@ -192,6 +193,21 @@ def test_a_remote_agent_cannot_send_us_to_a_private_address(sites, monkeypatch):
     assert codes(last_step(grade_signed_in(agent, GRAPH))) == ["oauth_fetch_blocked"]
     assert outcomes(with_optional_discovery(agent))["issuer"] == "failed"
     assert seen == []
+
+
+def test_an_issuer_with_a_private_certificate_is_a_setup_problem(sites, tmp_path):
+    agent, plain = sites
+    context, ca_file = self_signed("127.0.0.1", tmp_path)
+    server = ScriptedAgent(routes=plain.routes)
+    server._server.socket = context.wrap_socket(server._server.socket, server_side=True)
+    issuer = f"{server.origin}/tenant".replace("http:", "https:")
+    agent.routes[RESOURCE].body["authorization_servers"] = [issuer]
+    server.routes[ISSUER].body["issuer"] = issuer
+    with server:
+        assert outcomes(grade_signed_in(agent, GRAPH)) == {"graph": "probe_skipped"}
+        trusting = Network(allow_http=True, ca_file=ca_file)
+        result = grade(agent, GRAPH, credential=Credential(secret=TOKEN), network=trusting)
+    assert outcomes(result) == {"graph": "passed"}
 
 
 PROBES = [
