@@ -65,10 +65,8 @@ def started(command: str, options: RunOptions, wait: float) -> Iterator[Callable
 
 
 def _redactor(options: RunOptions) -> Redactor:
-    redactor = Redactor()
-    kit = credential_in(load_kit(options.test_kit)) if options.test_kit else None
-    others = [*options.kit_credentials.values(), *(a.credential for a in options.agents.values())]
-    for credential in filter(None, [options.credential, kit, *others]):
+    redactor = Redactor.for_run(options)
+    if options.test_kit and (credential := credential_in(load_kit(options.test_kit))):
         redactor.add_credential(credential)
     return redactor
 

@@ -44,7 +44,7 @@ def _reasons(document: Document) -> dict[Failure, str]:
 
 
 def _failure(entry: JsonObject) -> Failure:
-    return Failure(str(entry["id"]).strip(), str(entry["check"]).strip())
+    return Failure(*(" ".join(entry[key].split()) for key in ("id", "check")))
 
 
 def _entries(document: Document) -> list[Json]:

@@ -18,6 +18,13 @@ _VERSION_KEY = "format-version"
 _MAX_CHARS = 2**16
 _WHERE = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)$")
 _WANTED = {bool: "true or false", int: "a whole number", float: "a number"}
+_ADVICE = {
+    "\r": "End its lines with LF or CRLF.",
+    "```": "Remove the Markdown fence.",
+    "\xa0": "Replace the no-break space with a plain one.",
+    "\\": "Put text that has a backslash in single quotes.",
+    "Invalid value": "Put text in straight quotes, and write true or false.",
+}
 _FILE_PREFIX = re.compile(r"^((?:[\w.-]+\s*[:=]\s*)?\$FILE:)(.+)")
 
 
@@ -29,7 +36,7 @@ class ConfigFile:
         self.settings: dict[str, Any] = {}
         data = self._parsed()
         if not same(data.pop(_VERSION_KEY, FORMAT_VERSION), FORMAT_VERSION):
-            problem = f"This release reads only {_VERSION_KEY} = {FORMAT_VERSION}."
+            problem = f"This release reads only {_VERSION_KEY} = {FORMAT_VERSION}, with no quotes."
             raise self.error(_VERSION_KEY, problem)
         refused = set(one_off)
         for key, value in data.items():
@@ -54,11 +61,12 @@ class ConfigFile:
             return tomllib.loads(self._text)
         except ValueError as error:
             at = _WHERE.search(str(error))
-            line = int(at[1]) if at and at[1] else self._text.rstrip().count("\n") + 1
+            lines = self._text.rstrip("\n").split("\n")
+            number = min(int(at[1]), len(lines)) if at and at[1] else len(lines)
             problem = _WHERE.sub("", str(error))
-            advice = {"Invalid value": " Put text in straight quotes, and write true or false."}
-            message = f"Broken TOML: {problem}.{advice.get(problem, '')}"
-            raise FileError(self._path, line if at else None, message) from None
+            signs = lines[number - 1].removesuffix("\r") + problem
+            advice = next((f" {text}" for sign, text in _ADVICE.items() if sign in signs), "")
+            raise FileError(self._path, number, f"Broken TOML: {problem}.{advice}") from None
         except RecursionError:
             raise FileError(self._path, None, "The TOML is nested too deeply.") from None
 

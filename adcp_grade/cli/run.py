@@ -188,4 +188,4 @@ def _never_started(options: RunOptions, error: NoVerdictError) -> "RunResult":
         stopped=error.status,
         stop_detail=str(error),
     )
-    return conclude(Redactor().clean(info), [])
+    return conclude(Redactor.for_run(options).clean(info), [])

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterable
 from msgspec import Struct
 
 from adcp_grade.jsonvalue import show
+from adcp_grade.model import Origin
 from adcp_grade.report.findings import (
     ORIGINS,
     Finding,
@@ -32,12 +33,18 @@ class Cause(Struct, kw_only=True):
         return self.findings[0]
 
     @property
-    def extent(self) -> str:
+    def origin(self) -> Origin:
+        return self.example.storyboard.origin
+
+    @property
+    def reach(self) -> str:
         example = self.example
         noun = "rule" if is_rule(example) else "step" if example.step else "storyboard"
-        origin = example.storyboard.origin
-        where = "" if origin == "official" else f", {ORIGINS[origin].lower()}"
-        return count(len(self.test_ids), noun) + where
+        return count(len(self.test_ids), noun)
+
+    @property
+    def extent(self) -> str:
+        return f"{self.reach}, {ORIGINS[self.origin].lower()}"
 
     @property
     def title(self) -> str:
@@ -48,7 +55,7 @@ class Cause(Struct, kw_only=True):
 
 
 def causes(findings: Iterable[Finding]) -> list[Cause]:
-    """Widest first. Checks that miss on exactly the same steps are taken for one cause."""
+    """Official first, then widest first. Checks that miss on exactly the same steps are taken for one cause."""
     alike: dict[Hashable, dict[str, Finding]] = {}
     for finding in findings:
         key = (finding.kind, finding.storyboard.origin, _signature(finding))
@@ -59,11 +66,14 @@ def causes(findings: Iterable[Finding]) -> list[Cause]:
         tasks = dict.fromkeys(filter(None, map(_task, by_step.values())))
         blank = Cause(kind=first.kind, findings=[], test_ids=list(by_step), tasks=list(tasks))
         merged.setdefault((first.kind, *by_step), blank).findings.append(first)
-    return sorted(merged.values(), key=lambda cause: -len(cause.test_ids))
+    order = list(ORIGINS)
+    return sorted(merged.values(), key=lambda c: (order.index(c.origin), -len(c.test_ids)))
 
 
 def _task(finding: Finding) -> str:
-    return finding.step.task if finding.step and not is_rule(finding) else ""
+    if is_rule(finding) and finding.check.request:
+        return finding.check.request.operation
+    return finding.step.task if finding.step else ""
 
 
 def _signature(finding: Finding) -> Hashable:
@@ -96,6 +106,8 @@ def _fault(finding: Finding) -> str:
     check = finding.check
     if check.not_applicable:
         return check.check
+    if is_rule(finding):
+        return f"rule broken: {check.description}"
     if issues := schema_issues(check):
         where, missing = generalised(issues[0].instance_path), issues[0].missing_field
         if missing:

@@ -1,13 +1,14 @@
 """A finding in labelled rows, the same in every format. All of it is safe to show."""
 
 from adcp_grade.jsonvalue import MISSING, Json, show
-from adcp_grade.report.findings import TAGS, Finding, absent_field, schema_issues
+from adcp_grade.report.findings import TAGS, Finding, absent_field, schema_issues, seen_in
 from adcp_grade.report.text import MAX_CHARS, command, plain, some, value
 from adcp_grade.results import StepResult
 
 Row = tuple[str, str]
 
 _MAX_ISSUES = 5
+_SELF_EVIDENT = ("field_value", "field_present", "field_absent", "error_code")
 
 
 def check_rows(finding: Finding, value_limit: int = MAX_CHARS) -> list[Row]:
@@ -23,8 +24,9 @@ def check_rows(finding: Finding, value_limit: int = MAX_CHARS) -> list[Row]:
         rows.append(("problem", check.error or ""))
     else:
         rows += _comparison(finding)
-    rows += [("note", check.note or ""), ("fix", check.remediation or "")]
-    rows.append(("reason", check.known_failure or ""))
+    places = [("seen in", each) for each in some(seen_in(finding), 1)]
+    rows += places or [("note", check.note or "")]
+    rows += [("fix", check.remediation or ""), ("reason", check.known_failure or "")]
     limits = {"expected": value_limit, "actual": MAX_CHARS if issues else value_limit}
     return [(label, plain(text, limits.get(label, MAX_CHARS))) for label, text in rows if text]
 
@@ -45,9 +47,9 @@ def _comparison(finding: Finding) -> list[Row]:
         actual = "missing" if absent == field else f"missing, as the reply has no {absent}"
     elif not actual and "field_" in check.check and check.actual is None:
         actual = "null"
-    # Beside both values, a field check's message only repeats them.
+    # Beside both values, the message of such a check only repeats them.
     is_shown = expected and (absent or check.actual not in (MISSING, None))
-    is_plain = is_shown and check.check.endswith(("field_value", "field_present", "field_absent"))
+    is_plain = is_shown and check.check.endswith(_SELF_EVIDENT)
     problem = "" if is_plain else check.error or ""
     rows = {"problem": problem, "field": field, "expected": expected, "actual": actual}
     return [(label, text) for label, text in rows.items() if text]

@@ -10,7 +10,7 @@ from msgspec import Struct, convert
 from msgspec.structs import replace
 
 from adcp_grade import paths
-from adcp_grade.jsonvalue import MISSING, show
+from adcp_grade.jsonvalue import MISSING, show, strings_in
 from adcp_grade.model import Origin
 from adcp_grade.report.text import plain
 from adcp_grade.results import (
@@ -61,6 +61,11 @@ def is_rule(finding: Finding) -> bool:
     return finding.storyboard.storyboard_id == RULES_STORYBOARD
 
 
+def seen_in(finding: Finding) -> list[str]:
+    """The steps whose exchanges broke a rule."""
+    return strings_in(finding.check.observations) if is_rule(finding) else []
+
+
 def absent_field(finding: Finding) -> str:
     """The outermost part of a check's path that the reply lacks, which is what to add."""
     check, reply = finding.check, finding.step.response if finding.step else MISSING
@@ -97,7 +102,12 @@ def with_a_reason(step: StepResult) -> StepResult:
 
 
 def step_findings(storyboard: StoryboardResult, step: StepResult) -> list[Finding]:
-    checks = [c for c in with_a_reason(step).validations if not c.passed or c.not_applicable]
+    """A skipped step may carry a missed check that says why. That is no finding on the agent."""
+    checks = [
+        check
+        for check in with_a_reason(step).validations
+        if check.not_applicable or not (check.passed or step.skipped)
+    ]
     return [
         Finding(
             kind=_kind(step, check),

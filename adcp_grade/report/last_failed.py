@@ -6,10 +6,9 @@ from pathlib import Path
 
 import msgspec
 
-from adcp_grade.jsonvalue import strings_in
 from adcp_grade.options import RunOptions
 from adcp_grade.report.failures import Ledger, storyboard_of
-from adcp_grade.report.findings import RULES_STORYBOARD, Finding, all_findings, is_rule
+from adcp_grade.report.findings import RULES_STORYBOARD, Finding, all_findings, is_rule, seen_in
 from adcp_grade.results import RunResult
 from adcp_grade.suite.home import cache_home, write_atomically
 
@@ -42,8 +41,7 @@ def _to_repeat(finding: Finding, result: RunResult) -> set[str]:
     if not is_rule(finding):
         return {finding.storyboard.storyboard_id}
     everything = {each.storyboard_id for each in result.storyboards} - {RULES_STORYBOARD}
-    seen_in = set(map(storyboard_of, strings_in(finding.check.observations)))
-    return (everything & seen_in) or everything
+    return (everything & set(map(storyboard_of, seen_in(finding)))) or everything
 
 
 def _file(options: RunOptions) -> Path:

@@ -18,16 +18,15 @@ class Html(str):
 
 
 def join(children: Iterable[str | None]) -> Html:
-    return Html("".join(c if isinstance(c, Html) else escape(c or "") for c in children))
+    return Html("".join([c if type(c) is Html else escape(c, False) for c in children if c]))
 
 
 def tag(name: str, /, *children: str | None, **attributes: str | None) -> Html:
     """An element. Write the attribute `class` as `class_`, and `data-x` as `data_x`."""
-    written = "".join(
-        f' {key.rstrip("_").replace("_", "-")}="{escape(text)}"'
-        for key, text in attributes.items()
-        if text is not None
-    )
+    written = ""
+    for key, text in attributes.items():
+        if text is not None:
+            written += f' {key.rstrip("_").replace("_", "-")}="{escape(text)}"'
     end = "" if name in ("meta", "input") else f"{join(children)}</{name}>"
     return Html(f"<{name}{written}>{end}")
 

@@ -105,8 +105,9 @@ def _combined(copies: list[StoryboardResult]) -> StoryboardResult:
 
 
 def _worst(copies: list[StepResult]) -> StepResult:
-    """Failed beats passed beats skipped, and every part's misses are kept."""
-    missed = [check for step in copies for check in step.validations if not check.passed]
+    """Failed beats passed beats skipped, and each defect that any part saw is kept, once."""
+    checks = (check for step in reversed(copies) for check in step.validations if not check.passed)
+    missed = list({(check.check, check.id): check for check in checks}.values())
     worst = max(copies, key=lambda s: (_PRECEDENCE.index(s.outcome), s.request is not None))
     return replace(worst, validations=missed or worst.validations)
 

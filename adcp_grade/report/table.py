@@ -1,6 +1,7 @@
 """The terminal report. What matters most comes last, where the cursor stops."""
 
 from io import StringIO
+from itertools import groupby
 
 from rich import box
 from rich.console import Console
@@ -9,7 +10,7 @@ from rich.text import Text
 
 from adcp_grade.report.causes import Cause
 from adcp_grade.report.explaining import check_rows, rerun_command, step_rows
-from adcp_grade.report.findings import TAGS
+from adcp_grade.report.findings import ORIGINS, TAGS
 from adcp_grade.report.overview import SECTIONS, Overview, overview
 from adcp_grade.report.page import Page
 from adcp_grade.report.text import command, count, plain, some
@@ -45,9 +46,10 @@ def print_report(result: RunResult, console: Console) -> None:
         page.heading(title)
         for item in items:
             page.paragraph(item, lead="  - ")
-    if "failure" in view.sections:
-        page.heading(SECTIONS["failure"], "bold red")
-        for number, cause in enumerate(view.sections["failure"], 1):
+    numbered = enumerate(view.sections.get("failure", []), 1)
+    for origin, group in groupby(numbered, lambda pair: pair[1].origin):
+        page.heading(f"{SECTIONS['failure']} ({ORIGINS[origin].lower()})", "bold red")
+        for number, cause in group:
             _failure(page, number, cause)
     _summary(page, view)
     page.flush()
@@ -71,7 +73,7 @@ def _tracks(view: Overview) -> Table:
 
 
 def _title(cause: Cause) -> str:
-    return cause.title if cause.extent == "1 step" else f"{cause.title} ({cause.extent})"
+    return f"{cause.title} ({cause.reach})" if len(cause.test_ids) > 1 else cause.title
 
 
 def _failure(page: Page, number: int, cause: Cause) -> None:
@@ -80,8 +82,12 @@ def _failure(page: Page, number: int, cause: Cause) -> None:
     shown = cause.findings[:_MAX_CHECKS]
     first, *others = map(plain, cause.test_ids)
     rows = [("step", first), *(row for each in shown for row in check_rows(each, _MAX_VALUE_CHARS))]
-    repeated = {text for label, text in rows if label == "problem" and text[:-1] in cause.title}
-    rows = [(label, text) for label, text in rows if text not in repeated]
+    title = cause.title
+    rows = [
+        (label, text)
+        for label, text in rows
+        if label not in ("check", "problem") or not title.endswith(f": {text.removesuffix('.')}")
+    ]
     if unshown := len(cause.findings) - len(shown):
         rows.append(("check", f"and {count(unshown, 'more check')} of this step"))
     rows += step_rows(cause.example)
@@ -95,9 +101,10 @@ def _minor_section(page: Page, title: str, found: list[Cause]) -> None:
     for cause in found[:_MAX_MINOR_CAUSES]:
         check = cause.example.check
         page.paragraph(_title(cause), "", f"  [{TAGS[cause.kind]}] ", "yellow")
-        about = check.known_failure or check.note or check.description
-        for text in filter(None, (about, cause.test_ids[0])):
-            page.paragraph(plain(text), "dim", "    ")
+        about = check.known_failure or (check.note if check.passed else check.description)
+        for text in (about, cause.test_ids[0]):
+            if text and not cause.title.endswith(text):
+                page.paragraph(plain(text), "dim", "    ")
     if unshown := len(found[_MAX_MINOR_CAUSES:]):
         page.paragraph(f"and {unshown:,} more: --report FILE.html shows all", "dim", "  ")
 

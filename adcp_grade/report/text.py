@@ -20,7 +20,7 @@ _COLON_COMMAND = r":(?=:[A-Za-z-]{4})"  # ::error, which wrapping may bring to a
 _ATTACHMENT = r"\[(?=\[ATTACHMENT\|)"  # Jenkins and GitLab publish the file that it names
 _CI_COMMAND = re.compile(f"{_HASH_COMMAND}|{_COLON_COMMAND}|{_ATTACHMENT}")
 _CI_COMMAND_IN_SHELL = re.compile(rf"{_HASH_COMMAND}|{_ATTACHMENT}|^\s*:(?=:)")
-_UNSAFE_IN_JSON = re.compile(f"[{_INVISIBLE}]|{_HASH_COMMAND}")
+_INVISIBLE_CHARACTER = re.compile(f"[{_INVISIBLE}]")
 
 
 def plain(text: str, limit: int = MAX_CHARS, *, counted: bool = True) -> str:
@@ -28,7 +28,10 @@ def plain(text: str, limit: int = MAX_CHARS, *, counted: bool = True) -> str:
     if len(text) > limit:
         rest = f" ({len(text) - limit:,} more characters)" if counted else ""
         text = f"{text[:limit]}…{rest}"
-    return _CI_COMMAND.sub(r"\g<0> ", _UNSAFE.sub(_escape, text))
+    if not text.isprintable():
+        text = _UNSAFE.sub(_escape, text)
+    may_command = "::" in text or "##" in text or "[[" in text
+    return _CI_COMMAND.sub(r"\g<0> ", text) if may_command else text
 
 
 def value(item: Json, limit: int = MAX_CHARS) -> str:
@@ -47,7 +50,7 @@ def command(text: str) -> str:
 
 def inert_json(document: str) -> str:
     """The same JSON value, safe to print: these characters can only be inside its strings."""
-    return _UNSAFE_IN_JSON.sub(lambda m: r"\u0023" if m[0] == "#" else _escape(m), document)
+    return re.sub(_HASH_COMMAND, r"\\u0023", _INVISIBLE_CHARACTER.sub(_escape, document))
 
 
 def _escape(match: re.Match[str]) -> str:

@@ -149,6 +149,11 @@ def test_any_style_of_yaml_keeps_its_reasons(path, text):
     assert reasons == {"a/p/one: x": "why", "a/p/new: field_value status": ""}
 
 
+def test_a_no_break_space_from_a_web_page_is_a_space(path):
+    path.write_text(ENTRY.replace("value status", "value\xa0status"), encoding="utf-8")
+    assert exit_code(apply_baseline(run_of(step("a/one", check())), read_baseline(path))) == 0
+
+
 def test_a_json_baseline_stays_json(tmp_path):
     for _ in range(2):
         write_baseline(tmp_path / "known.json", run_of(step("a/one", check())))

@@ -107,9 +107,11 @@ def test_a_config_as_windows_saves_it():
         ('suite = "oficial"', "suite must be one of all, official, builtin. Did you mean 'off"),
         ("webhook-receiver-port = 70000", "webhook-receiver-port: "),
         ('write-baseline = "k.yaml"', "--write-baseline can be given only on the command line."),
-        ("format-version = 2", "This release reads only format-version = 1."),
+        ("format-version = 2", "This release reads only format-version = 1,"),
         ("auth = hunter2", "Broken TOML: Invalid value. Put text in straight quotes"),
         ("auth = ['hunter2']", "auth must be text in quotes."),
+        ("jobs =\xa02", "Broken TOML: Invalid value. Replace the no-break space"),
+        ("```", "Broken TOML: Invalid statement. Remove the Markdown fence."),
         ("timeout = 6", "Broken TOML: Cannot overwrite a value."),
     ],
 )

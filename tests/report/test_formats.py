@@ -120,6 +120,11 @@ def test_a_gap_in_clipped_evidence_is_not_blamed_on_the_agent():
     ]
 
 
+def test_the_missed_check_of_a_skipped_step_is_no_failure():
+    unsent = step("a/two", check("unresolved_substitution", None), skip="prerequisite_failed")
+    assert overview(run_of(step("a/one"), unsent)).sections == {}
+
+
 def test_different_bugs_stay_apart():
     accepted = check("expect_error", None, error="It was accepted.")
     assert titles(
@@ -145,7 +150,16 @@ def on_terminal(result, **console):
 def test_the_terminal_report_fits_80_columns_and_ends_with_what_matters():
     text = on_terminal(everything(), color_system=None)
     assert max(map(len, text.splitlines())) <= 80
-    order = ["Track", "Advisory", "Failures ─", "expected", "actual", "Summary", "INCOMPLETE"]
+    order = [
+        "Track",
+        "Advisory",
+        "Failures (official)",
+        "expected",
+        "actual",
+        "Failures (built-in)",
+        "Summary",
+        "INCOMPLETE",
+    ]
     assert [text.index(part) for part in order] == sorted(map(text.index, order))
     assert "1 no_sandbox -> declare account.sandbox" in text
 

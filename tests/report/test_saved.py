@@ -16,7 +16,7 @@ from tests.report.results import RUNS, check, run_of, step
 
 FIXTURES = Path(__file__).parent / "format-1"
 SCHEMA = Path(__file__).parents[2] / "docs/schemas/result.schema.json"
-FAULTS = ["product-without-name", "challenge-missing", "error-context-dropped"]
+FAULTS = ["product-without-name", "challenge-missing", "context-extended"]
 
 
 def save(name, result):
