@@ -2,12 +2,14 @@
 
 from adcp_grade.clipping import clipped, records
 from adcp_grade.exchange import Exchange
-from adcp_grade.jsonvalue import Json, JsonObject
+from adcp_grade.jsonvalue import MISSING, Json, JsonObject
 from adcp_grade.results import StepResult
 from adcp_grade.steps.state import Turn
 
 MAX_CONTEXT_VALUES = 30
 MAX_CONTEXT_KEYS = 100
+# The output contract wants these on a missed check, even when they are null.
+_REQUIRED_ON_FAILURE = ("json_pointer", "expected", "actual", "schema_id", "schema_url")
 _DOCS = "https://docs.adcontextprotocol.org/docs"
 
 
@@ -23,6 +25,9 @@ def attach_evidence(result: StepResult, turn: Turn, exchange: Exchange | None) -
         result.spec_url = _DOCS + doc_ref.removeprefix("/docs") if doc_ref[0] == "/" else doc_ref
     for check in result.validations:
         check.expected, check.actual = clipped(check.expected), clipped(check.actual)
+        for name in () if check.passed else _REQUIRED_ON_FAILURE:
+            if getattr(check, name) is MISSING:
+                setattr(check, name, None)
     if exchange is None:
         return
     result.request, result.response_record = records(exchange)

@@ -30,7 +30,8 @@ class Cascade:
             trips = step.stateful and has_peer and not _has_stand_in(step, phase)
         else:
             has_failed = not result.passed and not result.skipped
-            trips = reason in _WITHHELD or (step.stateful and (has_failed or reason in _UNMET))
+            is_unmet = reason in _UNMET and not step.triggered_by  # a wait makes no state
+            trips = reason in _WITHHELD or (step.stateful and (has_failed or is_unmet))
         if trips:
             self._tripped.setdefault(phase.id, (phase, result))
 

@@ -123,7 +123,10 @@ class StoryboardRun:
         from_receiver = self.env.receiving.resolve(self, placeholder)
         if from_receiver is not MISSING or placeholder.kind == "runner":
             return from_receiver
-        return paths.resolve(self._quoted_replies, name)
+        try:
+            return paths.resolve(self._quoted_replies, name)
+        except paths.PathError:  # braces may hold any text
+            return MISSING
 
     def _generated(self, alias: str) -> str:
         fresh = str(uuid.uuid4())

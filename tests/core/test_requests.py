@@ -192,3 +192,14 @@ def test_a_submitted_task_is_waited_for(polls, failure):
         failure
     )
     assert result.context.get("id") == (None if failure else "mb_1")
+
+
+@pytest.mark.parametrize(
+    ("text", "outcome"),
+    [("{{prior_step.a.items[0]}}", "passed"), ("{{prior_step..a}}", "prerequisite_failed")],
+)
+def test_a_request_can_quote_an_earlier_reply(text, outcome):
+    with ScriptedAgent({"get_products": {"items": [7]}}) as agent:
+        result = grade(agent, storyboard(step("a"), step("b", sample_request={"n": text})))
+    assert outcomes(result)["b"] == outcome
+    assert agent.requests_to("get_products")[-1].get("n") == (7 if outcome == "passed" else None)
