@@ -1,6 +1,8 @@
 """Reading a body as it arrives: decompression within the size limit, and event streams."""
 
 import asyncio
+import codecs
+import io
 import re
 import zlib
 from collections.abc import AsyncIterator, Iterator
@@ -10,6 +12,7 @@ from adcp_grade.jsonvalue import Json, as_object, same
 
 _PIECE_BYTES = 2**16
 _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
+_FIELD = re.compile(rb"(data|event|id|retry)(?:: ?|$)")
 _OPENS_AN_OBJECT = re.compile(rb"\s*\{")
 
 
@@ -60,7 +63,7 @@ class EventParser:
 
     def __init__(self) -> None:
         self._line = bytearray()
-        self._data = bytearray()
+        self._data = io.BytesIO()
         self._kind = b""
         self._after_cr = False
         self._at_start = True
@@ -86,23 +89,30 @@ class EventParser:
     def _end_line(self) -> bytes:
         line, self._line = self._line, bytearray()
         if self._at_start:
-            line, self._at_start = line.removeprefix(b"\xef\xbb\xbf"), False
+            self._at_start = False
+            if line.startswith(codecs.BOM_UTF8):
+                del line[: len(codecs.BOM_UTF8)]
         if not line:
-            data = bytes(self._data[:-1]) if self._kind in (b"", b"message") else b""
-            self._data, self._kind, self._last_complete_id = bytearray(), b"", self._id
-            return data
-        name, _, value = line.partition(b":")
-        value = value.removeprefix(b" ")
+            return self._end_event()
+        if field := _FIELD.match(line):
+            self._set(bytes(field[1]), memoryview(line)[field.end() :])  # a line may be megabytes
+        return b""
+
+    def _set(self, name: bytes, value: memoryview) -> None:
         if name == b"data":
-            self._data += value
-            self._data += b"\n"
+            self._data.writelines((value, b"\n"))
         elif name == b"event":
             self._kind = bytes(value)
         elif name == b"id":
             self._id = bytes(value)
-        elif name == b"retry" and value.isdigit():
+        elif bytes(value).isdigit():
             self._wait_seconds = float(value) / 1000
-        return b""
+
+    def _end_event(self) -> bytes:
+        data, kind = self._data, self._kind
+        self._data, self._kind, self._last_complete_id = io.BytesIO(), b"", self._id
+        data.truncate(max(data.tell() - 1, 0))  # the last line's break
+        return data.getvalue() if kind in (b"", b"message") else b""
 
 
 def answers(message: Json, rpc_id: int | None) -> bool:
@@ -115,11 +125,11 @@ def answers(message: Json, rpc_id: int | None) -> bool:
 
 
 async def read_whole(chunks: AsyncIterator[bytes], decoder: Decoder, reply: HttpReply) -> None:
-    body = bytearray()
+    body = io.BytesIO()  # which hands over its buffer without a copy
     async for chunk in chunks:
         for piece in decoder.feed(chunk):
-            body += piece
-    reply.body = bytes(body)
+            body.write(piece)
+    reply.body = body.getvalue()
 
 
 async def read_answer(

@@ -13,6 +13,8 @@ MAX_DEPTH: Final = 100
 # Size alone does not bound memory: 16 MiB of `[],` parses to 340 MB of lists.
 MAX_PUNCTUATION: Final = 1_000_000
 
+HUNG_UP: Final = "closed the connection before it had answered"
+
 _NOT_PUNCTUATION = bytes(set(range(256)) - set(b"{[,:"))
 _TOO_DEEP = f"the reply is nested more than {MAX_DEPTH} levels deep"
 

@@ -18,7 +18,7 @@ from msgspec import Struct
 
 from adcp_grade.errors import UsageError
 from adcp_grade.http.body import Decoder, read_answer, read_whole, too_large
-from adcp_grade.http.reply import HttpFault, HttpReply
+from adcp_grade.http.reply import HUNG_UP, HttpFault, HttpReply
 from adcp_grade.options import Network
 from adcp_grade.urls import is_loopback, origin, request_target
 from adcp_grade.version import VERSION
@@ -239,7 +239,7 @@ def _fault(error: Exception, where: str) -> HttpFault:
     closed = any(word in str(error) for word in ("disconnected", "closed"))
     if isinstance(error, httpx.RemoteProtocolError) and not closed:
         return HttpFault("malformed", f"the reply from {where} is not valid HTTP: {error}")
-    return HttpFault("unreachable", f"{where} closed the connection before it had answered")
+    return HttpFault("unreachable", f"{where} {HUNG_UP}")
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

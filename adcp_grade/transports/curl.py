@@ -5,7 +5,7 @@ import shlex
 
 from adcp_grade.options import Credential, variable_for
 from adcp_grade.transports.channel import Channel, Rpc
-from adcp_grade.urls import origin, request_target
+from adcp_grade.urls import is_loopback, origin, request_target
 
 _BREAK = " \\\n  "
 
@@ -38,6 +38,8 @@ def _command(channel: Channel, url: str, words: list[str]) -> str:
 def _curl(channel: Channel, url: str) -> str:
     network = channel.http.network
     words = ["curl", "-sSg", "-m", f"{network.timeout:g}", origin(url) + request_target(url)]
+    if is_loopback(url):
+        words += ["--noproxy", "*"]
     files = {"--cacert": network.ca_file}
     if origin(url) == origin(channel.agent_url) or url == channel.principal.credential.token_url:
         files |= {"--cert": network.client_cert, "--key": network.client_key}

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 from adcp_grade.errors import NoVerdictError
 from adcp_grade.exchange import Exchange
 from adcp_grade.http import HttpClient, HttpFault
+from adcp_grade.http.reply import HUNG_UP
 from adcp_grade.jsonvalue import as_object
 from adcp_grade.options import Credential, ProtocolName
 from adcp_grade.redaction import Redactor
@@ -122,7 +123,11 @@ def _explain(
     if last.operation == "tools/list":
         return NoVerdictError("unreachable", f"tools/list failed at {last.url}: {cause(last)}.")
     if _is_conclusive(last):
-        return NoVerdictError("unreachable", f"Cannot reach the agent: {cause(last)}.")
+        message = f"Cannot reach the agent: {cause(last)}."
+        # In TLS 1.3 a client is refused after the handshake, and the alert is often lost.
+        if last.url.lower().startswith("https:") and HUNG_UP in message:
+            message += " If it wants a client certificate, check --client-cert and --client-key."
+        return NoVerdictError("unreachable", message)
     telling = next((each for each in attempts if each.status not in (404, 405)), attempts[0])
     return NoVerdictError(
         "unreachable",

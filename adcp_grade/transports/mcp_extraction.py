@@ -1,5 +1,6 @@
 """From an MCP tool result to the AdCP payload, in the order that the spec gives clients."""
 
+import re
 from collections.abc import Iterator
 
 from adcp_grade.exchange import Exchange
@@ -7,21 +8,30 @@ from adcp_grade.http import HttpFault, parse_json
 from adcp_grade.jsonvalue import JsonObject, as_text, objects_in
 from adcp_grade.transports.jsonrpc import adcp_error_in, mark_error
 
+_OPENS_AN_OBJECT = re.compile(r"\s*\{")
+_MAX_BYTES_KEPT_TWICE = 2**20
+
 
 def extract(exchange: Exchange, result: JsonObject) -> None:
     structured = result.get("structuredContent")
-    items = objects_in(result.get("content"))
-    texts = [as_text(item.get("text")) for item in items if item.get("type") == "text"]
+    items = [
+        item
+        for item in objects_in(result.get("content"))
+        if item.get("type") == "text" and as_text(item.get("text"))
+    ]
     if result.get("isError"):
-        _extract_error(exchange, structured if isinstance(structured, dict) else None, texts)
+        _extract_error(exchange, structured if isinstance(structured, dict) else None, items)
         return
-    for payload in [structured] if isinstance(structured, dict) else _objects(texts):
+    unflagged = None
+    for payload in [structured] if isinstance(structured, dict) else _objects(items):
+        if len(payload) == 1 and payload.get("adcp_error"):
+            unflagged = payload
+            continue
         exchange.data = payload
-        if payload.keys() != {"adcp_error"}:
-            exchange.extraction = "structured_content" if payload is structured else "text_fallback"
-            return
-    if exchange.data is not None:
-        exchange.extraction = "error"
+        exchange.extraction = "structured_content" if payload is structured else "text_fallback"
+        return
+    if unflagged:
+        exchange.data, exchange.extraction = unflagged, "error"
         exchange.extraction_note = "the result holds only adcp_error, but does not set isError"
     elif result.get("resultType", "complete") != "complete":
         exchange.extraction_note = "the result asks the MCP client for input and has no payload"
@@ -29,25 +39,32 @@ def extract(exchange: Exchange, result: JsonObject) -> None:
         exchange.extraction_note = "the result has no structuredContent and no JSON object as text"
 
 
-def _extract_error(exchange: Exchange, structured: JsonObject | None, texts: list[str]) -> None:
+def _extract_error(
+    exchange: Exchange, structured: JsonObject | None, items: list[JsonObject]
+) -> None:
+    prose = [item for item in items if not _OPENS_AN_OBJECT.match(item["text"])]
     payload, error = structured, adcp_error_in(structured)
     if error is None:
-        for candidate in _objects(texts):
+        for candidate in _objects(items):
             error = adcp_error_in(candidate)
             if structured is None and (payload is None or error):
                 payload = candidate
             if error:
                 break
-    prose = (text for text in texts if not text.lstrip().startswith("{"))
-    mark_error(exchange, payload, "\n".join(prose if payload else texts))
+    mark_error(exchange, payload, "\n".join(item["text"] for item in (prose if payload else items)))
     exchange.adcp_error = error
 
 
-def _objects(texts: list[str]) -> Iterator[JsonObject]:
-    for text in texts:
-        if text.lstrip().startswith("{"):
-            try:
-                yield parse_json(text.encode())
-            except HttpFault as error:
-                if error.fault.kind == "too_large":
-                    raise
+def _objects(items: list[JsonObject]) -> Iterator[JsonObject]:
+    for item in items:
+        if not _OPENS_AN_OBJECT.match(item["text"]):
+            continue
+        raw = item["text"].encode()
+        if len(raw) > _MAX_BYTES_KEPT_TWICE:
+            # No report shows a text this long, and Python may hold it at four bytes a character.
+            item["text"] = f"[{len(raw)} bytes of text, read as JSON]"
+        try:
+            yield parse_json(raw)
+        except HttpFault as error:
+            if error.fault.kind == "too_large":
+                raise
