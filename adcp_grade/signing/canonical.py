@@ -18,6 +18,7 @@ _HOST_AND_PORT = re.compile(r"(\[[0-9A-Fa-f:.]+\]|[^:\[\]]+)(?::([0-9]{0,5}))?")
 _PRINTABLE_ASCII = re.compile(r"[!-~]*")
 _ESCAPE = re.compile(r"%([0-9A-Fa-f]{2})")
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
+_MAX_PORT = 65535
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
@@ -47,6 +48,8 @@ def canonical_authority(scheme: str, authority: str) -> str:
     except ValueError as error:
         raise _malformed(authority, str(error)) from error
     port = int(parts[2]) if parts[2] else _DEFAULT_PORTS[scheme]
+    if port > _MAX_PORT:
+        raise _malformed(authority, f"its port is over {_MAX_PORT}")
     return host if port == _DEFAULT_PORTS[scheme] else f"{host}:{port}"
 
 

@@ -71,7 +71,9 @@ class Probe:
             or self.policy.misfit(vector, adapted=adapted)
             or withheld(step.id, vector, env.options, turn.run.planned.kit.operator_values)
         ):
-            raise SkipStep(skip.reason, skip.detail)
+            has_twin = any(each.id == step.id + ADAPTED for each in turn.phase.steps)
+            note = f" {step.id}{ADAPTED} stands in for it." if has_twin else ""
+            raise SkipStep(skip.reason, skip.detail + note)
         self._resigner = Resigner(
             vector,
             read_test_keys(folder / FOLDER / "keys.json"),

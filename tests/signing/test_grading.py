@@ -80,6 +80,7 @@ def test_vectors_are_chosen_by_what_they_sign(speaks, policy, misfits):
     if policy == "required":
         plain = [outcomes(result)[f"positive-001-plain{suffix}"] for suffix in ("", "-adapted")]
         assert plain == [MISFIT, "passed"]
+        assert "-adapted stands in" in steps_by_id(result)["positive-001-plain"].skip.detail
 
 
 def test_the_operators_digest_policy_overrides_the_declared_one():

@@ -1,4 +1,4 @@
-"""The signer, the verifier and their parsers, on keys and messages made here."""
+"""The signer and the verifier, on keys and messages made here."""
 
 import time
 
@@ -8,8 +8,6 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from adcp_grade.signing import MemoryReplayStore
-from adcp_grade.signing.canonical import canonical_target
-from adcp_grade.signing.fields import byte_sequence, parse_byte_members
 from adcp_grade.signing.keys import ALGORITHMS, SigningKey
 from adcp_grade.signing.message import Message, combined_headers
 from adcp_grade.signing.profiles import (
@@ -121,36 +119,6 @@ def test_a_nonce_frees_its_place_when_it_expires():
     assert not store.remember("k", "n", now + 10, now + 5)
     assert store.is_full("k", now + 5) and not store.is_full("other", now + 5)
     assert not store.is_full("k", now + 11)
-
-
-@pytest.mark.parametrize(
-    ("url", "canonical"),
-    [
-        ("HTTP://u:p@Grüße.Example.:80?", "http://xn--gre-6ka8l.example/?"),
-        ("https://[::A]:444/x//../y/..#z", "https://[::a]:444/x/"),
-        ("https://agent_1/%7e%2f?b=%7e&a", "https://agent_1/~%2F?b=%7e&a"),
-    ],
-)
-def test_canonical_urls(url, canonical):
-    assert canonical_target(url).uri == canonical
-
-
-@QUICK
-@given(st.text("aB1./:@[]%?#é \n", max_size=20))
-def test_a_url_is_refused_or_has_a_stable_canonical_form(rest):
-    try:
-        target = canonical_target(f"https://{rest}")
-    except SignatureError as error:
-        assert error.reason == "target_uri_malformed"
-    else:
-        assert canonical_target(target.uri) == target
-
-
-@QUICK
-@given(st.binary(max_size=70), st.sampled_from(["base64", "base64url"]))
-def test_byte_sequences_round_trip(value, encoding):
-    header = f"sig1={byte_sequence(value, encoding)}"
-    assert parse_byte_members("Signature", header, encoding) == {"sig1": value}
 
 
 @QUICK

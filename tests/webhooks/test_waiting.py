@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from tests.support import outcomes, step, steps_by_id, storyboard
+from tests.support import error, outcomes, step, steps_by_id, storyboard
 from tests.webhooks.sender import (
     BRIEF,
     Seller,
@@ -96,9 +96,20 @@ def test_a_subscription_counts_only_deliveries_since_the_trigger():
 
 
 def test_nothing_is_awaited_after_a_failed_trigger():
-    with Seller(silent, reply={"adcp_error": {"code": "INVALID_REQUEST"}}) as seller:
+    with Seller(silent, reply=error("INVALID_REQUEST")) as seller:
         result = run(seller, trigger(), wait("expect_no_webhook"))
     assert outcomes(result) == {"buy": "failed", "wait": "prerequisite_failed"}
+
+
+def test_a_wait_in_a_branch_not_taken_holds_nothing_up():
+    quiet = wait("expect_no_webhook", id="quiet", after="read", stateful=True)
+    phases = [
+        {"id": "branch", "optional": True, "steps": [trigger("read", "get_products"), quiet]},
+        {"id": "main", "steps": [trigger(), wait(SIGNED, stateful=True)]},
+    ]
+    with Seller(tools={"get_products": error("INVALID_REQUEST")}) as seller:
+        found = outcomes(run(seller, boards=[storyboard(phases=phases)]))
+    assert (found["quiet"], found["wait"]) == ("prerequisite_failed", "passed")
 
 
 def test_silence_passes_and_a_webhook_fails_at_once():
