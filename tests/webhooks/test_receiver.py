@@ -16,7 +16,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from adcp_grade import report
 from adcp_grade.errors import UsageError
 from adcp_grade.webhooks import receiver
-from tests.support import error, outcomes, step, steps_by_id
+from tests.support import ScriptedAgent, error, outcomes, step, steps_by_id
 from tests.webhooks.sender import (
     BRIEF,
     LIMIT,
@@ -181,8 +181,9 @@ def test_behind_a_proxy_the_advertised_url_is_what_is_signed(inner_prefix, signs
 @pytest.mark.parametrize("fault", ["wrong port", "no TLS"])
 def test_a_public_url_that_leads_nowhere_is_a_setup_problem(waiting, fault):
     port = free_port()
-    url = f"https://127.0.0.1:{port}" if fault == "no TLS" else f"http://127.0.0.1:{free_port()}"
-    result = waited(silent, waiting, port=port, public_url=url)
+    with ScriptedAgent() as elsewhere:
+        url = f"https://127.0.0.1:{port}" if fault == "no TLS" else elsewhere.origin
+        result = waited(silent, waiting, port=port, public_url=url)
     assert verdict(result) == "receiver_unusable"
     assert OPTION in result.skip.detail and f"http://127.0.0.1:{port}" in result.skip.detail
 
