@@ -15,7 +15,7 @@ from adcp_grade.engine.run import Run
 from adcp_grade.engine.session import open_session
 from adcp_grade.engine.single_step import StepState, grade_one_step
 from adcp_grade.errors import NoVerdictError, UsageError
-from adcp_grade.events import Event, Observer
+from adcp_grade.events import Event, Note, Observer
 from adcp_grade.jsonvalue import JsonObject
 from adcp_grade.options import RunOptions
 from adcp_grade.plugins import load_plugins
@@ -51,7 +51,7 @@ async def run_async(
     stop: asyncio.Event | None = None,
 ) -> RunResult:
     """`run`, inside a running event loop. Setting `stop` ends it early."""
-    with _prepared(options) as redactor:
+    with _prepared(options, observer) as redactor:
         grading = Run(options, redactor, observer or _ignore, verbose=verbose)
         return await grading.until(stop or asyncio.Event())
 
@@ -63,7 +63,7 @@ def dry_run(options: RunOptions, observer: Observer | None = None) -> DryRun:
         async with open_session(options, redactor, observer or _ignore) as session:
             return describe_plan(session)
 
-    with _prepared(options) as redactor:
+    with _prepared(options, observer) as redactor:
         return _wait_for(plan(redactor))
 
 
@@ -113,7 +113,7 @@ def _ignore(_: Event) -> None:
 
 
 @contextmanager
-def _prepared(options: RunOptions) -> Iterator[Redactor]:
+def _prepared(options: RunOptions, observer: Observer | None = None) -> Iterator[Redactor]:
     """Check the input before anything is sent, and keep credentials out of any error."""
     redactor = Redactor.for_run(options)
     try:
@@ -121,6 +121,11 @@ def _prepared(options: RunOptions) -> Iterator[Redactor]:
         load_plugins(options.plugins)
         if options.files:
             _lint(options)
+        if options.test_kit and observer:
+            from adcp_grade.lint import misspelt_kit_keys
+
+            for finding in misspelt_kit_keys(options.test_kit):
+                observer(Note(redactor.text(str(finding))))
         yield redactor
     except (UsageError, NoVerdictError) as error:
         error.args = (redactor.text(str(error)),)

@@ -48,6 +48,15 @@ def lint_paths(paths: Iterable[Path | str], context: Collection[str] = ()) -> li
     return list(dict.fromkeys(findings))
 
 
+def misspelt_kit_keys(path: Path) -> list[Finding]:
+    """A kit may hold any key, so a near miss of a known one would be ignored in silence."""
+    document = read_document(path)
+    return [
+        Finding(str(path), document.line_of(problem.at), problem.severity, problem.message)
+        for problem in shape_problems(document.data, kit_schema())
+    ]
+
+
 def _yaml_under(top: Path) -> list[Path]:
     files: list[Path] = []
     for folder, inner, names in os.walk(top, onerror=_refuse_unreadable):

@@ -7,6 +7,7 @@ from adcp_grade.checks import failed
 from adcp_grade.exchange import Exchange
 from adcp_grade.jsonvalue import Json, JsonObject, is_number
 from adcp_grade.results import ValidationResult
+from adcp_grade.skips import SkipStep
 from adcp_grade.steps.base import StepOutcome
 from adcp_grade.steps.call import unexpected_ending
 from adcp_grade.steps.sending import build_request, send
@@ -20,6 +21,8 @@ _DEFAULT_PAUSE, _SHORTEST_PAUSE = 0.2, 0.05
 async def call_in_parallel(turn: Turn) -> StepOutcome:
     step, dispatch = turn.step, turn.step.parallel_dispatch
     assert dispatch
+    if dispatch.mode == "distributed":
+        raise SkipStep("not_applicable", "It needs several processes; this grader races in one.")
     request = await build_request(turn, turn.task, step.sample_request)
     copies = [
         request if dispatch.same_idempotency_key else with_fresh_key(request)

@@ -134,7 +134,7 @@ class StoryboardRun:
 
     def transport(self, key: str, replica: int, credential: Credential | None) -> Transport:
         """This storyboard's own conversation with a replica, as the operator or another."""
-        slot = (key, replica, credential and (credential.secret or ""))
+        slot = (key, replica, None if credential is None else credential.secret or "")
         if slot not in self.transports:
             self.transports[slot] = self.env.agents[key].replicas[replica].fork(credential)
         return self.transports[slot]

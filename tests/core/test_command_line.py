@@ -105,3 +105,12 @@ def test_the_rerun_command_repeats_the_failure(agent, flags):
     again = cli(*command[1:], "--json")
     assert again.returncode == 1
     assert json.loads(again.stdout)["storyboards"][0]["context"]["note"] == "it's"
+
+
+def test_a_misspelt_key_in_the_operators_kit_is_pointed_out(agent, flags, tmp_path):
+    kit = tmp_path / "kit.yaml"
+    kit.write_text("auth:\n  probe_tsak: list_creatives\n")
+    done = cli("run", agent.url, *flags, "--test-kit", kit)
+    assert done.returncode == 0
+    assert "kit.yaml:2" in done.stderr
+    assert "Did you mean 'probe_task'?" in done.stderr

@@ -243,3 +243,8 @@ def test_an_erratum_can_excuse_one_way_of_failing(monkeypatch, reply, outcome):
     check = {"check": "field_present", "path": "task_id"}
     only = step("s", "get_products", check, context_outputs=[{"key": "id", "path": "id"}])
     assert outcomes(graded(storyboard(only), tools={"get_products": reply})[0]) == {"s": outcome}
+
+
+def test_a_race_across_processes_is_not_graded_from_one():
+    board = storyboard(step("s", parallel_dispatch={"count": 2, "mode": "distributed"}))
+    assert outcomes(graded(board)[0]) == {"s": "not_applicable"}
