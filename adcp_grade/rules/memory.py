@@ -90,7 +90,10 @@ class Memory:
                 self._note_write(storyboard, exchange)
             key = as_text(request.get("idempotency_key"))
             if key and not exchange.refused:
-                self.keys.setdefault(key, None if exchange.fault else key_use(request, reply))
+                # A batch whose every item failed may count as an error, which is not stored.
+                actions = paths.resolve_all(list(reply.values()), "[*][*].action")
+                is_unsure = exchange.fault or (actions and all(a == "failed" for a in actions))
+                self.keys.setdefault(key, None if is_unsure else key_use(request, reply))
 
     def _note_controller(self, storyboard: str, params: JsonObject) -> None:
         buy_id, creative_id = (as_text(params.get(key)) for key in ("media_buy_id", "creative_id"))
@@ -143,7 +146,7 @@ def _booked(request: JsonObject, reply: JsonObject) -> Buy:
     for asked, _, given in paired(request, reply):
         context = {"context": asked["context"]} if "context" in asked else {}
         packages[_short(given.get("package_id"))] = _terms_of(asked | given) | context
-    terms = {k: request[k] for k in ("start_time", "end_time", "context") if k in request}
+    terms = {k: v for k, v in request.items() if k in ("start_time", "end_time", "context")}
     terms |= {key: _short(reply.get(key)) for key in ("confirmed_at", "currency")}
     is_summed = "total_budget" not in request
     return Buy(terms, packages, request.get("account"), is_summed, _revision(reply))

@@ -215,7 +215,7 @@ def flight_is_ordered(call: Call) -> Findings:
 
 @rule.on("result", "History is newest first, and no longer than asked for", READ)
 def history_is_ordered(call: Call) -> Findings:
-    most = call.request.get("include_history")
+    most = paths.resolve(call.request, "include_history")
     for at, shown in entries(call.reply, "media_buys"):
         if history := as_list(shown.get("history")):
             numbers = list(filter(is_number, paths.resolve_all(history, "[*].revision")))

@@ -46,7 +46,9 @@ def rejection_has_reason(call: Call) -> Findings:
 @rule.on("result", "log_event counts the events sent", "log_event")
 def events_are_counted(call: Call) -> Findings:
     sent = len(as_list(call.request.get("events")))
-    received, processed = call.reply.get("events_received"), call.reply.get("events_processed")
+    received, processed = (
+        paths.resolve(call.reply, f"events_{n}") for n in ("received", "processed")
+    )
     yield expect(same(sent, received), "events_received", "It is not those sent.", sent, received)
     fits = is_number(processed) and processed <= sent
     yield expect(

@@ -5,7 +5,18 @@ summary: Declaring accounts is safe to retry, and their list pages and filters.
 track: extra
 required_tools: [sync_accounts, list_accounts]
 prerequisites: {test_kit: test_kits/extra.yaml}
+context: {billing: operator}
 phases:
+  - id: billing
+    requires_capability: {path: "account.supported_billing[0]", present: true}
+    steps:
+      - id: capabilities
+        title: The agent says whom it can bill
+        task: get_adcp_capabilities
+        doc_ref: /protocol/get_adcp_capabilities
+        context_outputs: [{name: billing, path: "account.supported_billing[0]"}]
+        validations: [{check: status_code}]
+
   - id: declaring
     optional: true
     steps:
@@ -19,13 +30,13 @@ phases:
             - &first
               brand: {domain: acmeoutdoor.example}
               operator: pinnacle-agency.example
-              billing: operator
-            - {brand: {domain: novamotors.example}, operator: pinnacle-agency.example, billing: operator}
+              billing: $context.billing
+            - {brand: {domain: novamotors.example}, operator: pinnacle-agency.example, billing: $context.billing}
         context_outputs: [{name: declared, path: accounts}]
         validations: [{check: status_code}]
 
   - id: retrying
-    skip_if: "!context.declared"
+    skip_if: "!context.declared || context.declared[0].action == 'failed'"
     requires_capability: {path: adcp.idempotency.supported, equals: true}
     steps:
       - id: retry
@@ -56,7 +67,7 @@ phases:
 
   - id: bank_details
     optional: true
-    skip_if: "!context.declared"
+    skip_if: "!context.declared || context.declared[0].action == 'failed'"
     steps:
       - id: rehearse
         title: Rehearse a declaration with bank details, which must not come back
@@ -67,7 +78,7 @@ phases:
           accounts:
             - brand: {domain: acmeoutdoor.example}
               operator: pinnacle-agency.example
-              billing: operator
+              billing: $context.billing
               billing_entity:
                 legal_name: Pinnacle Agency
                 bank: {account_holder: Pinnacle Agency, iban: GB82WEST12345698765432}

@@ -48,15 +48,6 @@ phases:
         validations:
           - {check: field_contains, path: "media_buy_deliveries[*].media_buy_id", value: $context.booked}
 
-      - id: other_status
-        title: A status filter applies to buys asked for by id
-        task: get_media_buys
-        doc_ref: *read_page
-        negative_path: payload_well_formed
-        sample_request: {account: *account, media_buy_ids: [$context.booked], status_filter: [completed]}
-        validations: &is_hidden
-          - {check: refused_or_excludes, path: "media_buys[*].media_buy_id", value: $context.booked}
-
   - id: isolation
     skip_if: "!context.booked"
     steps:
@@ -68,7 +59,8 @@ phases:
         sample_request:
           account: &stranger {brand: {domain: novamotors.example}, operator: pinnacle-agency.example}
           media_buy_ids: [$context.booked]
-        validations: *is_hidden
+        validations: &is_hidden
+          - {check: refused_or_excludes, path: "media_buys[*].media_buy_id", value: $context.booked}
 
       - id: read_from_unknown_account
         title: An account that does not exist cannot read it

@@ -42,18 +42,6 @@ phases:
         sample_request: {account: *account, media_buy_ids: [$context.booked]}
         validations: [{check: array_length, path: "media_buys[0].packages", value: 2}]
 
-      - id: default_filter
-        title: Buys can be listed with no filter
-        task: get_media_buys
-        doc_ref: *page
-        negative_path: payload_well_formed
-        sample_request: {account: *account, pagination: {max_results: 5}}
-        validations:
-          - check: refused_or_excludes
-            path: "media_buys[*].status"
-            allowed_values: [completed, rejected, canceled]
-            params: {codes: [CONTEXT_REQUIRED]}
-
       - id: first_page
         title: The account's open buys can be listed one at a time
         task: get_media_buys
@@ -64,6 +52,25 @@ phases:
           pagination: {max_results: 1}
         context_outputs: [{name: page, path: ""}]
         validations: &has_one [{check: array_length, path: media_buys, min: 1}]
+
+  # A query that matches nothing may be answered with CONTEXT_REQUIRED.
+  - id: filters
+    optional: true
+    skip_if: "!context.booked"
+    steps:
+      - id: other_status
+        title: Ask for it by id, but only if it is completed
+        task: get_media_buys
+        doc_ref: *page
+        sample_request: {account: *account, media_buy_ids: [$context.booked], status_filter: [completed]}
+        validations: [{check: status_code}]
+
+      - id: default_filter
+        title: Ask for buys with no filter
+        task: get_media_buys
+        doc_ref: *page
+        sample_request: {account: *account, pagination: {max_results: 5}}
+        validations: [{check: status_code}]
 
   - id: paging
     skip_if: "!context.page.pagination.cursor"

@@ -1,0 +1,163 @@
+"""Each rule holds for conforming traffic and breaks for faulty traffic."""
+
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from adcp_grade import paths
+from adcp_grade.exchange import Fault
+from adcp_grade.jsonvalue import MISSING, walk
+from adcp_grade.rules import RULES
+from adcp_grade.rules.values import path_of
+from tests.extra import cases
+from tests.extra.cases import CAPABILITIES, CASES, DECLARATIONS, TOOLS, Turn, book, read, update
+from tests.extra.judging import broken, edited, judge, missed, observation, profile, write_schemas
+
+
+@pytest.fixture(scope="module")
+def schemas(tmp_path_factory):
+    return write_schemas(tmp_path_factory.mktemp("schemas"))
+
+
+def assert_broken(step):
+    assert missed(step)
+    assert step.outcome == ("passed" if RULES[step.step_id].advisory else "failed")
+    assert step.spec_url.endswith(RULES[step.step_id].page)
+
+
+def test_every_rule_has_a_case():
+    assert {*CASES, *DECLARATIONS} == {*RULES}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_rule_on_exchanges(name, schemas):
+    *history, last = CASES[name]["turns"]
+
+    assert judge(schemas=schemas)[name].outcome == "skipped"
+    conforming = judge(*history, last, schemas=schemas)[name]
+    assert (conforming.outcome, missed(conforming)) == ("passed", [])
+    for edits in CASES[name]["breaks"]:
+        assert_broken(judge(*history, broken(last, edits), schemas=schemas)[name])
+
+
+@pytest.mark.parametrize(("name", "fault"), DECLARATIONS.items())
+def test_a_rule_on_declarations(name, fault, schemas):
+    is_tool = isinstance(fault, str)
+    faulty = profile(tools=TOOLS - {fault}) if is_tool else profile(edited(CAPABILITIES, fault))
+
+    assert judge(schemas=schemas)[name].outcome == "passed"
+    assert_broken(judge(schemas=schemas, profiles=[faulty])[name])
+
+
+SEED = Turn("comply_test_controller", {"params": {"media_buy_id": "b1"}}, {"success": True})
+CHANGE = {"packages": [{"package_id": "k0", "budget": 200}]}
+RAISED = read(packages=[cases.RAISED])
+TIMED_OUT = replace(update(CHANGE), exchange={"fault": Fault("timeout", "late"), "data": None})
+FAILED_TASK = {"task_type": "create_media_buy", "status": "failed", "error": {"code": "X"}}
+FAILED_SYNC = Turn("sync_accounts", {"idempotency_key": "k"}, {"accounts": [{"action": "failed"}]})
+ELSEWHERE = {"account": {"account_id": "other"}}
+
+LEGAL = {
+    "an update awaits approval": (
+        "budget_kept",
+        book(),
+        update(CHANGE, implementation_date=None),
+        read(),
+    ),
+    "an update was submitted": ("budget_kept", book(), update(CHANGE, status="submitted"), RAISED),
+    "an update timed out": ("budget_kept", book(), TIMED_OUT, RAISED),
+    "an update was refused": (
+        "budget_kept",
+        book(),
+        cases.refusal(request=update(CHANGE).request, task="update_media_buy"),
+        read(),
+    ),
+    "the controller changed the buy": ("status_kept", book(), cases.PAUSE, SEED, read()),
+    "the status is cached": ("status_kept", book(), cases.PAUSE, read(status_as_of=cases.START)),
+    "a pending buy stays pending": (
+        "update_changes_status",
+        update({"paused": True}, media_buy_status="pending_start"),
+    ),
+    "an update changed nothing": (
+        "revision_increases",
+        book(),
+        update({"paused": False}, revision=3),
+    ),
+    "a batch that failed whole is run again": ("retry_is_marked", FAILED_SYNC, FAILED_SYNC),
+    "a replay is not a second buy": ("buy_id_is_new", book(), cases.RETRY),
+    "another account reuses a key": ("key_reuse_is_refused", book(), book(request=ELSEWHERE)),
+    "another account sees nothing": (
+        "buy_is_readable",
+        book(),
+        broken(read(ELSEWHERE | {"media_buy_ids": ["b1"]}), {"media_buys": []}),
+    ),
+    "delivery is simulated": (
+        "totals_add_up",
+        SEED,
+        broken(cases.REPORT, {f"{cases.DELIVERY}.totals.spend": 9}),
+    ),
+    "a poll reports a failed task": (
+        "error_is_structured",
+        Turn("get_task_status", {}, FAILED_TASK),
+    ),
+    "a gateway refuses": (
+        "context_echoed_on_error",
+        broken(cases.refusal(), {"context": MISSING, "@status": 429}),
+    ),
+    "a replay is marked in MCP metadata": (
+        "retry_is_marked",
+        book(),
+        broken(book(), {"@envelope": {"result": {"_meta": {"replayed": True}}}}),
+    ),
+    "a storyboard spells its key out": (
+        "first_reply_is_unmarked",
+        observation(book(replayed=True), sample_request={"idempotency_key": "key-1"}),
+    ),
+    "another storyboard reads the buy": (
+        "budget_kept",
+        book(),
+        observation(RAISED, storyboard="other"),
+    ),
+}
+
+
+@pytest.mark.parametrize("situation", LEGAL)
+def test_what_the_spec_allows_is_no_breach(situation):
+    name, *traffic = LEGAL[situation]
+
+    assert missed(judge(*traffic)[name]) == []
+
+
+def test_an_agent_that_promises_no_idempotency_is_not_held_to_it():
+    agent = profile(edited(CAPABILITIES, {"adcp.idempotency.supported": False}))
+
+    steps = judge(book(), book(media_buy_id="b2"), profiles=[agent])
+
+    assert steps["retry_gets_first_reply"].skipped
+
+
+JSON = st.recursive(
+    st.none()
+    | st.booleans()
+    | st.integers(-(2**63), 2**63)
+    | st.floats(allow_nan=False, allow_infinity=False)
+    | st.sampled_from(["", "b1", "k0", "²", "0001-01-01T00:00:00+23:00", "2099-01-01T00:00:00"]),
+    lambda inner: (
+        st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["id", "code"]), inner)
+    ),
+    max_leaves=3,
+)
+
+
+@settings(derandomize=True, max_examples=400, deadline=None, database=None)
+@given(data=st.data(), value=JSON)
+def test_no_reply_of_any_shape_crashes_a_rule(data, value):
+    turns = list(data.draw(st.sampled_from([each["turns"] for each in CASES.values()])))
+    at = data.draw(st.integers(0, len(turns) - 1))
+    trail = data.draw(st.sampled_from([trail for trail, _ in walk(turns[at].reply) if trail]))
+    reply = paths.assign(turns[at].reply, path_of(list(map(str, trail))), value)
+    turns[at] = replace(turns[at], reply=reply)
+
+    assert judge(*turns).keys() == RULES.keys()
