@@ -1,5 +1,6 @@
-"""python catalogue.py PORT PRODUCTS: an MCP agent that answers at once, with that many products."""
+"""python catalogue.py PRODUCTS: an MCP agent on $PORT that answers at once, with that many."""
 
+import os
 import sys
 
 import orjson
@@ -66,4 +67,4 @@ def application(size: int) -> web.Application:
 
 
 if __name__ == "__main__":
-    web.run_app(application(int(sys.argv[2])), host="127.0.0.1", port=int(sys.argv[1]))
+    web.run_app(application(int(sys.argv[1])), host="127.0.0.1", port=int(os.environ["PORT"]))

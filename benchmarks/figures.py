@@ -8,6 +8,7 @@ from tests.interop.installs import HarnessError
 from tests.interop.processes import Finished
 
 COST_COLUMNS = ("Wall s", "CPU s", "Peak MB")
+RATIO_COLUMNS = ("Wall", "CPU", "Memory")
 
 
 class Cost(NamedTuple):

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from statistics import geometric_mean, median
 from typing import NamedTuple
 
-from benchmarks.figures import COST_COLUMNS, Cost, median_cost, print_table
+from benchmarks.figures import COST_COLUMNS, RATIO_COLUMNS, Cost, median_cost, print_table
 from tests.interop import differences
 from tests.interop.agents import Running, running
-from tests.interop.graders import Graded, grade, peer_grade, peer_run
+from tests.interop.graders import Graded, grade, peer, peer_command, peer_grade
 from tests.interop.processes import Finished
 
 AGENTS = ("signals", "seller-guaranteed", "python-seller")
@@ -17,6 +17,7 @@ PEER, OFFICIAL, ALL = "the peer", "--suite official", "--suite all"
 class Measured(NamedTuple):
     cost: Cost
     requests: int
+    storyboards_graded: int
     steps_graded: int
 
 
@@ -28,7 +29,7 @@ def _measure(agent: Running, rounds: int) -> dict[str, Measured]:
         ALL: grade(agent),
     }
     commands: dict[str, Callable[[], Finished]] = {
-        PEER: lambda: peer_run(agent),
+        PEER: lambda: peer(*peer_command(agent)),
         OFFICIAL: lambda: grade(agent, *OFFICIAL.split()).process,
         ALL: lambda: grade(agent).process,
     }
@@ -38,11 +39,13 @@ def _measure(agent: Running, rounds: int) -> dict[str, Measured]:
             before = agent.requests_served()
             runs[name].append(command())
             requests[name].append(agent.requests_served() - before)
+    graded = {name: differences.graded(result.verdicts) for name, result in first.items()}
     return {
         name: Measured(
             median_cost(runs[name]),
             round(median(requests[name])),
-            len(differences.graded(first[name].verdicts)),
+            len({step.rsplit("/", 2)[0] for step in graded[name]}),
+            len(graded[name]),
         )
         for name in commands
     }
@@ -54,9 +57,9 @@ def against_the_peer(rounds: int) -> None:
         with running(name) as agent:
             results[name] = _measure(agent, rounds)
     print_table(
-        ("Agent", "Grader", *COST_COLUMNS, "Requests", "Steps graded"),
+        ("Agent", "Grader", *COST_COLUMNS, "Requests", "Storyboards graded", "Steps graded"),
         (
-            (name, grader, *each.cost.cells(), each.requests, each.steps_graded)
+            (name, grader, *each.cost.cells(), *each[1:])
             for name, graders in results.items()
             for grader, each in graders.items()
         ),
@@ -65,6 +68,6 @@ def against_the_peer(rounds: int) -> None:
         ratios = {name: by[over].cost.times(by[OFFICIAL].cost) for name, by in results.items()}
         ratios["geometric mean"] = Cost(*map(geometric_mean, zip(*ratios.values(), strict=True)))
         print_table(
-            (f"{over} / {OFFICIAL}", "Wall", "CPU", "Memory"),
+            (f"{over} / {OFFICIAL}", *RATIO_COLUMNS),
             ((name, *ratio.ratio_cells()) for name, ratio in ratios.items()),
         )

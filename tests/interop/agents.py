@@ -7,13 +7,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from tests.interop.installs import COMPARED_SUITE, NPM_SDK, SDK_PYTHON, SUITES, call
+from adcp_grade.demo.door import TOKEN as DEMO_TOKEN
+from tests.interop.installs import COMPARED_SUITE, NPM_SDK, OURS, SDK_PYTHON, SUITES, call
 from tests.interop.isolation import require_isolation
 from tests.interop.processes import HERE, Command, Environment, scratch, server
 
 SERVERS = HERE / "servers"
 NODE = ("node", "--require", SERVERS / "observe.cjs")
 TOKEN = "sk_harness_do_not_use_in_prod"  # the one that the SDK's examples know
+PORT = "$PORT"  # in a command, stands for the agent's port
 ENDPOINTS = {"mcp": "/mcp", "a2a": "", "raw": ""}
 REQUEST_LINE = re.compile(r'"[A-Z]+ \S+ HTTP/1\.1"')
 
@@ -27,6 +29,7 @@ class Agent:
     upstream: str | None = None  # the SDK's mock of the platform behind it
     env: Environment = field(default_factory=dict)
     https_site: bool = False  # publishes documents under a certificate of its own
+    token: str = TOKEN
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,7 @@ AGENTS = {
     "python-seller": Agent((SDK_PYTHON, SERVERS / "seller.py"), env={"ADCP_SANDBOX": 1}),
     "signing-mcp": Agent((*NODE, SERVERS / "verifier.cjs")),
     "webhooks": Agent((*NODE, SERVERS / "sender.cjs"), https_site=True),
+    "demo": Agent((OURS, "demo", "--serve", "--port", PORT), token=DEMO_TOKEN),
 }
 AGENTS["seller-sandbox"] = replace(AGENTS["seller-non-guaranteed"], env={"ADCP_SANDBOX": 1})
 AGENTS["signing-raw"] = replace(AGENTS["signing-mcp"], protocol="raw")
@@ -66,14 +70,18 @@ for _name in ("signals", "seller-non-guaranteed", "python-seller"):
     AGENTS[f"{_name}-a2a"] = replace(AGENTS[_name], protocol="a2a")
 
 
+def running(name: str, **settings: str) -> contextlib.AbstractContextManager[Running]:
+    return serving(AGENTS[name], **settings)
+
+
 @contextlib.contextmanager
-def running(name: str, **settings: str) -> Iterator[Running]:
+def serving(agent: Agent, **settings: str) -> Iterator[Running]:
     require_isolation()
-    agent, port = AGENTS[name], next(_ports)
+    port = next(_ports)
     env = {
         "PORT": port,
         "PROTOCOL": agent.protocol,
-        "ADCP_AUTH_TOKEN": TOKEN,
+        "ADCP_AUTH_TOKEN": agent.token,
         "COMPLIANCE_DIR": SUITES / COMPARED_SUITE / "compliance",
         "NODE_ENV": "development",
         "PYTHONUNBUFFERED": 1,
@@ -82,12 +90,13 @@ def running(name: str, **settings: str) -> Iterator[Running]:
     }
     if agent.https_site:
         env |= {"SITE_PORT": next(_ports), **_certificate()}
+    command = [str(port) if word == PORT else word for word in agent.command]
     with contextlib.ExitStack() as stack:
         if agent.upstream:
             env["UPSTREAM_URL"] = stack.enter_context(_mock_platform(agent.upstream))
-        log = stack.enter_context(server(agent.command, port, env))
+        log = stack.enter_context(server(command, port, env))
         url = f"http://127.0.0.1:{port}{ENDPOINTS[agent.protocol]}"
-        yield Running(url, agent.protocol, TOKEN, log, env.get("SITE_CERT"))
+        yield Running(url, agent.protocol, agent.token, log, env.get("SITE_CERT"))
 
 
 @contextlib.contextmanager

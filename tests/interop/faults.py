@@ -59,7 +59,7 @@ def _our_run(case: Case) -> OurRun:
 
 def our_runs(cases: list[Case]) -> dict[Case, OurRun]:
     add_suite(COMPARED_SUITE)
-    with ThreadPoolExecutor(2) as busy, ThreadPoolExecutor(5) as idle:
+    with ThreadPoolExecutor(2) as busy, ThreadPoolExecutor(len(cases)) as idle:
         runs = {case: (idle if case.waits else busy).submit(_our_run, case) for case in cases}
     return {case: run.result() for case, run in runs.items()}
 

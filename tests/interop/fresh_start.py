@@ -5,8 +5,8 @@ import sys
 from collections.abc import Iterator
 
 from tests.interop.agents import running
-from tests.interop.graders import OURS, our_report, ours
-from tests.interop.installs import CHECKOUT, COMPARED_SUITE, NPM_CACHE, call
+from tests.interop.graders import our_report, ours
+from tests.interop.installs import CHECKOUT, COMPARED_SUITE, NPM_CACHE, OURS, call
 from tests.interop.processes import Environment, closed_url, measure, scratch
 
 
@@ -53,7 +53,7 @@ def first_run() -> Iterator[str]:
     with running("signals") as agent:
         arguments = (agent.url, "--allow-http", "--auth", agent.token, "--json")
         result = our_report(ours("run", *arguments, env=env))
-    official = sum(each["origin"] == "official" for each in result.storyboards)
-    print(f"a run with an empty store graded {official} official storyboards")
+    official = sum(s["passed_count"] for s in result.storyboards if s["origin"] == "official")
+    print(f"a run with an empty store passed {official} official steps")
     if not official or result.process.exit_code != 1:
         yield f"the run exited {result.process.exit_code}:\n{result.process.stderr}"

@@ -2,18 +2,16 @@
 
 import functools
 import json
-import sys
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from tests.interop.agents import Running
-from tests.interop.installs import COMPARED_SUITE, NPM_SDK, SUITES, HarnessError
+from tests.interop.installs import COMPARED_SUITE, NPM_SDK, OURS, SUITES, HarnessError
 from tests.interop.isolation import require_isolation
 from tests.interop.processes import HERE, Environment, Finished, measure
 
-OURS = Path(sys.executable).with_name("adcp-grade")
 PEER = NPM_SDK / "bin/adcp.js"
 GRADED = ("pass", "fail")
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 HOME = Path(os.environ.get("ADCP_GRADE_INTEROP_HOME") or CHECKOUT / ".interop").resolve()
+OURS = Path(sys.executable).with_name("adcp-grade")
 
 PEER_PACKAGE = "@adcp/sdk@14.0.0-beta.7"
 NPM_PINS = (

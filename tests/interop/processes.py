@@ -54,6 +54,7 @@ def environment(extra: Environment | None = None) -> dict[str, str]:
         "HOME": scratch(),
         "ADCP_GRADE_HOME": scratch() / "store",
         "ADCP_GRADE_SUITE_URL": closed_url(),
+        "ADCP_GRADE_DEBUG": 1,  # a crash prints its traceback
         "ADCP_SKIP_VERSION_CHECK": 1,
         "NODE_PATH": NODE_MODULES,
     }

@@ -8,8 +8,8 @@ from tests.interop.installs import COMPARED_SUITE
 
 # How many of the suite's vectors fit each verifier under each digest policy.
 APPLICABLE = {
-    "signing-raw": {"either": 34, "required": 1, "forbidden": 1},
-    "signing-mcp": {"either": 28, "required": 1, "forbidden": 1},
+    "signing-raw": {"either": 33, "required": 34, "forbidden": 31},
+    "signing-mcp": {"either": 28, "required": 29, "forbidden": 26},
 }
 SIGNATURE_STEP = "webhook_emission/signature_validity/expect_signature_valid"
 
@@ -32,7 +32,8 @@ def request_signing() -> Iterator[str]:
             code = result.process.exit_code
             print(f"{name}, digest {policy}: {passed} vectors passed, exit {code}")
             if (code, passed) != (0, applicable):
-                yield f"{name} ({policy}) should pass {applicable}; failed {sorted(result.failures)}"
+                failed = sorted(result.failures)
+                yield f"{name} ({policy}) should pass {applicable} and exit 0; failed: {failed}"
     with running("signals") as agent:
         result = grade_verifier(agent.url)
     print(f"signals, which verifies nothing: exit {result.process.exit_code}")

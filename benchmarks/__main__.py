@@ -1,0 +1,42 @@
+"""python -m benchmarks [PART ...] [--rounds N]"""
+
+import argparse
+import sys
+
+from benchmarks import commands, library, machine, scaling, whole_runs
+from tests.interop.installs import HarnessError, install
+from tests.interop.isolation import isolate
+
+PARTS = {
+    "runs": whole_runs.against_the_peer,
+    "commands": commands.against_the_peer,
+    "tools": commands.without_a_peer,
+    "api": library.calls,
+    "scaling": scaling.products_and_steps,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}; all")
+    parser.add_argument("--rounds", type=int, default=3, help="each figure is their median; 3")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts).difference(PARTS):
+        parser.error(f"no part is named {', '.join(sorted(unknown))}")
+    if arguments.rounds < 1:
+        parser.error("--rounds must be 1 or more")
+
+    sys.stdout.reconfigure(line_buffering=True)
+    try:
+        install()
+        isolate()
+        print(f"{machine.describe()} Rounds: {arguments.rounds}.\n")
+        for name in arguments.parts or PARTS:
+            print(f"## {name}\n")
+            PARTS[name](arguments.rounds)
+    except HarnessError as error:
+        sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    main()
