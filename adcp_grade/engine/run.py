@@ -95,7 +95,8 @@ class Run:
             self._rule_book = rules.RuleBook(
                 profiles, env.facts.schemas, env.facts.version, env.options.schema_mode
             )
-        self._notices = notices_for(next(iter(env.facts.profiles.values())), env.facts.schemas)
+        if replicas:  # a raw verifier declares nothing
+            self._notices = notices_for(next(iter(env.facts.profiles.values())), env.facts.schemas)
         self._observer(RunPlanned(len(session.plan.storyboards)))
 
     async def _work(
