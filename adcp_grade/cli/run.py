@@ -120,7 +120,7 @@ def run_command(then: Callable[[Job], None]) -> Callable[..., None]:
     ) -> None:
         """Grade an agent.
 
-        An option left out here is read from ADCP_GRADE_<OPTION>, then from adcp-grade.toml.
+        Options can also be set in adcp-grade.toml, or as ADCP_GRADE_<OPTION>.
 
         \b
         Examples:

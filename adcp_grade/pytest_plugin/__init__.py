@@ -1,9 +1,12 @@
 """Each storyboard as a pytest test. Pytest loads this in every project, so it imports nothing."""
 
-import pytest
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pytest
 
 
-def pytest_addoption(parser: pytest.Parser) -> None:
+def pytest_addoption(parser: "pytest.Parser") -> None:
     group = parser.getgroup("adcp-grade")
     group.addoption(
         "--adcp",
@@ -17,7 +20,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
 
 
-def pytest_configure(config: pytest.Config) -> None:
+def pytest_configure(config: "pytest.Config") -> None:
     arguments = config.getoption("adcp_args")
     if config.getoption("adcp") or arguments is not None:
         from adcp_grade.pytest_plugin.session import Grading

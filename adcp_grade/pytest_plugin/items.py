@@ -8,11 +8,12 @@ from typing import Any
 import pytest
 from msgspec.structs import replace
 
-from adcp_grade import api, report, verdict
+from adcp_grade import api, verdict
 from adcp_grade.baseline import Baseline, apply_baseline
 from adcp_grade.engine.dry_run import PlannedStoryboard
 from adcp_grade.errors import NoVerdictError, UsageError
 from adcp_grade.options import RunOptions
+from adcp_grade.pytest_plugin.rules import failure_text, split_off_rules
 from adcp_grade.report.overview import overview
 from adcp_grade.report.text import plain
 from adcp_grade.results import RunResult
@@ -41,6 +42,7 @@ class StoryboardTest(pytest.Item):
     def __init__(self, *, planned: PlannedStoryboard, owner: Storyboards, **node: Any) -> None:
         super().__init__(**node)
         self._planned, self._owner = planned, owner
+        self.rules: str | None = None
         self.add_marker("adcp")
         self.extra_keyword_matches.update((planned.track, planned.origin))
 
@@ -48,7 +50,7 @@ class StoryboardTest(pytest.Item):
         skips = [step.skip for step in self._planned.steps]
         if skips and skips[0] and all(skips):
             pytest.skip(plain(f"{self._planned.steps[0].skip_reason}: {skips[0].detail}"))
-        result = self._grade()
+        result, self.rules = split_off_rules(self._grade())
         run, view = result.run_summary.run, overview(result)
         if run.stopped == "interrupted":
             raise KeyboardInterrupt
@@ -58,7 +60,7 @@ class StoryboardTest(pytest.Item):
         if result.status == "nothing_graded":
             pytest.skip("; ".join(f"{each.reason}: {each.example}" for each in view.skips[:1]))
         if verdict.exit_code(result):
-            pytest.fail(f"{view.headline}\n\n{report.render(result, 'table')}", pytrace=False)
+            pytest.fail(failure_text(result), pytrace=False)
         if "known" in view.sections:
             pytest.xfail(view.explanation)
 

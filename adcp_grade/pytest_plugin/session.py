@@ -11,7 +11,9 @@ from adcp_grade.baseline import read_baseline
 from adcp_grade.cli.config import configured
 from adcp_grade.cli.run import Job, run_command
 from adcp_grade.errors import NoVerdictError, UsageError
-from adcp_grade.pytest_plugin.items import ROOT, Storyboards, safe_message
+from adcp_grade.pytest_plugin.items import ROOT, Storyboards, StoryboardTest, safe_message
+from adcp_grade.pytest_plugin.rules import report_rules
+from adcp_grade.report.findings import RULES_STORYBOARD
 
 
 class Grading:
@@ -23,6 +25,7 @@ class Grading:
             raise pytest.UsageError(safe_message(error)) from None
         self._agent = ExitStack()
         self._graded: list[bool] = []
+        self._rule_shares: list[str] = []
 
     @pytest.hookimpl(tryfirst=True)  # before xdist starts the workers, which ask the agent
     def pytest_sessionstart(self, session: pytest.Session) -> None:
@@ -47,9 +50,26 @@ class Grading:
             report.result = [*report.result, storyboards]
         return report
 
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if report.when == "call" and isinstance(item, StoryboardTest):
+            vars(report)["adcp_rules"] = item.rules  # xdist sends a report's attributes along
+        return report
+
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if report.when == "call" and report.nodeid.startswith(f"{ROOT}::"):
+        if "adcp_rules" in vars(report):
             self._graded.append(not report.skipped or hasattr(report, "wasxfail"))
+            self._rule_shares += filter(None, [report.adcp_rules])
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
+        outcome = yield
+        if self._rule_shares and not hasattr(session.config, "workerinput"):
+            report_rules(session, f"{ROOT}::{RULES_STORYBOARD}", self._rule_shares)
+        return outcome
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if self._graded_nothing() and session.exitstatus == pytest.ExitCode.OK:

@@ -55,7 +55,7 @@ class Cause(Struct, kw_only=True):
 
 
 def causes(findings: Iterable[Finding]) -> list[Cause]:
-    """Official first, then widest first. Checks that miss on exactly the same steps are taken for one cause."""
+    """Official first, then widest first. Checks that miss on just the same steps are one cause."""
     alike: dict[Hashable, dict[str, Finding]] = {}
     for finding in findings:
         key = (finding.kind, finding.storyboard.origin, _signature(finding))
@@ -120,6 +120,8 @@ def _fault(finding: Finding) -> str:
             return f"{generalised(absent.rpartition('[')[0])} has too few items"
         return f"{generalised(absent)} is missing"
     if check.check.endswith("field_absent"):
+        if re.search(r"\[\d+\]$", check.path or ""):
+            return f"{_field(finding).rpartition('[')[0]} has too many items"
         return f"{_field(finding)} must be absent"
     if "field_" in check.check and check.path:
         return f"{_field(finding)} is wrong"

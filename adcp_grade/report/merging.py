@@ -77,10 +77,10 @@ def _storyboards(results: list[RunResult]) -> list[StoryboardResult]:
     """In the order of one run: shards are dealt like cards."""
     dealt = chain.from_iterable(zip_longest(*map(_ordinary, results)))
     rules = [s for r in results for s in r.storyboards if s.storyboard_id == RULES_STORYBOARD]
-    return [*filter(None, dealt), *([_combined(rules)] if rules else [])]
+    return [*filter(None, dealt), *([combined_rules(rules)] if rules else [])]
 
 
-def _combined(copies: list[StoryboardResult]) -> StoryboardResult:
+def combined_rules(copies: list[StoryboardResult]) -> StoryboardResult:
     """Each part judged the rules on its own traffic."""
     titles: dict[str, str] = {}
     steps: dict[str, dict[str, list[StepResult]]] = {}

@@ -1,3 +1,4 @@
+import socket
 import sys
 from typing import NamedTuple
 
@@ -42,3 +43,9 @@ def shop(tmp_path):
         agent.run = ["run", agent.url, *agent.options]
         agent.asked = lambda: [c.tool[4:] for c in agent.calls if c.tool in tools]
         yield agent
+
+
+@pytest.fixture
+def port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]

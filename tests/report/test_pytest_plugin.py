@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.report.test_start import PROXY, has_ended, port, proxy, wait_until  # noqa: F401
+from adcp_grade import demo
+from tests.report.test_start import PROXY, has_ended, proxy, wait_until
 
 
 @pytest.fixture
@@ -42,7 +43,7 @@ def test_each_storyboard_is_a_test_and_k_selects(run_pytest, shop):
     assert shop.asked() == ["alpha", "beta"]
 
 
-def test_xdist_with_a_config_a_baseline_and_one_started_agent(run_pytest, shop, port):  # noqa: F811
+def test_xdist_with_a_config_a_baseline_and_one_started_agent(run_pytest, shop, port):
     Path("proxy.py").write_text(PROXY)
     Path("known.yaml").write_text("known_failures: [{id: beta/main/ask, check: field_value ok}]")
     Path("adcp-grade.toml").write_text(
@@ -54,6 +55,14 @@ def test_xdist_with_a_config_a_baseline_and_one_started_agent(run_pytest, shop, 
     assert (code, outcomes) == (0, {"alpha": "PASSED", "beta": "XFAIL", "gamma": "PASSED"}), text
     assert sorted(shop.asked()) == ["alpha", "beta", "gamma"]
     wait_until(has_ended)
+
+
+def test_a_broken_rule_fails_a_test_of_its_own(run_pytest):
+    with demo.in_background(demo.serve(["error-leaks-stack-trace"])) as agent:
+        words = f"--adcp-args={agent.url} --auth {agent.token} --allow-http --suite builtin"
+        code, outcomes, text = run_pytest(words, "-k", "smoke_discovery", "--junitxml=j.xml")
+    assert (code, outcomes) == (1, {"smoke_discovery": "PASSED", "protocol_rules": "FAILED"}), text
+    assert 'failures="1" skipped="0" tests="2"' in Path("j.xml").read_text("utf-8")
 
 
 def test_a_session_that_grades_nothing_is_not_green(run_pytest, shop):

@@ -3,13 +3,16 @@
 import base64
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
+from adcp_grade import demo
 from adcp_grade.report import files
 from tests.support import Http, ScriptedAgent, cli, step, storyboard, write_suite
 
@@ -129,6 +132,25 @@ def test_stdout_is_one_json_document_for_a_slow_reader_and_one_that_leaves(tmp_p
         assert run.returncode == 0
 
 
+def test_ctrl_c_on_a_terminal_still_writes_the_reports(shop, tmp_path):
+    pty = pytest.importorskip("pty")
+    shop.tools["get_beta"] = lambda _: run.send_signal(signal.SIGINT) or time.sleep(20) or {}
+    screen, terminal = pty.openpty()
+    arguments = [sys.executable, "-m", "adcp_grade", *map(str, shop.run), "-v", *REPORTS]
+    env, shown = {**os.environ, "TERM": "xterm"}, b""
+    with subprocess.Popen(
+        arguments, stdout=terminal, stderr=terminal, cwd=tmp_path, env=env
+    ) as run:
+        os.close(terminal)
+        with suppress(OSError), open(screen, "rb", buffering=0) as output:  # noqa: PTH123
+            while chunk := output.read(4096):
+                shown += chunk
+    assert run.returncode == 130
+    live_line_ends = shown.index(b"\x1b[?25h")  # the cursor is given back
+    assert shown.index(b"> get_alpha") < live_line_ends < shown.index(b"INCOMPLETE")
+    assert sum("INCOMPLETE" in path.read_text("utf-8") for path in tmp_path.glob("r.*")) == 5
+
+
 def test_last_failed_narrows_until_all_is_fixed(command, shop):
     def asked(*options):
         shop.calls.clear()
@@ -146,8 +168,6 @@ def test_last_failed_narrows_until_all_is_fixed(command, shop):
 
 
 def test_last_failed_repeats_the_storyboards_that_broke_a_rule(command):
-    from adcp_grade import demo
-
     with demo.in_background(demo.serve(["error-context-dropped"])) as agent:
         run = ["run", agent.url, "--auth", agent.token, "--allow-http", "--suite", "builtin"]
         first, again = (json.loads(command(*run, "--json", "--last-failed").out) for _ in range(2))
