@@ -57,11 +57,14 @@ def demo(
         if serve:
             _serve_until_stopped(agent)
             return
-        _introduce(agent, faults)
+        _introduce(agent, faults, official=official)
+        # Only the official suite fetches brand.json. Elsewhere the certificate, which is gone
+        # once the demo ends, would spoil the commands that the report gives for a rerun.
+        ca_file = agent.ca_file if official else None
         options = RunOptions(
             urls=(agent.url,),
             credential=Credential(secret=agent.token),
-            network=Network(allow_http=True, ca_file=agent.ca_file),
+            network=Network(allow_http=True, ca_file=ca_file),
             suite=SuiteOptions(choice="all" if official else "builtin", directory=compliance_dir),
         )
         grade_and_exit(options, output)
@@ -95,7 +98,7 @@ def _check_faults(names: tuple[str, ...], *, can_see_all: bool) -> None:
             raise UsageError(f"Only the official suite can see the fault '{name}'. Add --official.")
 
 
-def _introduce(agent: "Agent", faults: tuple[str, ...]) -> None:
+def _introduce(agent: "Agent", faults: tuple[str, ...], *, official: bool) -> None:
     from adcp_grade.demo.faults import FAULTS
 
     print_note(f"Started the demo seller at {agent.url}.")
@@ -103,7 +106,8 @@ def _introduce(agent: "Agent", faults: tuple[str, ...]) -> None:
         print_note(f"Fault {name}: {FAULTS[name].description}")
     if faults:
         again = f"--serve --port {urlsplit(agent.url).port} --fault {','.join(faults)}"
-        print_note(f"To rerun a step, first start it again: adcp-grade demo {again}")
+        flags = f"--auth {agent.token}" + (" and the new --ca-file" if official else "")
+        print_note(f"A rerun needs {flags}, and the seller running: adcp-grade demo {again}")
     else:
         print_note("To see a failure: adcp-grade demo --fault retry-executed-again")
 

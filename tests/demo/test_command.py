@@ -6,10 +6,12 @@ import signal
 import socket
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
+from adcp_grade.demo.door import TOKEN
 from adcp_grade.demo.faults import FAULTS
 from tests.support import cli
 
@@ -58,17 +60,37 @@ def test_a_port_in_use_is_a_usage_error():
     assert "cannot listen on 127.0.0.1" in run.stderr
 
 
-def test_serve_prints_a_command_that_grades_it_and_cleans_up_when_stopped():
-    command = [sys.executable, "-m", "adcp_grade", "demo", "--serve"]
+@contextmanager
+def serving(*arguments):
+    """Yields the arguments of the `run` command that the server prints."""
+    command = [sys.executable, "-m", "adcp_grade", *arguments]
     with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as server:
         try:
-            line = next(line for line in server.stdout if "adcp-grade run" in line)
-            _, *arguments = shlex.split(line)
-            run = cli(*arguments, "--suite", "builtin")
+            yield shlex.split(next(line for line in server.stdout if "adcp-grade run" in line))[1:]
         finally:
             server.send_signal(signal.SIGTERM)
-        server.communicate(timeout=60)
+            server.communicate(timeout=60)
+    assert server.returncode == 0
+
+
+def test_serve_prints_a_command_that_grades_it_and_cleans_up_when_stopped():
+    with serving("demo", "--serve") as arguments:
+        run = cli(*arguments, "--suite", "builtin")
+        assert Path(arguments[-1]).exists()
 
     assert run.returncode == 0, run.stdout + run.stderr
-    assert server.returncode == 0
     assert not Path(arguments[-1]).exists()
+
+
+def test_a_failure_can_be_repeated_with_the_commands_that_it_prints():
+    first = cli("demo", "--fault", "product-without-name", "--json")
+    restart = next(line for line in first.stderr.splitlines() if "--serve" in line)
+    boards = json.loads(first.stdout)["storyboards"]
+    steps = (step for board in boards for phase in board["phases"] for step in phase["steps"])
+    rerun = next(step["rerun"] for step in steps if step.get("rerun"))
+
+    with serving(*shlex.split(restart.partition(": adcp-grade ")[2])):
+        again = cli(*shlex.split(rerun)[1:], env={"ADCP_AUTH_TOKEN": TOKEN})
+
+    assert again.returncode == 1, again.stdout + again.stderr
+    assert "products[0].name" in again.stdout

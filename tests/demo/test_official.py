@@ -38,7 +38,7 @@ def suite(official_suite):
 
 
 @pytest.fixture(scope="module")
-def whole_runs(suite):
+def whole_runs(suite, home):
     """Side by side, since each sits out the suite's full window for a duplicate webhook."""
     opted_in = {
         "allow_live_side_effects": True,
@@ -47,12 +47,23 @@ def whole_runs(suite):
     }
     runs = {"mcp": {}, "a2a": {"protocol": "a2a"}, "opted in": opted_in}
 
-    with ThreadPoolExecutor(len(runs)) as pool:
+    with pytest.MonkeyPatch.context() as patch, ThreadPoolExecutor(len(runs)) as pool:
+        patch.setenv("ADCP_GRADE_HOME", str(home))
         started = {
             name: pool.submit(grade_demo, suite=suite, everything=True, **options)
             for name, options in runs.items()
         }
-    return {name: run.result() for name, run in started.items()}
+        return {name: run.result() for name, run in started.items()}
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    return tmp_path_factory.mktemp("shared-home")
+
+
+@pytest.fixture(autouse=True)
+def suite_parsed_once(isolated_environment, home, monkeypatch):
+    monkeypatch.setenv("ADCP_GRADE_HOME", str(home))
 
 
 @pytest.fixture
@@ -88,6 +99,8 @@ def test_it_gets_the_same_verdicts_over_mcp_and_a2a(whole_runs):
         {each.test_id: each.outcome for each in whole_runs[protocol].steps()}
         for protocol in ("mcp", "a2a")
     )
+    for outcomes in (over_mcp, over_a2a):
+        del outcomes["protocol_rules/errors/error_in_right_layer"]  # a rule of MCP alone
     assert over_mcp == over_a2a
 
 
