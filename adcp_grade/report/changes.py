@@ -37,6 +37,6 @@ def _list(page: Page, changes: list[Change]) -> None:
     for change in changes:
         if change.id != last_id:
             page.paragraph(plain(change.id), lead="  ")
-        if about := ": ".join(filter(None, [change.check, change.detail])):
-            page.paragraph(plain(about), "dim", "    ")
+        rows = [("check", change.check), ("why", change.detail)]
+        page.rows(((label, plain(text)) for label, text in rows if text), indent=4)
         last_id = change.id
