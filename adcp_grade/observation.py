@@ -1,5 +1,7 @@
 """What invariants, rules and hints are shown of a step: the real exchange, not a redacted one."""
 
+from collections.abc import Callable
+
 from msgspec import Struct
 
 from adcp_grade.exchange import Exchange
@@ -13,6 +15,7 @@ class Observation(Struct, kw_only=True, frozen=True):
     result: StepResult  # as graded by its own checks
     exchange: Exchange | None  # None when the step sent nothing
     origin: Origin
+    curl: Callable[[], str | None] = lambda: None  # gives the shell lines that repeat the call
 
     @property
     def request(self) -> JsonObject:

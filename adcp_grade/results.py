@@ -171,7 +171,6 @@ class StepResult(Record, kw_only=True):
     rerun: str | None = None
     spec_url: str | None = None
     hints: list[Hint] = []
-    notices: list[Notice] = []
     next: StepPreview | None = None
 
     @property

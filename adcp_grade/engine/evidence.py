@@ -19,6 +19,12 @@ def context_view(key: str, value: Json, view: JsonObject) -> JsonObject:
     return {**dict(kept), key: clipped(value, MAX_CONTEXT_VALUES)}
 
 
+def curl_for(turn: Turn, exchange: Exchange) -> str | None:
+    if exchange.transport == "http" or not isinstance(exchange.request, dict):
+        return None
+    return turn.transport.curl(exchange.operation, exchange.request)
+
+
 def attach_evidence(result: StepResult, turn: Turn, exchange: Exchange | None) -> None:
     doc_ref = turn.step.doc_ref
     if doc_ref:
@@ -32,9 +38,7 @@ def attach_evidence(result: StepResult, turn: Turn, exchange: Exchange | None) -
         return
     result.request, result.response_record = records(exchange)
     result.response = clipped(exchange.data)
-    if exchange.transport != "http" and isinstance(exchange.request, dict):
-        safe_request = turn.env.redactor.clean(exchange.request)
-        result.curl = turn.transport.curl(exchange.operation, safe_request)
+    result.curl = curl_for(turn, exchange)
     for check in result.validations:
         if not check.passed and check.request is None:
             check.request, check.response = result.request, result.response_record

@@ -10,10 +10,9 @@ from adcp_grade.redaction import Redactor
 
 
 def rerun_command(
-    options: RunOptions, loaded: LoadedStoryboard | None, version: str | None, redactor: Redactor
+    options: RunOptions, selection: dict[str, object], version: str | None, redactor: Redactor
 ) -> str:
-    """With no storyboard, the command repeats the run's own selection."""
-    flags = {**_connection(options), **_behaviour(options), **_selection(options, loaded, version)}
+    flags = {**_connection(options), **_behaviour(options), **_suite(options, version), **selection}
     command = ["grade", "request-signing"] if options.signing.vectors_only else ["run"]
     if options.signing.vectors_only:
         flags |= {"--storyboards": None, "--transport": options.signing.transport}
@@ -26,19 +25,18 @@ def rerun_command(
     return " ".join([*words, *_credentials(options)])
 
 
-def _selection(
-    options: RunOptions, loaded: LoadedStoryboard | None, version: str | None
-) -> dict[str, object]:
+def selecting(loaded: LoadedStoryboard) -> dict[str, object]:
+    is_file = loaded.origin == "file"
+    return {"--file": loaded.file} if is_file else {"--storyboards": loaded.storyboard.id}
+
+
+def _suite(options: RunOptions, version: str | None) -> dict[str, object]:
     suite = options.suite
-    flags: dict[str, object] = {
+    return {
         "--suite": suite.choice == "builtin" and suite.choice,
         "--compliance-dir": suite.directory,
         "--compliance-version": not suite.directory and version,
     }
-    if loaded is None:
-        return flags | {"--tracks": ",".join(options.tracks)}
-    is_file = loaded.origin == "file"
-    return flags | ({"--file": loaded.file} if is_file else {"--storyboards": loaded.storyboard.id})
 
 
 def _connection(options: RunOptions) -> dict[str, object]:

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from msgspec.structs import replace
 
 from adcp_grade import rules, verdict
-from adcp_grade.engine.rerun import rerun_command
+from adcp_grade.engine.rerun import rerun_command, selecting
 from adcp_grade.engine.session import CLEAN_UP_SECONDS, Session, open_session
 from adcp_grade.engine.storyboard import StoryboardGrader
 from adcp_grade.errors import NoVerdictError
@@ -20,7 +20,7 @@ from adcp_grade.observation import Observation
 from adcp_grade.options import RunOptions
 from adcp_grade.plan.planned import Planned
 from adcp_grade.redaction import Redactor
-from adcp_grade.results import Notice, RunInfo, RunResult, StoryboardResult
+from adcp_grade.results import Notice, RunInfo, RunResult, StepResult, StoryboardResult
 
 
 class Run:
@@ -123,16 +123,24 @@ class Run:
         if self._rule_book:
             self._rule_book.observe(observation)
 
-    def _publish(
-        self, result: StoryboardResult, loaded: LoadedStoryboard | None
-    ) -> StoryboardResult:
-        missed = [step for step in result.steps() if not step.passed and not step.skipped]
-        if missed:
-            version = self._info.suite.version if self._info.suite else None
-            command = rerun_command(self._options, loaded, version, self._redactor)
-            for step in missed:
-                step.rerun = command
+    def _publish(self, result: StoryboardResult, loaded: LoadedStoryboard) -> StoryboardResult:
+        missed = _missed(result)
+        command = self._rerun(selecting(loaded)) if missed else None
+        for step in missed:
+            step.rerun = command
         return self._redactor.clean(result)
+
+    def _publish_rules(self, result: StoryboardResult, graded: str) -> StoryboardResult:
+        """A broken rule is repeated with the storyboard that first broke it, or else with any."""
+        for step in _missed(result):
+            places = [place for check in step.validations for place in check.observations]
+            first = places[0].rsplit("/", 2)[0] if places else graded
+            step.rerun = self._rerun({"--storyboards": f"{first},{rules.STORYBOARD_ID}"})
+        return self._redactor.clean(result)
+
+    def _rerun(self, selection: dict[str, object]) -> str:
+        version = self._info.suite.version if self._info.suite else None
+        return rerun_command(self._options, selection, version, self._redactor)
 
     def _result(self) -> RunResult:
         info, session, clean = self._info, self._session, self._redactor.clean
@@ -147,12 +155,17 @@ class Run:
             if partial.phases:
                 self._finished[name] = self._publish(partial, grader.planned.loaded)
         results = [self._finished[name] for name in names if name in self._finished]
-        if self._rule_book and any(each.status != "skipped" for each in results):
+        graded = next((each for each in results if each.status != "skipped"), None)
+        if self._rule_book and graded:
             ruled = self._rule_book.result(info.agent_urls[0], info.started_at)
-            results.append(self._publish(ruled, None))
+            results.append(self._publish_rules(ruled, graded.storyboard_id))
         return verdict.conclude(
             clean(info), results, session.plan.not_selected, clean(self._notices)
         )
+
+
+def _missed(result: StoryboardResult) -> list[StepResult]:
+    return [step for step in result.steps() if not step.passed and not step.skipped]
 
 
 def _rules_apply(options: RunOptions) -> bool:

@@ -3,10 +3,13 @@
 import asyncio
 import time
 from collections.abc import Callable
+from functools import partial
+
+from msgspec.structs import replace
 
 from adcp_grade import tasks, templates
 from adcp_grade.checks import failed
-from adcp_grade.engine.evidence import attach_evidence, context_view
+from adcp_grade.engine.evidence import attach_evidence, context_view, curl_for
 from adcp_grade.engine.judge import judge
 from adcp_grade.engine.planning import static_gate
 from adcp_grade.hints import hints_for
@@ -156,7 +159,7 @@ class StepGrader:
         if turn.credential is None and turn.task not in STEPS:
             for each in outcome.exchanges or filter(None, [exchange]):
                 self._observe(
-                    Observation(step=step, result=result, exchange=each, origin=observation.origin)
+                    replace(observation, exchange=each, curl=partial(curl_for, turn, each))
                 )
         missed = not all(check.passed for check in result.validations)
         if missed or any(check.warning for check in result.validations):

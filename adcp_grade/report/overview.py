@@ -233,7 +233,7 @@ def _skips(result: RunResult) -> list[SkipLine]:
 
 def _listings(result: RunResult) -> list[Listing]:
     run = result.run_summary.run
-    notices = [*result.run_summary.notices, *(n for step in result.steps() for n in step.notices)]
+    notices = result.run_summary.notices
     listings = {
         "Notices": [f"{notice.code}: {notice.message}" for notice in notices],
         "Storyboards not run": run.not_run,

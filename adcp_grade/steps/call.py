@@ -92,9 +92,10 @@ def _accepts(step: Step, values: tuple[object, ...]) -> bool:
 async def _skip_if_unsupported(turn: Turn, exchange: Exchange) -> None:
     profile = turn.agent.profile
     wants_signature = "request_signature_required" in exchange.headers.get("www-authenticate", "")
-    if (wants_signature or exchange.error_code == "request_signature_required") and (
-        turn.task in strings_in(profile.capability("request_signing.required_for"))
-    ):
+    wants_signature |= exchange.error_code == "request_signature_required"
+    signed_only = strings_in(profile.capability("request_signing.required_for"))
+    # To a probe with another credential, this refusal is as good as any other.
+    if wants_signature and turn.task in signed_only and turn.credential is None:
         raise SkipStep("signature_required", f"The agent takes {turn.task} only when signed.")
     unknown = turn.task == CONTROLLER and exchange.error_code == _UNKNOWN_SCENARIO
     if unknown and not _accepts(turn.step, (_UNKNOWN_SCENARIO,)):
