@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+import msgspec
 import orjson
 
 from adcp_grade import paths
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from jsonschema_rs import ValidationError, Validator
 
 MAX_ISSUES = 20
+_SMALL_BYTES = 2**16
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _SITE = "https://adcontextprotocol.org"
 _ERROR_SCHEMA = "core/error.json"
@@ -109,7 +111,8 @@ class Schemas:
             validator = self._validator(ref, strict)
             if validator.is_valid(payload):
                 return SchemaVerdict(valid=True, variant=variant)
-            issues = _issues(islice(validator.iter_errors(payload), MAX_ISSUES), at)
+            errors = validator.iter_errors(_failing_part(validator, payload))
+            issues = _issues(islice(errors, MAX_ISSUES), at)
             return SchemaVerdict(valid=False, variant=variant, issues=issues)
 
         strict = verdict(strict=True)
@@ -163,6 +166,30 @@ def _opened(schema: Json) -> Json:
         for key, value in schema.items()
         if not (key == "additionalProperties" and value is False)
     }
+
+
+def _failing_part(validator: "Validator", payload: Json) -> Json:
+    """A large invalid payload, cut short after its first faults. The validator gathers every
+    error before it yields one, each with a copy of its value: gigabytes, for a large reply."""
+    size = len(msgspec.json.encode(payload))
+    if size <= _SMALL_BYTES:
+        return payload
+    valid, invalid = 0, MAX_ISSUES
+    while invalid < size and validator.is_valid(_cut(payload, invalid)):
+        valid, invalid = invalid, invalid * 8
+    while invalid - valid > MAX_ISSUES:
+        middle = (valid + invalid) // 2
+        is_valid = validator.is_valid(_cut(payload, middle))
+        valid, invalid = (middle, invalid) if is_valid else (valid, middle)
+    return _cut(payload, invalid)
+
+
+def _cut(value: Json, items: int) -> Json:
+    if isinstance(value, list):
+        return [_cut(item, items) for item in value[:items]]
+    if isinstance(value, dict):
+        return {key: _cut(item, items) for key, item in value.items()}
+    return value[: _SMALL_BYTES + items] if isinstance(value, str) else value
 
 
 def _issues(errors: Iterable["ValidationError"], at: tuple[str, ...]) -> list[SchemaIssue]:

@@ -80,3 +80,11 @@ def test_an_interim_reply_is_judged_by_its_own_variant(reply, passes, variant):
 def test_an_envelope_error_is_judged_as_an_error():
     assert judged(error("X", recovery="terminal"), expect_error=True)[1].passed
     assert judged(error("X"), expect_error=True)[1].json_pointer == "/adcp_error/recovery"
+
+
+@pytest.mark.parametrize("first_fault", [0, 4321])
+def test_a_large_reply_is_explained_from_its_first_fault(first_fault):
+    products = [{"expires": "2030-01-01T00:00:00Z"}] * first_fault + [{"id": "x"}] * 20_000
+    _, check = judged({"products": products})
+    assert check.json_pointer == f"/products/{first_fault}/id"
+    assert len(check.strict.issues) <= 20
