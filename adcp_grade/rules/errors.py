@@ -14,6 +14,7 @@ _TRANSPORT = "building/operating/transport-errors"
 MAX_ERROR_BYTES = 4096
 _MAX_SCANNED = 20_000  # characters of any one string
 _RECOVERIES = ("transient", "correctable", "terminal")
+_RECOVERY_VARIES = ("ACTION_NOT_ALLOWED", "AUTH_REQUIRED")  # with the reason for the refusal
 # JSON-RPC errors that belong to the transport: its own, and the three that AdCP reserves.
 _TRANSPORT_CODES = (-32700, -32600, -32601, -32603, -32029, -32028, -32027)
 _CODE = re.compile(r"[A-Z][A-Z0-9_]*|(?:request|webhook)_[a-z_]+")  # signing codes are lower case
@@ -106,7 +107,7 @@ def recovery_fits_code(call: Call) -> Findings:
     for at, error in _distinct_errors(call):
         code, given = as_text(error.get("code")), error.get("recovery")
         standard = as_object(_standard_codes(call).get(code)).get("recovery")
-        if standard and given in _RECOVERIES:
+        if standard and given in _RECOVERIES and code not in _RECOVERY_VARIES:
             message = f"{code} has another recovery."
             yield expect(given == standard, f"{at}.recovery", message, standard, given)
 

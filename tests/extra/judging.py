@@ -18,7 +18,9 @@ URL = "https://seller.example/mcp"
 SCHEMAS = {
     "manifest.json": {
         "tools": {"get_products": {"response_schema": "products.json"}},
-        "error_codes": {"INVALID_REQUEST": {"recovery": "correctable"}},
+        "error_codes": {
+            code: {"recovery": "correctable"} for code in ("INVALID_REQUEST", "ACTION_NOT_ALLOWED")
+        },
         "specialisms": {"signal_marketplace": {"protocol": "signals"}},
     },
     "products.json": {

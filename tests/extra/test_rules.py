@@ -86,6 +86,10 @@ LEGAL = {
         update({"paused": False}, revision=3),
     ),
     "a batch that failed whole is run again": ("retry_is_marked", FAILED_SYNC, FAILED_SYNC),
+    "a product never allows the action": (
+        "recovery_fits_code",
+        cases.refusal("ACTION_NOT_ALLOWED", recovery="terminal"),
+    ),
     "a replay is not a second buy": ("buy_id_is_new", book(), cases.RETRY),
     "another account reuses a key": ("key_reuse_is_refused", book(), book(request=ELSEWHERE)),
     "another account sees nothing": (
@@ -124,10 +128,10 @@ LEGAL = {
 
 
 @pytest.mark.parametrize("situation", LEGAL)
-def test_what_the_spec_allows_is_no_breach(situation):
+def test_what_the_spec_allows_is_no_breach(situation, schemas):
     name, *traffic = LEGAL[situation]
 
-    assert missed(judge(*traffic)[name]) == []
+    assert missed(judge(*traffic, schemas=schemas)[name]) == []
 
 
 def test_an_agent_that_promises_no_idempotency_is_not_held_to_it():
