@@ -38,7 +38,11 @@ peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
 open(sys.argv[1], "w").write(str(peak * (1 if sys.platform == "darwin" else 1024)))
 sys.exit(code)
 """
-HAS_PRODUCTS = {"check": "field_present", "path": "products"}
+CHECKS = ({"check": "field_present", "path": "products"}, {"check": "response_schema"})
+SCHEMAS = {
+    "manifest.json": {"tools": {"get_products": {"response_schema": "products.json"}}},
+    "products.json": {"properties": {"faulty": {"items": {"required": list("uvwxyz")}}}},
+}
 
 
 def case_of(request):
@@ -54,11 +58,11 @@ class Run:
 
     def __init__(self, folder, agent, cases, *options, meanwhile=lambda _: None):
         boards = [
-            storyboard(step(case, "get_products", HAS_PRODUCTS, sample_request={"brief": case}),
+            storyboard(step(case, "get_products", *CHECKS, sample_request={"brief": case}),
                        id=f"board_{index:02}")
             for index, case in enumerate(cases)
         ]  # fmt: skip
-        write_suite(folder, *boards)
+        write_suite(folder, *boards, schemas=SCHEMAS)
         reports = [folder / f"report.{suffix}" for suffix in ("json", "xml", "html", "md")]
         command = [
             *(sys.executable, "-c", MEASURER, folder / "peak"),
@@ -158,6 +162,14 @@ def test_the_costliest_replies_within_the_limits_are_graded(tmp_path):
     with McpAgent(on_call) as agent:
         run = Run(tmp_path, agent, ["text_stream", "text_fallback", "objects_stream"])
     assert (run.code, list(run.errors.values())) == (0, [None] * 3)
+
+
+def test_a_large_reply_that_breaks_its_schema_in_every_item_is_graded(tmp_path):
+    payload = {"products": [], "faulty": [{"a": {"b": {}}}] * 150_000}
+    with McpAgent(lambda request: Reply(body=tool_result(request, payload))) as agent:
+        run = Run(tmp_path, agent, ["faulty"])
+    assert run.code == 1
+    assert "required property" in run.errors["faulty"]
 
 
 def test_an_agent_that_dies_ends_the_run_and_is_mourned_once(tmp_path):
