@@ -90,7 +90,7 @@ class Run:
         self._info.suite = env.suite.record if env.suite else None
         replicas = next(iter(env.agents.values())).replicas
         self._info.protocol = replicas[0].name if replicas else "raw"
-        if _rules_apply(self._options):
+        if _rules_apply(self._options, session.plan.storyboards):
             profiles = list(env.facts.profiles.values())
             self._rule_book = rules.RuleBook(
                 profiles, env.facts.schemas, env.facts.version, env.options.schema_mode
@@ -168,9 +168,11 @@ def _missed(result: StoryboardResult) -> list[StepResult]:
     return [step for step in result.steps() if not step.passed and not step.skipped]
 
 
-def _rules_apply(options: RunOptions) -> bool:
+def _rules_apply(options: RunOptions, storyboards: list[Planned]) -> bool:
     """The rules judge the run's own exchanges, so they join any run that has the `extra` track."""
     if options.files or options.suite.choice == "official":
         return False
+    if any(planned.storyboard.track == "extra" for planned in storyboards):
+        return True  # many of its steps leave the judging to the rules
     in_tracks = not options.tracks or "extra" in options.tracks
     return in_tracks and (not options.storyboards or rules.STORYBOARD_ID in options.storyboards)

@@ -53,6 +53,7 @@ class _Tally:
     judged: int = 0
     defects: dict[str, _Defect] = field(default_factory=dict)
     first_reply: Json = MISSING  # of the first defect, for reports to point into
+    first_curl: str | None = None
 
     def add(self, findings: Findings, task: str, call: Call | None) -> None:
         looked, counted = False, set[str]()
@@ -63,6 +64,7 @@ class _Tally:
             name = " ".join(filter(None, (task, _INDEX.sub("[*]", breach.path), breach.message)))
             if call and not self.defects:
                 self.first_reply = clipped(call.exchange.data, _EVIDENCE_VALUES)
+                self.first_curl = call.observation.curl()
             if name not in self.defects and len(self.defects) < MAX_DEFECTS:
                 self.defects[name] = _Defect(self._check(name, task, breach, call))
             if call and name in self.defects and name not in counted:
@@ -173,6 +175,7 @@ class RuleBook:
         if checks:
             step.spec_url, step.response = _DOCS + rule.page, tally.first_reply
             step.request, step.response_record = checks[0].request, checks[0].response
+            step.curl = tally.first_curl
         elif tally.judged:
             note = f"Times judged: {tally.judged}."
             checks.append(
