@@ -12,7 +12,7 @@ from contextlib import (
 from dataclasses import dataclass
 from pathlib import Path
 
-from adcp_grade.demo.door import LIVE_TOKEN, TOKEN
+from adcp_grade.demo.door import TOKEN
 from adcp_grade.demo.faults import FAULTS
 from adcp_grade.demo.state import State
 
@@ -22,18 +22,14 @@ class Agent:
     url: str  # the MCP endpoint
     a2a_url: str
     state: State
-    # With webhooks or signing on: the certificate of its brand.json, and its keys over plain HTTP.
-    ca_file: Path | None = None
-    jwks_url: str | None = None
+    ca_file: Path | None = None  # with webhooks or signing on: the certificate of its brand.json
     token: str = TOKEN
-    live_token: str = LIVE_TOKEN  # a production caller, whom the test controller refuses
 
 
 @asynccontextmanager
 async def serve(
     faults: Iterable[str] = (),
     *,
-    host: str = "127.0.0.1",
     port: int = 0,
     state: State | None = None,
     webhooks: bool = False,
@@ -52,7 +48,7 @@ async def serve(
         yield await start(
             stack,
             chosen,
-            (host, port),
+            port,
             state or State(),
             webhooks=webhooks or "webhooks" in areas,
             signing=signing or "signing" in areas,

@@ -13,13 +13,10 @@ from adcp_grade.demo.state import now
 
 
 def self_signed(host: str, folder: Path) -> tuple[ssl.SSLContext, Path]:
-    """A server context for `host`, and the file that a client must trust to reach it."""
+    """A server context for an IP address, and the file that a client must trust to reach it."""
     key = ec.generate_private_key(ec.SECP256R1())
     name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "adcp-grade demo")])
-    try:
-        address: x509.GeneralName = x509.IPAddress(ipaddress.ip_address(host))
-    except ValueError:
-        address = x509.DNSName(host)
+    address = x509.IPAddress(ipaddress.ip_address(host))
     certificate = (
         x509.CertificateBuilder(name, name, key.public_key(), x509.random_serial_number())
         .not_valid_before(now() - timedelta(hours=1))

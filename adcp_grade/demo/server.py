@@ -22,20 +22,21 @@ from adcp_grade.demo.state import State
 from adcp_grade.errors import UsageError
 from adcp_grade.jsonvalue import JsonObject
 
+_HOST = "127.0.0.1"  # its tokens are public
 _BRAND_JSON, _JWKS = "/.well-known/brand.json", "/.well-known/jwks.json"
 
 
 async def start(
     stack: AsyncExitStack,
     faults: Sequence[Fault],
-    address: tuple[str, int],
+    port: int,
     state: State,
     *,
     webhooks: bool,
     signing: bool,
 ) -> Agent:
     """Cryptography is imported only where a feature needs it."""
-    listener, base = _listen(stack, "http", *address)
+    listener, base = _listen(stack, "http", port)
     state.url = state.url or base
     agent = Agent(f"{base}/mcp", base + a2a.PATH, state)
     app, deployment, admit = web.Application(), Deployment(state), admit_bearer
@@ -46,15 +47,14 @@ async def start(
 
         key = state.webhook_key = state.webhook_key or SigningKey.generate("demo-seller-1")
         jwks = PUBLISH.wrap(lambda _: {"keys": [dict(key.public_jwk)]}, faults)(None)
-        site_listener, site_url = _listen(stack, "https", address[0], 0)
+        site_listener, site_url = _listen(stack, "https", 0)
         site = web.Application()
         _publish(site, _BRAND_JSON, _brand(agent, site_url + _JWKS))
-        for each in (site, app):
-            _publish(each, _JWKS, jwks)
+        _publish(site, _JWKS, jwks)
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="adcp-grade-demo-")))
-        tls, ca_file = self_signed(address[0], folder)
+        tls, ca_file = self_signed(_HOST, folder)
         await _run(stack, site, site_listener, tls)
-        agent = replace(agent, ca_file=ca_file, jwks_url=base + _JWKS)
+        agent = replace(agent, ca_file=ca_file)
         deployment = replace(deployment, brand_json_url=site_url + _BRAND_JSON)
     if webhooks:
         from adcp_grade.demo.webhooks import Courier
@@ -73,13 +73,12 @@ async def start(
     return agent
 
 
-def _listen(stack: AsyncExitStack, scheme: str, host: str, port: int) -> tuple[socket.socket, str]:
-    family, name = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
+def _listen(stack: AsyncExitStack, scheme: str, port: int) -> tuple[socket.socket, str]:
     try:
-        listener = stack.enter_context(socket.create_server((host, port), family=family))
+        listener = stack.enter_context(socket.create_server((_HOST, port)))
     except (OSError, OverflowError) as problem:
-        raise UsageError(f"The demo agent cannot listen on {name}:{port}: {problem}") from None
-    return listener, f"{scheme}://{name}:{listener.getsockname()[1]}"
+        raise UsageError(f"The demo agent cannot listen on {_HOST}:{port}: {problem}") from None
+    return listener, f"{scheme}://{_HOST}:{listener.getsockname()[1]}"
 
 
 def _brand(agent: Agent, jwks_uri: str) -> JsonObject:
