@@ -8,14 +8,15 @@ from msgspec import Struct
 from adcp_grade.exchange import Fault, FaultKind
 from adcp_grade.jsonvalue import MISSING, Json
 
-MAX_BODY_BYTES: Final = 16 * 2**20
+MAX_BODY_BYTES: Final = 64 * 2**20
 MAX_DEPTH: Final = 100
 # Size alone does not bound memory: 16 MiB of `[],` parses to 340 MB of lists.
-MAX_PUNCTUATION: Final = 1_000_000
+MAX_PUNCTUATION: Final = 2_000_000
 
 HUNG_UP: Final = "closed the connection before it had answered"
 
-_NOT_PUNCTUATION = bytes(set(range(256)) - set(b"{[,:"))
+_NOT_PUNCTUATION = bytes(set(range(256)) - set(b'{[,:"'))
+_SLICE_BYTES = 2**20
 _TOO_DEEP = f"the reply is nested more than {MAX_DEPTH} levels deep"
 
 
@@ -61,7 +62,7 @@ class HttpReply(Struct):
 
 def parse_json(raw: bytes) -> Json:
     """Strict JSON in UTF-8, within the limits."""
-    if len(raw) > MAX_PUNCTUATION and len(raw.translate(None, _NOT_PUNCTUATION)) > MAX_PUNCTUATION:
+    if len(raw) > MAX_PUNCTUATION and _punctuation_in(raw) > MAX_PUNCTUATION:
         raise HttpFault("too_large", f"the reply has more than {MAX_PUNCTUATION:,} keys and values")
     try:
         value = orjson.loads(raw)
@@ -70,6 +71,18 @@ def parse_json(raw: bytes) -> Json:
     if _is_too_deep(value):
         raise HttpFault("too_large", _TOO_DEEP)
     return value
+
+
+def _punctuation_in(raw: bytes) -> int:
+    """How many of `{[,:` stand outside strings: MCP repeats a whole payload inside one."""
+    count, is_in_string, carried = 0, False, b""
+    for start in range(0, len(raw), _SLICE_BYTES):
+        piece = (carried + raw[start : start + _SLICE_BYTES]).replace(b"\\\\", b"")
+        carried = b"\\" if piece.endswith(b"\\") else b""  # an escape that the slice cut in two
+        parts = piece.replace(b'\\"', b"").translate(None, _NOT_PUNCTUATION).split(b'"')
+        count += sum(map(len, parts[is_in_string::2]))
+        is_in_string ^= len(parts) % 2 == 0
+    return count
 
 
 def _explain(raw: bytes, error: orjson.JSONDecodeError) -> HttpFault:

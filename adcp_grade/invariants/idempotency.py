@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from adcp_grade.clipping import clipped
 from adcp_grade.exchange import Exchange
 from adcp_grade.invariants.assertion import Assertion, AssertionContext, Findings, judged, summarise
 from adcp_grade.jsonvalue import JsonObject, as_text, objects_in, show
@@ -23,7 +24,8 @@ def _on_step(context: AssertionContext, observation: Observation) -> Findings:
     key = as_text(observation.request.get("idempotency_key"))
     cached: dict[str, JsonObject] = context.state.setdefault("cached", {})
     if key and exchange.succeeded:
-        cached.setdefault(key, exchange.fields)
+        ids = {name: value for name, value in exchange.fields.items() if name.endswith("_id")}
+        cached.setdefault(key, clipped(ids))  # not the whole reply, which may be large
     if exchange.error_code != _CONFLICT:
         return None
     problems = [*_error_problems(exchange), *_leaked_ids(exchange, cached.get(key, {}))]
@@ -44,9 +46,14 @@ def _error_problems(exchange: Exchange) -> Iterator[str]:
 def _leaked_ids(exchange: Exchange, first_reply: JsonObject) -> Iterator[str]:
     sent, received = show(exchange.request), show([exchange.data, exchange.error])
     for name, value in first_reply.items():
-        is_id = name.endswith("_id") and name != "context_id" and name not in _HARMLESS
+        is_telling = name != "context_id" and name not in _HARMLESS
         text = show(as_text(value))[1:-1]
-        if is_id and len(text) >= _SHORTEST_TELLING_ID and text in received and text not in sent:
+        if (
+            is_telling
+            and len(text) >= _SHORTEST_TELLING_ID
+            and text in received
+            and text not in sent
+        ):
             yield f"repeats the {show(name)} of the cached response"
 
 

@@ -11,7 +11,6 @@ from xml.etree import ElementTree
 
 import pytest
 
-from adcp_grade.http.reply import MAX_BODY_BYTES, MAX_PUNCTUATION
 from tests.support import cli, step, storyboard, write_suite
 from tests.transport.servers import (
     HANG_UP,
@@ -109,12 +108,12 @@ def test_each_bad_reply_costs_one_step_at_most(tmp_path):
     with Server() as elsewhere, McpAgent(on_call, sessions=True) as agent:
         cases = {
             "unanswered": (Reply(body=[progress], headers=STREAM), "ended without an answer"),
-            "huge": (Reply(body=endless), "larger than the limit of 16 MiB"),
+            "huge": (Reply(body=endless), "larger than the limit of 64 MiB"),
             "huge_event": (Reply(body=endless, headers=STREAM), "larger than the limit"),
             "huge_error": (Reply(500, endless), "larger than the limit"),
             "bomb": (Reply(body=bomb, headers={"content-encoding": "gzip"}), "larger than"),
             "deep": (Reply(body=b"[" * 200_000 + b"]" * 200_000), "more than 100 levels"),
-            "wide": (Reply(body=b"[" + b"[]," * 5_000_000 + b"0]"), "more than 1,000,000"),
+            "wide": (Reply(body=b"[" + b"[]," * 5_000_000 + b"0]"), "more than 2,000,000"),
             "not_utf8": (Reply(body=b'{"a": "\xc3\x28"}'), "not valid UTF-8"),
             "not_json": (Reply(body=b'{"a": '), "not valid JSON"),
             "hang_up": (HANG_UP, "closed the connection"),
@@ -143,8 +142,20 @@ def test_a_slow_drip_ends_at_the_deadline(tmp_path):
     assert "within 3 s" in run.errors["drip"]
 
 
-def test_the_costliest_replies_within_the_limits_are_graded(tmp_path):
-    room, values = MAX_BODY_BYTES - 1000, MAX_PUNCTUATION - 1000
+def test_a_catalogue_of_ten_thousand_rich_products_is_graded_with_its_text_copy(tmp_path):
+    fields = {f"field_{number}": f"a value, {number}" for number in range(60)}
+    payload = {"products": [{"product_id": f"p{n}", **fields} for n in range(10_000)]}
+    result = {
+        "content": [{"type": "text", "text": json.dumps(payload)}],
+        "structuredContent": payload,
+    }
+    with McpAgent(lambda request: Reply(body=answer(request, result))) as agent:
+        run = Run(tmp_path, agent, ["catalogue"])
+    assert (run.code, run.errors) == (0, {"catalogue": None})
+
+
+def test_large_replies_of_the_costliest_shapes_are_graded(tmp_path):
+    room, values = 16 * 2**20, 1_000_000
     # One emoji makes Python hold every character of a string in four bytes.
     text = '{"products":"😀' + "x" * room + '"}'
     objects = '{"products":[' + ",".join(['{"a":{"b":{}}}'] * (values // 6)) + "]}"
