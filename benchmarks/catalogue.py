@@ -38,6 +38,12 @@ def product(number: int) -> dict:
     }
 
 
+def tool_result(payload: dict) -> dict:
+    """With a copy of the payload as text, as the SDKs' servers send it."""
+    text = {"type": "text", "text": orjson.dumps(payload).decode()}
+    return {"content": [text], "structuredContent": payload}
+
+
 def application(size: int) -> web.Application:
     replies = {
         "get_adcp_capabilities": CAPABILITIES,
@@ -46,10 +52,7 @@ def application(size: int) -> web.Application:
     results = {
         "initialize": {"protocolVersion": "2025-11-25", "capabilities": {"tools": {}}},
         "tools/list": {"tools": [{"name": name, "inputSchema": {}} for name in replies]},
-    } | {
-        name: {"content": [], "structuredContent": {"status": "completed", **reply}}
-        for name, reply in replies.items()
-    }
+    } | {name: tool_result({"status": "completed", **reply}) for name, reply in replies.items()}
     encoded = {name: orjson.Fragment(orjson.dumps(result)) for name, result in results.items()}
 
     async def answer(request: web.Request) -> web.Response:

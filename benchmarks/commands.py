@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks.figures import COST_COLUMNS, RATIO_COLUMNS, print_table, warm_cost
 from tests.interop.agents import Running, running
-from tests.interop.graders import PEER, add_suite, node, ours, peer, peer_command, target
+from tests.interop.graders import add_suite, ours, peer, peer_command, target
 from tests.interop.installs import COMPARED_SUITE, SUITES
 from tests.interop.processes import Finished, scratch
 
@@ -66,7 +66,7 @@ def _pairs() -> Iterator[tuple[str, Timed, Timed]]:
         yield (
             "`grade request-signing`",
             partial(ours, *signing, *VERSION),
-            partial(node, PEER, *signing, env={"ADCP_COMPLIANCE_DIR": SUITE / "compliance"}),
+            partial(peer, *signing, env={"ADCP_COMPLIANCE_DIR": SUITE / "compliance"}),
         )
 
 

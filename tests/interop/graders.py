@@ -82,8 +82,12 @@ def node(*arguments: str | Path, env: Environment | None = None) -> Finished:
     return measure(["node", *arguments], env)
 
 
-def peer(*arguments: str | Path) -> Finished:
-    return node(PEER, *arguments)
+def peer(*arguments: str | Path, env: Environment | None = None) -> Finished:
+    """A command that has to succeed. The peer exits 0 even when steps fail."""
+    finished = node(PEER, *arguments, env=env)
+    if finished.exit_code:
+        raise HarnessError(f"the peer exited {finished.exit_code}:\n{finished.stderr[-3000:]}")
+    return finished
 
 
 def target(agent: Running, suite: str = COMPARED_SUITE) -> list[str]:

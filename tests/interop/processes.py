@@ -17,7 +17,7 @@ from pathlib import Path
 from tests.interop.installs import NODE_MODULES, HarnessError
 
 HERE = Path(__file__).parent
-START_SECONDS, COMMAND_SECONDS = 180, 900
+START_SECONDS, COMMAND_SECONDS = 180, 1800
 
 Command = Sequence[str | Path]
 Environment = Mapping[str, str | Path | int]
