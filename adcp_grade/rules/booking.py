@@ -5,7 +5,7 @@ from datetime import timedelta
 from adcp_grade.jsonvalue import MISSING, as_list, as_text, is_number, objects_in, same
 from adcp_grade.rules.base import Call, Findings, Group, expect
 from adcp_grade.rules.memory import PACKAGE_TERMS, Buy, buy_status, is_applied, paired
-from adcp_grade.rules.values import agree, entries, within
+from adcp_grade.rules.values import agree, entries, is_past, within
 
 rule = Group("booking", "media-buy/specification")
 CREATE, UPDATE = "create_media_buy", "update_media_buy"
@@ -42,7 +42,7 @@ def buy_is_confirmed(call: Call) -> Findings:
         yield expect(name in call.reply, name, "The field is missing.")
 
 
-@rule.on("result", "A new media buy has a creative_deadline", CREATE)
+@rule.on("result", "A new media buy has a creative_deadline", CREATE, advisory=True)
 def creative_deadline_given(call: Call) -> Findings:
     packages = objects_in(call.reply.get("packages"))
     on_each = packages and all("creative_deadline" in package for package in packages)
@@ -92,6 +92,8 @@ def pricing_as_ordered(call: Call) -> Findings:
 
 @rule.on("result", "A package is booked for the dates ordered", CREATE, page=_CREATE_PAGE)
 def flight_as_ordered(call: Call) -> Findings:
+    if is_past(call.request.get("start_time"), call.exchange.started_at):
+        return
     pairs = paired(call.request, call.reply)
     places = [("", {}, call.reply), *((f"packages[{i}].", a, b) for a, i, b in pairs)]
     for at, asked, given in places:

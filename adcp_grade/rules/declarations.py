@@ -53,23 +53,49 @@ def _offered(subject: Subject, names: Iterable[str], because: str) -> Findings:
         yield expect(name in subject.profile.tools, "", message)
 
 
+def _is_seller(subject: Subject) -> bool:
+    """An agent that declares media_buy and has none of its tools has one defect, not eight."""
+    needed = ["create_media_buy"] if _only_syncs(subject) else _seller_tools(subject)
+    return "media_buy" in subject.profile.protocols and not subject.profile.tools.isdisjoint(needed)
+
+
+def _only_syncs(subject: Subject) -> bool:
+    """These two specialisms belong to media_buy, yet the official suite has them buy nothing."""
+    names = subject.profile.specialisms
+    sells = any(name.startswith("sales-") and name != "sales-social" for name in names)
+    return not sells and ("sales-social" in names or "audience-sync" in names)
+
+
+def _seller_tools(subject: Subject) -> list[str]:
+    chosen = strings_in(subject.profile.capability("media_buy.lifecycle_tools"))
+    if chosen and subject.speaks("3.2"):
+        return [*chosen, "get_media_buys", "get_media_buy_delivery"]
+    return _BY_PROTOCOL["media_buy"].split()
+
+
 @rule.on("declaration", "The agent offers the tools that its protocols require")
 def protocol_tools_offered(subject: Subject) -> Findings:
     yield from _offered(subject, [CAPABILITIES], "AdCP")
     for protocol in subject.profile.protocols:
-        yield from _offered(subject, _BY_PROTOCOL.get(protocol, "").split(), protocol)
+        if protocol != "media_buy":
+            yield from _offered(subject, _BY_PROTOCOL.get(protocol, "").split(), protocol)
+        elif _is_seller(subject):
+            yield from _offered(subject, _seller_tools(subject), protocol)
+        else:
+            message = "The agent declares media_buy and offers none of its tools."
+            yield expect(_only_syncs(subject), "", message)
 
 
 @rule.on("declaration", "A seller or creative agent lists its formats, before 3.2")
 def formats_tool_offered(subject: Subject) -> Findings:
-    needing = [name for name in ("media_buy", "creative") if name in subject.profile.protocols]
-    if needing and not subject.speaks("3.2"):
-        yield from _offered(subject, ["list_creative_formats"], needing[0])
+    protocol = "media_buy" if _is_seller(subject) else "creative"
+    if protocol in subject.profile.protocols and not subject.speaks("3.2"):
+        yield from _offered(subject, ["list_creative_formats"], protocol)
 
 
 @rule.on("declaration", "A seller takes performance feedback")
 def feedback_tool_offered(subject: Subject) -> Findings:
-    if "media_buy" in subject.profile.protocols:
+    if _is_seller(subject):
         yield from _offered(subject, ["provide_performance_feedback"], "media_buy")
 
 
@@ -77,7 +103,7 @@ def feedback_tool_offered(subject: Subject) -> Findings:
 def account_tool_offered(subject: Subject) -> Findings:
     profile = subject.profile
     assigns_ids = profile.capability("account.require_operator_auth") is True
-    if "media_buy" in profile.protocols and not assigns_ids:
+    if _is_seller(subject) and not assigns_ids:
         has_one = profile.tools & {"sync_accounts", "list_accounts"}
         yield expect(has_one, "", "The agent offers neither sync_accounts nor list_accounts.")
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
+from adcp_grade import paths
 from adcp_grade.jsonvalue import JsonObject, as_object, as_text, is_number, objects_in, same
+from adcp_grade.model import CONTROLLER
 from adcp_grade.rules.base import Call, Findings, Group, expect
 from adcp_grade.rules.booking import remembered
 from adcp_grade.rules.values import agree, entries, instant, total
@@ -13,9 +15,14 @@ _ADDITIVE = ("impressions", "spend", "clicks")
 
 
 def _real_deliveries(call: Call) -> Iterator[tuple[str, JsonObject]]:
-    """The test controller simulates a buy's totals, and need not share them among packages."""
+    """The test controller simulates a buy's totals, and need not share them among packages.
+
+    Where there is one, an earlier run may have simulated any buy that this run did not book.
+    """
+    memory, has_controller = call.subject.memory, CONTROLLER in call.subject.profile.tools
     for at, delivery in entries(call.reply, "media_buy_deliveries"):
-        if as_text(delivery.get("media_buy_id")) not in call.subject.memory.simulated:
+        name = as_text(delivery.get("media_buy_id"))
+        if name not in memory.simulated and (name in memory.buy_ids or not has_controller):
             yield at, delivery
 
 
@@ -81,6 +88,9 @@ def totals_add_up(call: Call) -> Findings:
 def aggregate_adds_up(call: Call) -> Findings:
     whole = as_object(call.reply.get("aggregated_totals"))
     parts = [as_object(d.get("totals")) for _, d in entries(call.reply, "media_buy_deliveries")]
+    currencies = paths.resolve_all(call.reply, "media_buy_deliveries[*].by_package[*].currency")
+    if any(each != call.reply.get("currency") for each in currencies):
+        whole = whole | {"spend": None}
     yield from _sums(parts, whole, "aggregated_totals", "It is not the sum of the media buys.")
     if "media_buy_count" in whole:
         counts, path = (len(parts), whole["media_buy_count"]), "aggregated_totals.media_buy_count"

@@ -1,7 +1,7 @@
 """Rules on every reply: its schema, its context, its version, and what it must keep to itself."""
 
 from adcp_grade import paths, tasks
-from adcp_grade.jsonvalue import MISSING, as_object, as_text, same, show, walk
+from adcp_grade.jsonvalue import MISSING, as_object, as_text, objects_in, same, show, walk
 from adcp_grade.results import SchemaIssue
 from adcp_grade.rules.base import Breach, Call, Findings, Group, expect
 from adcp_grade.rules.values import path_of
@@ -50,13 +50,20 @@ def _echo(call: Call) -> Findings:
         yield expect(same(sent, echoed), "context", message, sent, echoed or None)
 
 
-@rule.on("success", "A reply echoes the request's context exactly")
-def context_echoed(call: Call) -> Findings:
-    # The spec lets a seller warn in `context` of fields that a cancellation made it ignore.
-    may_warn = call.request.get("canceled") and not call.request.keys().isdisjoint(
+def _is_context_free(call: Call) -> bool:
+    """A seller may warn there of what a cancellation did, and 3.0 replays the first call's."""
+    request = call.request
+    overrides = request.get("canceled") and not request.keys().isdisjoint(
         ("paused", "packages", "new_packages", "start_time", "end_time")
     )
-    if call.reply and not may_warn:
+    ends_package = any(each.get("canceled") for each in objects_in(request.get("packages")))
+    is_stored = not call.subject.speaks("3.1") and call.subject.memory.is_replay(call.exchange)
+    return bool(overrides) or ends_package or is_stored
+
+
+@rule.on("success", "A reply echoes the request's context exactly")
+def context_echoed(call: Call) -> Findings:
+    if call.reply and not _is_context_free(call):
         yield from _echo(call)
 
 
@@ -71,7 +78,8 @@ def context_echoed_on_error(call: Call) -> Findings:
 @rule.on("reply", "A request with no context gets none back")
 def context_not_invented(call: Call) -> Findings:
     # A poll may carry the context of the request that began the task.
-    if call.reply and "context" not in call.request and call.task not in tasks.POLLING_TASKS:
+    is_exempt = call.task in tasks.POLLING_TASKS or _is_context_free(call)
+    if call.reply and "context" not in call.request and not is_exempt:
         context = call.reply.get("context")
         yield expect(context is None, "context", "The agent made up a context.", None, context)
 
@@ -82,7 +90,8 @@ def context_not_invented(call: Call) -> Findings:
     page="media-buy/advanced-topics/sandbox",
 )
 def sandbox_acknowledged(call: Call) -> Findings:
-    if paths.resolve(call.request, "account.sandbox") is True and "sandbox" in call.reply:
+    is_sandbox = "sandbox" in call.reply and paths.resolve(call.request, "account.sandbox") is True
+    if is_sandbox and call.subject.profile.capability("account.sandbox") is True:
         flag = call.reply["sandbox"]
         yield expect(flag is not False, "sandbox", "The account is a sandbox.", True, flag)
 

@@ -32,19 +32,23 @@ _FIELDS: dict[str, tuple[str, Callable[[Json], object]]] = {
 _SOURCE = r"\.(?:py|[cm]?js|ts|java|kt|go|rb|php|rs|cs|exs?|scala)\b"
 _INTERNALS = {
     "a stack trace": r"Traceback \(most recent call last\)|File \"[^\"\n]{1,300}\", line [0-9]"
-    r"|\bat [^\n]{1,300}:[0-9]{1,6}:[0-9]{1,6}\)|goroutine [0-9]+ \["
+    r"|\((?:node:|file:|/|[A-Za-z]:\\|<anonymous>)[^\s()]{0,300}:[0-9]{1,6}:[0-9]{1,6}\)"
+    r"|goroutine [0-9]+ \["
     rf"|{_SOURCE}:(?:line )?[0-9]{{1,6}}\b",
-    "a file path": r"(?<![\w/.:#~-])/(?:usr|var|etc|opt|srv|home|root|app|tmp|Users)/[\w.-]+[/.]\w"
+    "a file path": r"(?<![\w/.:#~-])/(?:(?:usr|var|etc|opt|srv|root|tmp|Users)/[\w.-]+[/.]\w"
+    # These two begin the paths of web pages as well.
+    rf"|(?:home|app)/[\w./-]{{0,200}}(?:{_SOURCE}|\.(?:json|ya?ml|env|db|sqlite3?|log|pem)\b))"
     r"|\b[A-Z]:\\\w{1,80}\\|node_modules/|site-packages/",
     "database text": r"\bSELECT [^\n]{1,200} FROM \w|\bINSERT INTO \w|\bDELETE FROM \w"
     r"|\bUPDATE \S{1,80} SET \w|SQLSTATE|\bORA-[0-9]{5}|\b(?:psycopg2?|sqlalchemy|sqlite3)\.\w"
     r"|violates [\w -]{1,20} constraint \"|relation \"[\w.]{1,80}\" does not exist"
-    r"|syntax error at or near|error in your SQL syntax",
+    r"|syntax error at or near|error in your SQL syntax|E11000 duplicate key|\bSQLITE_[A-Z]{4}",
     "a connection string": r"\b(?:postgres(?:ql)?|mysql|mongodb(?:\+srv)?|rediss?|amqps?)://"
     r"|\bjdbc:\w",
     "an internal address": r"(?<![\w.])(?:10\.[0-9]{1,3}|192\.168|172\.(?:1[6-9]|2[0-9]|3[01]))"
     r"\.[0-9]{1,3}\.[0-9]{1,3}(?![0-9]|/[0-9]|\.[0-9])"
-    r"|\w\.(?:internal|svc\.cluster\.local)(?![\w-]|\.\w)|\bECONNREFUSED\b",
+    r"|(?<![\w.-])(?!ext\.|context\.)[\w.-]{1,253}"  # those two begin the paths of fields
+    r"\.(?:internal|svc\.cluster\.local)(?![\w-]|\.\w)|\bECONNREFUSED\b",
 }
 
 
@@ -145,7 +149,7 @@ def error_status_is_failure(call: Call) -> Findings:
         yield expect(is_failure, "status", "It contradicts adcp_error.", "failed", status)
 
 
-@rule.on("refusal", "Errors reach the client as a tool's result", page=_TRANSPORT)
+@rule.on("refusal", "Errors reach the client as a tool's result", page=_TRANSPORT, advisory=True)
 def error_in_right_layer(call: Call) -> Findings:
     exchange = call.exchange
     if exchange.transport == "mcp" and exchange.adcp_error and not _is_transport_error(call):
@@ -172,7 +176,8 @@ def error_field_names_issue(call: Call) -> Findings:
         pointer = as_text(paths.resolve(error, "issues[0].pointer"))
         if len(pointer) > 1:
             field, wanted = as_text(error.get("field")), path_of(paths.pointer_segments(pointer))
-            is_path = tokens_of(field) == tokens_of(wanted)
+            # The release notes tell sellers to copy the pointer as it is.
+            is_path = field == pointer or tokens_of(field) == tokens_of(wanted)
             message = "It is not issues[0].pointer written as a path."
             yield expect(is_path, f"{at}.field", message, wanted, error.get("field"))
 

@@ -29,11 +29,7 @@ _ID_FILTERS = {
     "list_creatives": "filters.creative_ids",
     "list_creative_formats": "format_ids",
 }
-_STATUS_FILTERS = {
-    "get_media_buys": "status_filter",
-    "list_creatives": "filters.statuses",
-    "list_accounts": "status",
-}
+_STATUS_FILTERS = {"get_media_buys": "status_filter", "list_accounts": "status"}
 
 
 def _items(call: Call) -> Iterator[tuple[str, JsonObject]]:
@@ -64,7 +60,8 @@ def ids_are_unique(call: Call) -> Findings:
 @rule.on("result", "A page is no longer than max_results", *LISTINGS)
 def page_size_honoured(call: Call) -> Findings:
     most = paths.resolve(call.request, "pagination.max_results")
-    if is_number(most) and most >= 1:
+    may_not_page = call.task == "list_accounts" and "pagination" not in call.reply
+    if is_number(most) and most >= 1 and not may_not_page:
         path, count = LISTINGS[call.task].items, _count(call)
         yield expect(count <= most, path, "The page is too long.", f"{most} at most", count)
 
@@ -146,6 +143,7 @@ def default_status_filter(call: Call) -> Findings:
     "A search of formats by name gets only formats of that name",
     "list_creative_formats",
     page="creative/task-reference/list_creative_formats",
+    advisory=True,
 )
 def name_search_honoured(call: Call) -> Findings:
     if words := as_text(call.request.get("name_search")):

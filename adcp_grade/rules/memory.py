@@ -7,7 +7,7 @@ from adcp_grade import paths, tasks
 from adcp_grade.exchange import INTERIM_STATUSES, Exchange
 from adcp_grade.jsonvalue import Json, JsonObject, as_object, as_text, is_number, objects_in
 from adcp_grade.model import CONTROLLER
-from adcp_grade.rules.values import digest
+from adcp_grade.rules.values import digest, is_past
 
 MAX_ITEMS = 500  # remembered from any one list
 MAX_TEXT = 200
@@ -18,6 +18,7 @@ _ENVELOPE = frozenset(
     {"context", "context_id", "replayed", "timestamp", "message", "governance_context"}
     | {"adcp_version", "adcp_major_version", "idempotency_key", "push_notification_config"}
 )
+_NOT_STORED = ("working", "input-required")  # only `completed` and `submitted` replies are
 _NOT_PAYLOAD = ("idempotency_key", "context", "governance_context")
 
 
@@ -93,6 +94,7 @@ class Memory:
                 # A batch whose every item failed may count as an error, which is not stored.
                 actions = paths.resolve_all(list(reply.values()), "[*][*].action")
                 is_unsure = exchange.fault or (actions and all(a == "failed" for a in actions))
+                is_unsure = is_unsure or reply.get("status") in _NOT_STORED
                 self.keys.setdefault(key, None if is_unsure else key_use(request, reply))
 
     def _note_controller(self, storyboard: str, params: JsonObject) -> None:
@@ -120,10 +122,11 @@ class Memory:
         task, request, reply = exchange.operation, as_object(exchange.request), exchange.fields
         applied = exchange.succeeded and is_applied(reply)
         named = storyboard, as_text(request.get("media_buy_id"))
+        self.last_page.clear()  # a list may have moved under its cursor
         if task == "create_media_buy":
             if applied and (buy_id := _short(reply.get("media_buy_id"))):
                 self.buy_ids.add(buy_id)
-                self.buys[storyboard, buy_id] = _booked(request, reply)
+                self.buys[storyboard, buy_id] = _booked(request, reply, exchange.started_at)
         elif task == "update_media_buy" and applied and named in self.buys:
             _update(self.buys[named], request, reply)
         elif task == "sync_creatives":
@@ -140,13 +143,15 @@ class Memory:
                 self.creatives[name] = digest(request.get("account"))
 
 
-def _booked(request: JsonObject, reply: JsonObject) -> Buy:
+def _booked(request: JsonObject, reply: JsonObject, sent_at: float) -> Buy:
     returned = objects_in(reply.get("packages"))[:MAX_ITEMS]
     packages = {_short(each.get("package_id")): _terms_of(each) for each in returned}
     for asked, _, given in paired(request, reply):
         context = {"context": asked["context"]} if "context" in asked else {}
         packages[_short(given.get("package_id"))] = _terms_of(asked | given) | context
     terms = {k: v for k, v in request.items() if k in ("start_time", "end_time", "context")}
+    if is_past(terms.get("start_time"), sent_at):
+        terms = {k: v for k, v in terms.items() if k == "context"}
     terms |= {key: _short(reply.get(key)) for key in ("confirmed_at", "currency")}
     is_summed = "total_budget" not in request
     return Buy(terms, packages, request.get("account"), is_summed, _revision(reply))

@@ -112,7 +112,8 @@ def revision_kept(call: Call) -> Findings:
     for at, shown, buy in _known_buys(call):
         revision, path = shown.get("revision"), f"{at}.revision"
         if not is_number(revision):
-            yield Breach(path, "The buy has no revision.")
+            if call.subject.speaks("3.1"):
+                yield Breach(path, "The buy has no revision.")
         elif buy.revision is not None:
             least = f"{buy.revision} or more"
             yield expect(revision >= buy.revision, path, "It has gone back.", least, revision)

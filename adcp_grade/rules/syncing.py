@@ -34,6 +34,7 @@ def each_item_answered(call: Call) -> Findings:
     "A rejected creative comes with a reason",
     "list_creatives",
     page="creative/specification",
+    advisory=True,
 )
 def rejection_has_reason(call: Call) -> Findings:
     for at, creative in entries(call.reply, "creatives"):

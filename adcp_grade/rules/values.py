@@ -50,6 +50,12 @@ def instant(value: Json) -> datetime | None:
     return moment if moment.tzinfo else None
 
 
+def is_past(value: Json, now: float) -> bool:
+    """A seller of 3.0 may move a flight forward if it starts in the past."""
+    moment = instant(value)
+    return moment is not None and moment.timestamp() < now
+
+
 def within(left: Json, right: Json, slack: timedelta) -> bool | None:
     """Whether two timestamps are less than `slack` apart; None unless both are timestamps."""
     first, second = instant(left), instant(right)

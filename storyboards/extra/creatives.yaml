@@ -29,6 +29,10 @@ phases:
         sample_request: {format_ids: [$context.format]}
         validations: [{check: field_contains, path: "formats[*].format_id.id", value: $context.format.id}]
 
+  - id: format_search
+    optional: true
+    skip_if: "!context.page"
+    steps:
       - id: by_name
         title: Formats can be searched by name
         task: list_creative_formats
@@ -67,7 +71,7 @@ phases:
         validations: [{check: status_code}]
 
   - id: retrying
-    skip_if: "!context.synced"
+    skip_if: "!context.synced || context.synced[0].action == 'failed'"
     requires_capability: {path: adcp.idempotency.supported, equals: true}
     steps:
       - id: retry
@@ -85,11 +89,4 @@ phases:
         task: list_creatives
         doc_ref: *sync_page
         sample_request: {account: *account, filters: {creative_ids: [*creative]}}
-        validations: [{check: status_code}]
-
-      - id: by_status
-        title: The library can be searched by status
-        task: list_creatives
-        doc_ref: /creative/task-reference/list_creatives
-        sample_request: {account: *account, filters: {statuses: [archived]}}
         validations: [{check: status_code}]

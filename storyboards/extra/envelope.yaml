@@ -31,23 +31,53 @@ phases:
         sample_request: {}
         validations: [{check: status_code}]
 
+  # An agent may refuse these for their account. If so, it must refuse the plain request too.
+  - id: extensions
+    optional: true
+    steps:
       - id: products
-        title: get_products takes that context, and an extension that it does not know
+        title: Send get_products that context, and an extension that it does not know
         task: get_products
         doc_ref: &extensions_page /reference/versioning
         sample_request: &extended
           account: &account {brand: {domain: acmeoutdoor.example}, operator: pinnacle-agency.example}
           context: *context
           ext: {adcp_grade: {probe: true}}
+        context_outputs: [{name: took_products, path: ""}]
         validations: [{check: status_code}]
 
       - id: signals
-        title: get_signals takes that context, and an extension that it does not know
+        title: Send get_signals that context, and an extension that it does not know
         task: get_signals
         doc_ref: *extensions_page
         sample_request: *extended
+        context_outputs: [{name: took_signals, path: ""}]
         validations: [{check: status_code}]
 
+  - id: products_refused
+    skip_if: context.took_products
+    steps:
+      - id: plain_products
+        title: get_products was not refused for its context or extension
+        task: get_products
+        doc_ref: *extensions_page
+        expect_error: true
+        negative_path: payload_well_formed
+        sample_request: {account: *account, buying_mode: brief, brief: Display advertising for an outdoor equipment brand}
+
+  - id: signals_refused
+    skip_if: context.took_signals
+    steps:
+      - id: plain_signals
+        title: get_signals was not refused for its context or extension
+        task: get_signals
+        doc_ref: *extensions_page
+        expect_error: true
+        negative_path: payload_well_formed
+        sample_request: {account: *account, signal_spec: People interested in outdoor equipment}
+
+  - id: format_extensions
+    steps:
       - id: formats
         title: list_creative_formats takes that context, and an extension that it does not know
         task: list_creative_formats

@@ -1,7 +1,7 @@
 # The rules compare each retry's reply with the first.
 id: extra_idempotency
 title: Retries of orders and updates
-summary: A failure leaves its key free, a retry is never run again, and a key belongs to one account.
+summary: A failure leaves its key free, a retry is never run again, and any other payload is a conflict.
 track: extra
 required_tools: [create_media_buy]
 requires_capability: {path: adcp.idempotency.supported, equals: true}
@@ -35,7 +35,8 @@ phases:
         validations: [{check: status_code}]
 
   - id: reuse
-    skip_if: "!context.order"
+    # Only `completed` and `submitted` replies are stored.
+    skip_if: "!context.order || context.order.status == 'working' || context.order.status == 'input-required'"
     steps:
       - id: retry
         title: A retry with another context succeeds
@@ -61,22 +62,9 @@ phases:
           context: {attempt: 3}
         validations: &conflict [{check: error_code, value: IDEMPOTENCY_CONFLICT}]
 
-  - id: scope
+  - id: updates
     skip_if: "!context.order.media_buy_id"
     steps:
-      - id: other_account
-        title: The same key on another account does not get the first account's media buy
-        task: create_media_buy
-        doc_ref: *page
-        negative_path: payload_well_formed
-        sample_request:
-          idempotency_key: *key
-          account: {brand: {domain: novamotors.example}, operator: pinnacle-agency.example}
-          brand: {domain: novamotors.example}
-          packages: *packages
-        validations:
-          - {check: refused_or_excludes, path: media_buy_id, value: $context.order.media_buy_id}
-
       - id: update_without_key
         title: An update with no idempotency key is refused
         task: update_media_buy
@@ -105,7 +93,9 @@ phases:
         validations: [{check: status_code}]
 
   - id: after_cancellation
-    skip_if: "!context.cancellation"
+    skip_if: >-
+      !context.cancellation || context.cancellation.status == 'working'
+      || context.cancellation.status == 'input-required'
     steps:
       - id: retry_cancellation
         title: A retry of the cancellation succeeds

@@ -16,10 +16,11 @@ phases:
         doc_ref: /media-buy/task-reference/create_media_buy
         timeout_seconds: 5
         sample_request:
+          idempotency_key: &key $generate:uuid_v4#order
           account: &account {brand: {domain: acmeoutdoor.example}, operator: pinnacle-agency.example}
-          packages:
+          packages: &packages
             - {product_id: test-product, pricing_option_id: test-pricing, budget: 5000.25, context: {line: 1}}
-          context: {campaign: extra-lifecycle, wave: 2}
+          context: &context {Note: " Zoë's 広告 🏔 ", digits: "007", ratio: 0.25, flag: false, trail: [3, 1, {}]}
         context_outputs:
           - {name: booked, path: task_completion.media_buy_id}
           - {name: package, path: "task_completion.packages[0].package_id"}
@@ -32,7 +33,7 @@ phases:
         title: It can be read by its id
         task: get_media_buys
         doc_ref: &read_page /media-buy/task-reference/get_media_buys
-        sample_request: &by_id {account: *account, media_buy_ids: [$context.booked]}
+        sample_request: &by_id {account: *account, media_buy_ids: [$context.booked], context: *context}
         context_outputs: [{name: before, path: media_buys}]
         validations: &is_listed
           - {check: field_contains, path: "media_buys[*].media_buy_id", value: $context.booked}
@@ -45,11 +46,36 @@ phases:
           account: *account
           media_buy_ids: [$context.booked]
           status_filter: [pending_creatives, pending_start, active, paused]
+          context: *context
         validations:
-          - {check: field_contains, path: "media_buy_deliveries[*].media_buy_id", value: $context.booked}
+          - {check: status_code}
+          - check: field_contains
+            path: "media_buy_deliveries[*].media_buy_id"
+            value: $context.booked
+            severity: advisory
+            permanent_advisory: {reason: The spec demands only that the id is accepted.}
+
+  # A seller may keep one account for all of an operator's brands, or of an agent's.
+  - id: accounts
+    optional: true
+    skip_if: "!context.booked"
+    steps:
+      - id: declare
+        title: Find out whether two brands get two accounts
+        task: sync_accounts
+        doc_ref: /accounts/tasks/sync_accounts
+        sample_request:
+          accounts:
+            - {brand: {domain: acmeoutdoor.example}, operator: pinnacle-agency.example, billing: operator}
+            - {brand: {domain: novamotors.example}, operator: pinnacle-agency.example, billing: operator}
+        context_outputs: [{name: declared, path: accounts}]
+        validations: [{check: status_code}]
 
   - id: isolation
-    skip_if: "!context.booked"
+    skip_if: >-
+      !context.declared[0].account_id || !context.declared[1].account_id
+      || context.declared[0].account_id == context.declared[1].account_id
+      || context.declared[1].sandbox == false
     steps:
       - id: read_from_other_account
         title: Another account cannot read it
@@ -62,14 +88,6 @@ phases:
         validations: &is_hidden
           - {check: refused_or_excludes, path: "media_buys[*].media_buy_id", value: $context.booked}
 
-      - id: read_from_unknown_account
-        title: An account that does not exist cannot read it
-        task: get_media_buys
-        doc_ref: *isolation_page
-        negative_path: payload_well_formed
-        sample_request: {account: {account_id: $generate:uuid_v4}, media_buy_ids: [$context.booked]}
-        validations: *is_hidden
-
       - id: update_from_other_account
         title: Another account cannot change it
         task: update_media_buy
@@ -77,6 +95,29 @@ phases:
         expect_error: true
         negative_path: payload_well_formed
         sample_request: {account: *stranger, media_buy_id: $context.booked, paused: false}
+
+      - id: key_on_other_account
+        title: Its idempotency key does not fetch it for another account
+        task: create_media_buy
+        doc_ref: /building/by-layer/L1/security#idempotency
+        negative_path: payload_well_formed
+        sample_request:
+          idempotency_key: *key
+          account: *stranger
+          brand: {domain: novamotors.example}
+          packages: *packages
+        validations: [{check: refused_or_excludes, path: media_buy_id, value: $context.booked}]
+
+  - id: no_account
+    skip_if: "!context.booked"
+    steps:
+      - id: read_from_unknown_account
+        title: An account that does not exist cannot read it
+        task: get_media_buys
+        doc_ref: *isolation_page
+        negative_path: payload_well_formed
+        sample_request: {account: {account_id: $generate:uuid_v4}, media_buy_ids: [$context.booked]}
+        validations: *is_hidden
 
   - id: changes
     optional: true
@@ -90,6 +131,8 @@ phases:
           account: *account
           media_buy_id: $context.booked
           packages: [{package_id: $context.package, budget: 60000}]
+          context: *context
+        context_outputs: [{name: raised, path: ""}]
         validations: [{check: status_code}]
 
       - id: extend_flight
@@ -97,6 +140,7 @@ phases:
         task: update_media_buy
         doc_ref: *update_page
         sample_request: {account: *account, media_buy_id: $context.booked, end_time: "2099-03-31T00:00:00Z"}
+        context_outputs: [{name: extended, path: ""}]
         validations: [{check: status_code}]
 
       - id: pause
@@ -131,8 +175,13 @@ phases:
           account: *account
           media_buy_id: $context.booked
           packages: [{package_id: $context.package, budget: -1}]
+          context: *context
         validations: [{check: error_code}]
 
+  # A seller who passes changes to a person may find their faults later.
+  - id: bad_dates
+    skip_if: "!context.extended.revision || context.extended.implementation_date == null"
+    steps:
       - id: end_before_start
         title: A change that ends the flight before it starts is refused
         task: update_media_buy
@@ -144,7 +193,7 @@ phases:
 
   - id: revisions
     skip_if: >-
-      !context.before[0].revision || !context.after[0].revision
+      !context.raised || !context.before[0].revision || !context.after[0].revision
       || context.before[0].revision == context.after[0].revision
     steps:
       - id: stale_revision
@@ -157,7 +206,7 @@ phases:
           account: *account
           media_buy_id: $context.booked
           revision: $context.before[0].revision
-          packages: [{package_id: $context.package, budget: 70000}]
+          packages: [{package_id: $context.package, budget: 59000}]
         validations: [{check: error_code, value: CONFLICT}]
 
   - id: resumption
@@ -187,7 +236,7 @@ phases:
         task: update_media_buy
         doc_ref: *update_page
         sample_request: &cancel {account: *account, media_buy_id: $context.booked, canceled: true}
-        context_outputs: [{name: canceled, path: media_buy_id}]
+        context_outputs: [{name: canceled, path: ""}]
         validations: [{check: status_code}]
 
   - id: after_cancellation
@@ -200,6 +249,10 @@ phases:
         sample_request: *by_id
         validations: *is_listed
 
+  # The cancellation may still await approval.
+  - id: finality
+    skip_if: "context.canceled.media_buy_status != 'canceled' && context.canceled.status != 'canceled'"
+    steps:
       - id: cancel_again
         title: It cannot be canceled twice
         task: update_media_buy
@@ -216,7 +269,7 @@ phases:
         expect_error: true
         negative_path: payload_well_formed
         sample_request: *resume
-        validations: &final [{check: error_code, value: INVALID_STATE}]
+        validations: [{check: error_code, value: INVALID_STATE}]
 
       - id: fund_canceled
         title: Its budget cannot be changed
@@ -228,4 +281,4 @@ phases:
           account: *account
           media_buy_id: $context.booked
           packages: [{package_id: $context.package, budget: 80000}]
-        validations: *final
+        validations: [{check: error_code, allowed_values: [INVALID_STATE, ACTION_NOT_ALLOWED]}]

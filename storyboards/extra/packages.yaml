@@ -51,7 +51,7 @@ phases:
           status_filter: &open [pending_creatives, pending_start, active, paused]
           pagination: {max_results: 1}
         context_outputs: [{name: page, path: ""}]
-        validations: &has_one [{check: array_length, path: media_buys, min: 1}]
+        validations: [{check: array_length, path: media_buys, min: 1}]
 
   # A query that matches nothing may be answered with CONTEXT_REQUIRED.
   - id: filters
@@ -83,7 +83,13 @@ phases:
           account: *account
           status_filter: *open
           pagination: {max_results: 1, cursor: $context.page.pagination.cursor}
-        validations: *has_one
+        validations:
+          - {check: status_code}
+          - check: array_length
+            path: media_buys
+            min: 1
+            severity: advisory
+            permanent_advisory: {reason: The list may have moved since the first page.}
 
   - id: clean_up
     optional: true

@@ -5,7 +5,9 @@ track: extra
 required_tools: [get_products]
 prerequisites: {test_kit: test_kits/extra.yaml}
 phases:
+  # The account may be unknown to the seller, or still await approval.
   - id: catalogue
+    optional: true
     steps:
       - id: first_page
         title: Products can be listed one at a time
@@ -17,6 +19,8 @@ phases:
         context_outputs: [{name: page, path: ""}]
         validations: [{check: status_code}]
 
+  - id: bad_requests
+    steps:
       - id: unknown_buying_mode
         title: A buying mode that the spec does not have is refused
         task: get_products
@@ -25,7 +29,9 @@ phases:
         negative_path: schema_invalid
         sample_request: {account: *account, buying_mode: haggle, context: {correlation_id: haggle}}
         validations:
-          - {check: error_code, allowed_values: [INVALID_REQUEST, VALIDATION_ERROR, UNSUPPORTED_FEATURE]}
+          - check: error_code
+            allowed_values:
+              [INVALID_REQUEST, VALIDATION_ERROR, UNSUPPORTED_FEATURE, ACCOUNT_NOT_FOUND, ACCOUNT_SETUP_REQUIRED]
 
   - id: paging
     skip_if: "!context.page.pagination.cursor"

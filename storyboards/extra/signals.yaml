@@ -35,7 +35,9 @@ phases:
         validations: [{check: status_code}]
 
   - id: reuse
-    skip_if: "!context.activation"
+    skip_if: >-
+      !context.activation || context.activation.status == 'working'
+      || context.activation.status == 'input-required'
     steps:
       - id: retry
         title: A retry succeeds

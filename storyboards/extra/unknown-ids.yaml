@@ -22,7 +22,10 @@ phases:
           - check: refused_or_excludes
             path: "media_buys[*].media_buy_id"
             value: no-such-media-buy
-            params: &not_found {codes: [MEDIA_BUY_NOT_FOUND, REFERENCE_NOT_FOUND, CONTEXT_REQUIRED, ACCOUNT_NOT_FOUND]}
+            params: &not_found
+              codes:
+                [MEDIA_BUY_NOT_FOUND, REFERENCE_NOT_FOUND, CONTEXT_REQUIRED, ACCOUNT_NOT_FOUND,
+                 ACCOUNT_SETUP_REQUIRED, PERMISSION_DENIED, INVALID_REQUEST, UNSUPPORTED_FEATURE]
 
       - id: report
         title: get_media_buy_delivery does not make up a report

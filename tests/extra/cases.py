@@ -118,6 +118,8 @@ LEAKS = [
     "cannot open /var/lib/seller/db.sqlite",
     "SELECT * FROM orders WHERE id = 1",
     'duplicate key value violates unique constraint "orders_pkey"',
+    "TypeError: x\n    at new Promise (<anonymous>:1:2)",
+    "cannot read /app/config/prod.yaml",
     "no route to 10.2.3.4:5432",
     "orders-db.prod.internal timed out",
     "postgres://app@db/orders refused",
@@ -125,7 +127,8 @@ LEAKS = [
 HARMLESS = (
     "Select a product from the catalog at https://seller.example/app/v1.2/list; /packages/0/budget "
     "is low at 10:30:00; 10.0.0.0/8 and http://192.168.1.9/hook are refused; "
-    "see docs.internal.example"
+    "see docs.internal.example, ext.acme.internal, /app/product/123 and /home/index.html; "
+    "invalid date at start_time (got 2099-05-01T00:00:00)"
 )
 
 CASES = {
@@ -167,7 +170,7 @@ CASES = {
     ),
     "error_field_names_issue": case(
         refusal(field="packages[0].budget", issues=[{"pointer": "/packages/0/budget"}]),
-        breaks=[{"adcp_error.field": "/packages/0/budget"}, {"adcp_error.field": MISSING}],
+        breaks=[{"adcp_error.field": "packages[1].budget"}, {"adcp_error.field": MISSING}],
     ),
     "error_size": case(refusal(), breaks=[{"adcp_error.message": "long " * 1000}]),
     "error_hides_internals": case(
@@ -274,7 +277,7 @@ CASES = {
         products(),
         breaks=[{"products[1].product_id": "p1"}, {"products[0].pricing_options[1]": OPTION}],
     ),
-    "page_size_honoured": case(page("", "a", "b"), breaks=[{"accounts[2]": {}}]),
+    "page_size_honoured": case(page("", "a", "b", has_more=False), breaks=[{"accounts[2]": {}}]),
     "cursor_matches_has_more": case(
         page("", "a", has_more=True, cursor="c"),
         breaks=[{"pagination.cursor": MISSING}, {"pagination.has_more": False}],
@@ -364,6 +367,7 @@ CAPABILITIES = {
     "specialisms": ["signal-marketplace"],
     "media_buy": {"audience_targeting": {}, "reporting_delivery_methods": ["webhook"]},
     "webhook_signing": {"supported": True},
+    "account": {"sandbox": True},
 }
 TOOLS = {
     *("get_adcp_capabilities", "get_products", "list_creative_formats", "create_media_buy"),

@@ -57,6 +57,8 @@ RAISED = read(packages=[cases.RAISED])
 TIMED_OUT = replace(update(CHANGE), exchange={"fault": Fault("timeout", "late"), "data": None})
 FAILED_TASK = {"task_type": "create_media_buy", "status": "failed", "error": {"code": "X"}}
 FAILED_SYNC = Turn("sync_accounts", {"idempotency_key": "k"}, {"accounts": [{"action": "failed"}]})
+FIRST = book(context=cases.CONTEXT)
+NOW = {"@started_at": 1.8e9}
 ELSEWHERE = {"account": {"account_id": "other"}}
 
 LEGAL = {
@@ -119,6 +121,40 @@ LEGAL = {
         "first_reply_is_unmarked",
         observation(book(replayed=True), sample_request={"idempotency_key": "key-1"}),
     ),
+    "a question is not stored under its key": (
+        "retry_is_marked",
+        book(status="input-required"),
+        book(),
+    ),
+    "a flight in the past is moved": (
+        "flight_as_ordered",
+        broken(book(request={"start_time": "2020-01-01T00:00:00Z"}, start_time=cases.START), NOW),
+    ),
+    "canceling a package adds a note": (
+        "context_not_invented",
+        update({"packages": [{"package_id": "k0", "canceled": True}]}, context={"notes": "last"}),
+    ),
+    "accounts are not paged at all": (
+        "page_size_honoured",
+        broken(cases.page("", "a", "b", "c"), {"pagination": MISSING}),
+    ),
+    "a write moves a list under its cursor": (
+        "cursor_advances",
+        cases.page("", "a", cursor="c"),
+        book(),
+        cases.page("c", "a"),
+    ),
+    "field is a copy of the pointer": (
+        "error_field_names_issue",
+        cases.refusal(field="/budget", issues=[{"pointer": "/budget"}]),
+    ),
+    "packages spend in another currency": (
+        "aggregate_adds_up",
+        broken(
+            cases.REPORT,
+            {f"{cases.DELIVERY}.by_package[0].currency": "JPY", "aggregated_totals.spend": 9},
+        ),
+    ),
     "another storyboard reads the buy": (
         "budget_kept",
         book(),
@@ -140,6 +176,56 @@ def test_an_agent_that_promises_no_idempotency_is_not_held_to_it():
     steps = judge(book(), book(media_buy_id="b2"), profiles=[agent])
 
     assert steps["retry_gets_first_reply"].skipped
+
+
+def failing(steps):
+    return {name for name, step in steps.items() if step.outcome == "failed"}
+
+
+def test_only_a_buy_of_this_run_is_known_not_to_be_simulated():
+    agent = profile(tools=TOOLS | {"comply_test_controller"})
+    report = broken(cases.REPORT, {f"{cases.DELIVERY}.by_package": []})
+
+    assert "delivery_by_package" not in failing(judge(report, profiles=[agent]))
+    assert "delivery_by_package" in failing(judge(book(), report, profiles=[agent]))
+
+
+@pytest.mark.parametrize(
+    ("name", "traffic"),
+    [
+        ("revision_kept", (book(), broken(read(), {f"{cases.BUY}.revision": MISSING}))),
+        ("context_echoed", (FIRST, broken(cases.RETRY, {"context": cases.CONTEXT}))),
+    ],
+)
+def test_what_only_3_1_demands(name, traffic):
+    assert name in failing(judge(*traffic))
+    assert name not in failing(judge(*traffic, version="3.0.0"))
+
+
+def test_an_agent_with_no_sandbox_may_say_so():
+    agent = profile(edited(CAPABILITIES, {"account": MISSING}))
+
+    assert judge(book(sandbox=False), profiles=[agent])["sandbox_acknowledged"].skipped
+
+
+def test_an_agent_with_none_of_a_sellers_tools_has_one_defect_unless_it_only_syncs():
+    declared = {"supported_protocols": ["media_buy"]}
+    tools = {"get_adcp_capabilities", "sync_audiences"}
+
+    steps = judge(profiles=[profile(declared, tools)])
+    social = judge(profiles=[profile(declared | {"specialisms": ["sales-social"]}, tools)])
+
+    assert [len(missed(steps[name])) for name in failing(steps)] == [1]
+    assert failing(social) == set()
+
+
+def test_a_seller_of_3_2_chooses_its_lifecycle_tools():
+    declared = edited(CAPABILITIES, {"media_buy.lifecycle_tools": ["buy_products"]})
+    tools = TOOLS - {"create_media_buy", "get_products"}
+
+    for offered, failed in (({"buy_products"}, set()), (set(), {"protocol_tools_offered"})):
+        agent = profile(declared, tools | offered)
+        assert failing(judge(profiles=[agent], version="3.2.0")) == failed
 
 
 JSON = st.recursive(
