@@ -58,7 +58,6 @@ def _our_run(case: Case) -> OurRun:
 
 
 def our_runs(cases: list[Case]) -> dict[Case, OurRun]:
-    add_suite(COMPARED_SUITE)
     with ThreadPoolExecutor(2) as busy, ThreadPoolExecutor(len(cases)) as idle:
         runs = {case: (idle if case.waits else busy).submit(_our_run, case) for case in cases}
     return {case: run.result() for case, run in runs.items()}
@@ -119,6 +118,7 @@ def score() -> Iterator[str]:
     """We catch a fault by exiting 1. The peer fails the faultless seller too, and seldom says so
     in its exit code, so it is credited for any step or invariant that fails only with the fault.
     """
+    add_suite(COMPARED_SUITE)
     cases = all_cases()
     with ThreadPoolExecutor(1) as beside:
         pending = beside.submit(peer_failures, cases)

@@ -1,9 +1,11 @@
 """Starting programs: servers that stay up, and commands that are measured."""
 
+import atexit
 import contextlib
 import functools
 import itertools
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -23,6 +25,8 @@ Command = Sequence[str | Path]
 Environment = Mapping[str, str | Path | int]
 
 _serial = itertools.count()
+_scratch_root = Path(tempfile.mkdtemp(prefix="adcp-interop-"))
+atexit.register(shutil.rmtree, _scratch_root, ignore_errors=True)
 
 
 @dataclass(frozen=True)
@@ -35,15 +39,9 @@ class Finished:
     peak_mb: float
 
 
-@functools.cache
-def _scratch_root() -> tempfile.TemporaryDirectory:
-    return tempfile.TemporaryDirectory(prefix="adcp-interop-")
-
-
 def scratch(name: str = "") -> Path:
     """A path that nothing has used, or with no name the folder of them. Removed at exit."""
-    root = Path(_scratch_root().name)
-    return root / f"{next(_serial)}-{name}" if name else root
+    return _scratch_root / f"{next(_serial)}-{name}" if name else _scratch_root
 
 
 def environment(extra: Environment | None = None) -> dict[str, str]:
