@@ -29,6 +29,11 @@ def release_of(version: str) -> str:
     return f"{match[1]}.{match[2]}" + (f"-{match[4]}" if match[4] else "")
 
 
+def minor_release(version: str) -> str:
+    """`3.2` for `3.2.0-beta.5`."""
+    return release_of(version).partition("-")[0]
+
+
 def sort_key(version: str) -> SortKey:
     """Semantic-version order. `3.1` counts as `3.1.0`; text that is no version sorts first."""
     match = _VERSION.fullmatch(version)
