@@ -1,8 +1,10 @@
 """What a rule is, and what it is shown."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from functools import cache
 from typing import Literal, NamedTuple
+
+from msgspec import Struct
 
 from adcp_grade.exchange import INTERIM_STATUSES, Exchange
 from adcp_grade.jsonvalue import Json, JsonObject
@@ -12,14 +14,18 @@ from adcp_grade.profile import AgentProfile
 from adcp_grade.registry import Registry
 from adcp_grade.rules.memory import Memory
 from adcp_grade.schemas import Schemas
-from adcp_grade.suite.versions import release_of, sort_key
+from adcp_grade.suite.versions import minor_release, sort_key
 
 # `result` is a finished success that is not a replay; `declaration` is the agent's profile.
 Occasion = Literal["reply", "success", "result", "refusal", "declaration"]
 
 
-@dataclass(frozen=True, slots=True)
-class Subject:
+@cache
+def _reaches(version: str, release: str) -> bool:
+    return sort_key(minor_release(version)) >= sort_key(release)
+
+
+class Subject(Struct, frozen=True):
     """One agent under the rules."""
 
     profile: AgentProfile
@@ -30,11 +36,10 @@ class Subject:
 
     def speaks(self, release: str) -> bool:
         """Whether the graded version is this release, one of its betas, or a later one."""
-        return sort_key(release_of(self.version).partition("-")[0]) >= sort_key(release)
+        return _reaches(self.version, release)
 
 
-@dataclass(frozen=True, slots=True)
-class Call:
+class Call(Struct, frozen=True):
     """One exchange. The subject's memory does not hold it yet."""
 
     subject: Subject
@@ -85,8 +90,7 @@ class Rule(NamedTuple):
 RULES: Registry[Rule] = Registry("protocol rule")
 
 
-@dataclass(frozen=True)
-class Group:
+class Group(Struct, frozen=True):
     """Registers rules. A function's name is its rule's id."""
 
     id: str

@@ -1,8 +1,9 @@
 """Puts each exchange to the rules, and reports them as one storyboard with a step for each."""
 
 import re
-from dataclasses import dataclass, field
 from itertools import groupby
+
+from msgspec import Struct
 
 from adcp_grade import paths, tasks, urls, verdict
 from adcp_grade.clipping import clipped, records
@@ -33,10 +34,9 @@ _EVIDENCE_VALUES = 300
 _INDEX = re.compile(r"\[[0-9]+\]")
 
 
-@dataclass
-class _Defect:
+class _Defect(Struct):
     check: ValidationResult
-    places: list[str] = field(default_factory=list)
+    places: list[str] = []
     exchanges: int = 0
 
     def reported(self) -> ValidationResult:
@@ -47,11 +47,10 @@ class _Defect:
         return self.check
 
 
-@dataclass
-class _Tally:
+class _Tally(Struct):
     rule: Rule
     judged: int = 0
-    defects: dict[str, _Defect] = field(default_factory=dict)
+    defects: dict[str, _Defect] = {}
     first_reply: Json = MISSING  # of the first defect, for reports to point into
     first_curl: str | None = None
 
@@ -106,6 +105,7 @@ class RuleBook:
         self._subjects = [Subject(p, version, schemas, schema_mode, Memory()) for p in profiles]
         self._tallies = {name: _Tally(rule) for name, rule in RULES.items()}
         self._in_force = [t for t in self._tallies.values() if self._holds_here(t.rule)]
+        self._due: dict[tuple[str, tuple[Occasion, ...]], list[_Tally]] = {}
         for subject in self._subjects:
             for tally in self._in_force:
                 if tally.rule.occasion == "declaration" and subject.profile.tools:
@@ -121,10 +121,14 @@ class RuleBook:
         subject, task = self._subject_at(exchange.url), exchange.operation
         call = Call(subject, observation, exchange, task, observation.request, exchange.fields)
         occasions = _occasions(call)
-        for tally in self._in_force:
-            rule = tally.rule
-            if rule.occasion in occasions and (not rule.tasks or task in rule.tasks):
-                tally.add(rule.judge(call), task, call)
+        if (task, occasions) not in self._due:
+            self._due[task, occasions] = [
+                tally
+                for tally in self._in_force
+                if tally.rule.occasion in occasions and task in (tally.rule.tasks or (task,))
+            ]
+        for tally in self._due[task, occasions]:
+            tally.add(tally.rule.judge(call), task, call)
         subject.memory.note(observation.result.storyboard_id, exchange)
 
     def _subject_at(self, url: str) -> Subject:

@@ -4,14 +4,15 @@ from datetime import timedelta
 
 from adcp_grade.jsonvalue import MISSING, as_list, as_text, is_number, objects_in, same
 from adcp_grade.rules.base import Call, Findings, Group, expect
-from adcp_grade.rules.memory import PACKAGE_TERMS, Buy, buy_status, is_applied, paired
+from adcp_grade.rules.memory import Buy
+from adcp_grade.rules.replies import PACKAGE_TERMS, buy_status, is_applied, paired
 from adcp_grade.rules.values import agree, entries, is_past, within
 
 rule = Group("booking", "media-buy/specification")
 CREATE, UPDATE = "create_media_buy", "update_media_buy"
 FLIGHT_SLACK = timedelta(days=1)  # an ad server may round a flight to its own midnight
 _CREATE_PAGE = "media-buy/task-reference/create_media_buy"
-_OPENING_STATUSES = ("pending_creatives", "pending_start", "active", "paused")
+OPEN_STATUSES = ("pending_creatives", "pending_start", "active", "paused")
 
 
 def remembered(call: Call, media_buy_id: object) -> Buy | None:
@@ -54,7 +55,7 @@ def creative_deadline_given(call: Call) -> Findings:
 def opening_status(call: Call) -> Findings:
     if status := buy_status(call.reply):
         held = call.request.get("paused") is True and call.subject.speaks("3.1")
-        allowed = [each for each in _OPENING_STATUSES if not (held and each == "active")]
+        allowed = [each for each in OPEN_STATUSES if not (held and each == "active")]
         message = "The new media buy cannot be in this state."
         yield expect(status in allowed, "media_buy_status", message, allowed, status)
 
@@ -125,7 +126,7 @@ def update_changes_status(call: Call) -> Findings:
     if request.get("canceled") is True:
         yield expect(status == "canceled", path, "It is not canceled.", "canceled", status)
     elif request.get("paused") is True:
-        is_held = status in _OPENING_STATUSES and status != "active"
+        is_held = status in OPEN_STATUSES and status != "active"
         yield expect(is_held, path, "It is not paused.", "paused", status)
     elif request.get("paused") is False:
         yield expect(status != "paused", path, "It is still paused.", "active", status)

@@ -9,6 +9,9 @@ from adcp_grade.suite.versions import is_version, release_of, sort_key
 
 rule = Group("envelope", "building/by-layer/L2/context-sessions")
 _VERSIONING = "reference/versioning"
+_MCP = "building/by-layer/L0/mcp-guide"
+_MCP_TYPES = ("application/json", "text/event-stream")
+_WRITE_ONLY = ("credentials", "iban", "account_number")
 _SHORTEST_SECRET = 8  # anything shorter could turn up in a reply by chance
 
 
@@ -16,6 +19,22 @@ _SHORTEST_SECRET = 8  # anything shorter could turn up in a reply by chance
 def reply_has_payload(call: Call) -> Findings:
     is_progress = call.exchange.transport == "a2a" and call.is_interim
     yield expect(call.reply or is_progress, "", "The reply holds no JSON object.")
+
+
+@rule.on("reply", "An MCP reply has the form that MCP clients demand", page=_MCP)
+def mcp_reply_is_well_formed(call: Call) -> Findings:
+    exchange = call.exchange
+    result = as_object(exchange.envelope).get("result")
+    if exchange.transport != "mcp" or not isinstance(result, dict) or exchange.status != 200:
+        return
+    kind = exchange.headers.get("content-type", "").partition(";")[0].strip().lower()
+    yield expect(kind in _MCP_TYPES, "", "The Content-Type is another.", list(_MCP_TYPES), kind)
+    if result.get("resultType", "complete") == "complete":
+        content = result.get("content")
+        is_typed = isinstance(content, list) and all(as_object(c).get("type") for c in content)
+        yield expect(is_typed, "", "The result's content is not a list of typed items.")
+    flag = result.get("isError")
+    yield expect(flag is None or isinstance(flag, bool), "", "isError is no boolean.", actual=flag)
 
 
 @rule.on("success", "A reply fits its task's schema", page="building/verification/conformance")
@@ -78,10 +97,10 @@ def context_echoed_on_error(call: Call) -> Findings:
 @rule.on("reply", "A request with no context gets none back")
 def context_not_invented(call: Call) -> Findings:
     # A poll may carry the context of the request that began the task.
-    is_exempt = call.task in tasks.POLLING_TASKS or _is_context_free(call)
-    if call.reply and "context" not in call.request and not is_exempt:
+    if call.reply and "context" not in call.request and call.task not in tasks.POLLING_TASKS:
         context = call.reply.get("context")
-        yield expect(context is None, "context", "The agent made up a context.", None, context)
+        holds = context is None or _is_context_free(call)
+        yield expect(holds, "context", "The agent made up a context.", None, context)
 
 
 @rule.on(
@@ -125,12 +144,14 @@ def release_not_later(call: Call) -> Findings:
     "reply", "Bank details and credentials are not echoed", page="accounts/tasks/sync_accounts"
 )
 def write_only_fields_withheld(call: Call) -> Findings:
-    if not tasks.is_write(call.task, call.request):
+    sent = show(call.request)  # far quicker to search than the request is to walk
+    if not any(name in sent for name in _WRITE_ONLY) or not tasks.is_write(call.task, call.request):
         return
     secrets = [
         (trail[-1], value)
         for trail, value in walk(call.request)
-        if trail[-1:] in (("credentials",), ("iban",), ("account_number",))
+        if trail
+        and trail[-1] in _WRITE_ONLY
         and trail[0] != "context"
         and len(as_text(value)) >= _SHORTEST_SECRET
     ]

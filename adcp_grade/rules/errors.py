@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 from adcp_grade import paths
 from adcp_grade.jsonvalue import Json, JsonObject, as_object, as_text, is_number, show, walk
@@ -189,6 +190,12 @@ def error_size(call: Call) -> Findings:
         yield expect(size <= MAX_ERROR_BYTES, "adcp_error", message, MAX_ERROR_BYTES, size)
 
 
+@lru_cache(maxsize=256)  # an agent says the same few things again and again
+def _suspects(text: str) -> list[tuple[str, str]]:
+    found = ((kind, re.finditer(pattern, text)) for kind, pattern in _INTERNALS.items())
+    return [(kind, match[0]) for kind, matches in found for match in matches]
+
+
 @rule.on("reply", "An error exposes no internals", page=_TRANSPORT)
 def error_hides_internals(call: Call) -> Findings:
     said: list[Json] = [error for _, error in _distinct_errors(call)]
@@ -201,10 +208,9 @@ def error_hides_internals(call: Call) -> Findings:
     if not texts:
         return
     yield None
-    # What the caller sent, and the address that it called, are no secrets from it.
-    known = show([call.request, call.exchange.url])
     for start, text in texts.items():
-        for kind, pattern in _INTERNALS.items():
-            if any(match[0] not in known for match in re.finditer(pattern, start)):
-                yield Breach("", f"The error shows {kind}.", actual=text)
-                break
+        suspects = _suspects(start)
+        # What the caller sent, and the address that it called, are no secrets from it.
+        known = show([call.request, call.exchange.url]) if suspects else ""
+        if kinds := [kind for kind, words in suspects if words not in known]:
+            yield Breach("", f"The error shows {kinds[0]}.", actual=text)

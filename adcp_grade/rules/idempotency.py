@@ -24,6 +24,8 @@ class _Reuse(NamedTuple):
 
 def _key(call: Call) -> str:
     """The key, if the agent has promised to honour it."""
+    if "idempotency_key" not in call.request:
+        return ""
     promised = call.subject.profile.capability("adcp.idempotency.supported") is True
     # Requests that race have no first among them; the step's own checks judge those.
     if promised and not call.observation.step.parallel_dispatch:

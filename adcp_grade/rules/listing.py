@@ -15,7 +15,7 @@ from adcp_grade.jsonvalue import (
     strings_in,
 )
 from adcp_grade.rules.base import Call, Findings, Group, expect
-from adcp_grade.rules.memory import LISTINGS
+from adcp_grade.rules.replies import LISTINGS
 from adcp_grade.rules.values import digest, entries
 
 rule = Group("listing", "building/concepts/managing-response-size")

@@ -1,18 +1,25 @@
 """What the rules remember of one agent: ids, amounts and digests, and never a whole reply."""
 
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from adcp_grade import paths, tasks
-from adcp_grade.exchange import INTERIM_STATUSES, Exchange
+from adcp_grade.exchange import Exchange
 from adcp_grade.jsonvalue import Json, JsonObject, as_object, as_text, is_number, objects_in
 from adcp_grade.model import CONTROLLER
+from adcp_grade.rules.replies import (
+    LISTINGS,
+    MAX_ITEMS,
+    PACKAGE_TERMS,
+    buy_status,
+    is_applied,
+    paired,
+)
 from adcp_grade.rules.values import digest, is_past
 
-MAX_ITEMS = 500  # remembered from any one list
 MAX_TEXT = 200
 
-PACKAGE_TERMS = ("product_id", "pricing_option_id", "budget", "bid_price", "pacing", "paused")
 # They describe one reply, so a replay need not repeat them.
 _ENVELOPE = frozenset(
     {"context", "context_id", "replayed", "timestamp", "message", "governance_context"}
@@ -20,26 +27,6 @@ _ENVELOPE = frozenset(
 )
 _NOT_STORED = ("working", "input-required")  # only `completed` and `submitted` replies are
 _NOT_PAYLOAD = ("idempotency_key", "context", "governance_context")
-
-
-class Listing(NamedTuple):
-    items: str
-    id_key: str
-
-
-LISTINGS = {
-    "get_products": Listing("products", "product_id"),
-    "get_media_buys": Listing("media_buys", "media_buy_id"),
-    "get_media_buy_delivery": Listing("media_buy_deliveries", "media_buy_id"),
-    "list_creative_formats": Listing("formats", "format_id"),
-    "list_creatives": Listing("creatives", "creative_id"),
-    "list_accounts": Listing("accounts", "account_id"),
-    "get_signals": Listing("signals", "signal_agent_segment_id"),
-    "list_property_lists": Listing("lists", "list_id"),
-    "list_collection_lists": Listing("lists", "list_id"),
-    "list_content_standards": Listing("standards", "standards_id"),
-    "list_tasks": Listing("tasks", "task_id"),
-}
 
 
 class KeyUse(NamedTuple):
@@ -50,8 +37,7 @@ class KeyUse(NamedTuple):
     reply: dict[str, bytes]  # a digest of each field
 
 
-@dataclass
-class Buy:
+class Buy(Struct):
     """A media buy as its seller confirmed it, with the changes that it has accepted since."""
 
     terms: JsonObject  # start_time, end_time, confirmed_at, currency, context
@@ -61,18 +47,18 @@ class Buy:
     revision: Json
     state: str = ""  # `canceled`, `paused` or `resumed`, once the seller has confirmed one
     updated: bool = False
+    added: int = 0  # packages, whose ids the seller need not have told
 
 
-@dataclass
-class Memory:
-    keys: dict[str, KeyUse | None] = field(default_factory=dict)  # None: its outcome is unknown
-    buy_ids: set[str] = field(default_factory=set)
-    simulated: set[str] = field(default_factory=set)  # ids that the test controller has touched
-    currencies: dict[tuple[str, str], str] = field(default_factory=dict)  # by product and option
+class Memory(Struct):
+    keys: dict[str, KeyUse | None] = {}  # None: its outcome is unknown
+    buy_ids: set[str] = set()
+    simulated: set[str] = set()  # ids that the test controller has touched
+    currencies: dict[tuple[str, str], str] = {}  # by product and option
     # The rest is by storyboard too, since storyboards may run side by side.
-    buys: dict[tuple[str, str], Buy] = field(default_factory=dict)
-    creatives: dict[tuple[str, str], bytes] = field(default_factory=dict)  # to their account
-    last_page: dict[tuple[str, str], tuple[bytes, set[bytes]]] = field(default_factory=dict)
+    buys: dict[tuple[str, str], Buy] = {}
+    creatives: dict[tuple[str, str], bytes] = {}  # to their account
+    last_page: dict[tuple[str, str], tuple[bytes, set[bytes]]] = {}
 
     def is_replay(self, exchange: Exchange) -> bool:
         request = as_object(exchange.request)
@@ -167,34 +153,6 @@ def key_use(request: JsonObject, reply: JsonObject) -> KeyUse:
     return KeyUse(digest(request.get("account")), digest(payload), fields)
 
 
-def is_applied(reply: JsonObject) -> bool:
-    """A null `implementation_date` means that a change still awaits approval."""
-    is_pending = reply.get("implementation_date", "") is None
-    return reply.get("status") not in INTERIM_STATUSES and not is_pending
-
-
-def buy_status(reply: JsonObject) -> Json:
-    """The lifecycle status in the reply to a write, where `completed` speaks of the task."""
-    status = reply.get("status")
-    return reply.get("media_buy_status", None if status == "completed" else status)
-
-
-def paired(request: JsonObject, reply: JsonObject) -> list[tuple[JsonObject, int, JsonObject]]:
-    """Each requested package, with the index and content of the returned one most like it."""
-    left = dict(enumerate(objects_in(reply.get("packages"))[:MAX_ITEMS]))
-    asked = dict(enumerate(objects_in(request.get("packages"))))
-
-    def likeness(pair: tuple[int, int]) -> list[bool]:
-        wanted, given = asked[pair[0]], left[pair[1]]
-        return [wanted.get(key) == given.get(key) for key in ("context", *PACKAGE_TERMS[:3])]
-
-    pairs = []
-    for a, b in sorted(((a, b) for a in asked for b in left), key=likeness, reverse=True):
-        if a in asked and b in left:
-            pairs.append((asked.pop(a), b, left.pop(b)))
-    return pairs
-
-
 def _update(buy: Buy, request: JsonObject, reply: JsonObject) -> None:
     buy.updated, buy.revision = True, _revision(reply) or buy.revision
     if request.get("canceled") is True:  # it overrides every other field
@@ -204,6 +162,7 @@ def _update(buy: Buy, request: JsonObject, reply: JsonObject) -> None:
         # A buy that is still pending may stay so when it is paused.
         is_paused = buy_status(reply) == "paused"
         buy.state = "resumed" if not request["paused"] else "paused" if is_paused else ""
+    buy.added += len(objects_in(request.get("new_packages")))
     buy.is_summed = buy.is_summed and "total_budget" not in request
     buy.terms |= {key: request[key] for key in ("start_time", "end_time") if key in request}
     for change in objects_in(request.get("packages")):

@@ -105,7 +105,9 @@ def allocations_add_up(call: Call) -> Findings:
             yield expect(is_whole, f"{at}.allocations", "The sum is not 100.", 100, summed)
 
 
-@rule.on("result", "A reply to a request with no account is public", FIND, since="3.1")
+@rule.on(
+    "result", "A reply to a request with no account is public", FIND, "get_signals", since="3.1"
+)
 def anonymous_catalogue_is_public(call: Call) -> Findings:
     if "account" not in call.request and "cache_scope" in call.reply:
         scope = call.reply["cache_scope"]

@@ -15,8 +15,9 @@ from adcp_grade.jsonvalue import (
     strings_in,
 )
 from adcp_grade.rules.base import Breach, Call, Findings, Group, expect
-from adcp_grade.rules.booking import CREATE, FLIGHT_SLACK, UPDATE, remembered
-from adcp_grade.rules.memory import Buy, buy_status
+from adcp_grade.rules.booking import CREATE, FLIGHT_SLACK, OPEN_STATUSES, UPDATE, remembered
+from adcp_grade.rules.memory import Buy
+from adcp_grade.rules.replies import buy_status
 from adcp_grade.rules.values import agree, entries, instant, same_moment, total, within
 
 rule = Group("reading", "media-buy/specification")
@@ -61,6 +62,28 @@ def buy_is_readable(call: Call) -> Findings:
             message = f"A {'canceled' if buy.state == 'canceled' else 'booked'} buy is left out."
             if "account" not in call.request or same(call.request["account"], buy.account):
                 yield expect(name in shown, "media_buys", message, name, shown)
+
+
+@rule.on("result", "A whole list of an account's open buys leaves none out", READ)
+def open_buy_is_listed(call: Call) -> Findings:
+    request = call.request
+    is_part = paths.resolve(request, "pagination.cursor") or "media_buy_ids" in request
+    has_more = paths.resolve(call.reply, "pagination.has_more")
+    if is_part or has_more or not {*OPEN_STATUSES} <= {*strings_in(request.get("status_filter"))}:
+        return
+    shown = paths.resolve_all(call.reply, "media_buys[*].media_buy_id")
+    for (storyboard, name), buy in call.subject.memory.buys.items():
+        is_ours = storyboard == call.observation.result.storyboard_id
+        if is_ours and buy.state != "canceled" and same(request.get("account"), buy.account):
+            yield expect(name in shown, "media_buys", "A booked buy is left out.", name, shown)
+
+
+@rule.on("result", "Packages that an update added show in later reads", READ)
+def added_packages_kept(call: Call) -> Findings:
+    for at, shown, buy in _known_buys(call):
+        if buy.added and buy.state != "canceled":
+            least, count = len(buy.packages) + buy.added, len(as_list(shown.get("packages")))
+            yield expect(count >= least, f"{at}.packages", "There are too few.", least, count)
 
 
 @rule.on("result", "A media buy keeps its packages, their products and their pricing", READ)

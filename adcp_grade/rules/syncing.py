@@ -1,7 +1,7 @@
 """Rules on tasks that take a batch: each item sent gets an answer."""
 
 from adcp_grade import paths
-from adcp_grade.jsonvalue import as_list, as_text, is_number, objects_in, same
+from adcp_grade.jsonvalue import Json, JsonObject, as_list, as_text, is_number, objects_in, same
 from adcp_grade.rules.base import Call, Findings, Group, expect
 from adcp_grade.rules.values import entries
 
@@ -27,6 +27,25 @@ def each_item_answered(call: Call) -> Findings:
     for name in paths.resolve_all(call.request, f"{items}[*].{key}"):
         if not in_scope or name in as_list(in_scope):
             yield expect(name in answered, items, "An item has no result.", name, answered)
+
+
+@rule.on(
+    "result",
+    "An account gets the billing and payment terms asked for, or is refused",
+    "sync_accounts",
+    page="building/by-layer/L2/accounts-and-agents",
+)
+def account_terms_as_asked(call: Call) -> Findings:
+    def key(account: JsonObject) -> Json:
+        return [account.get("brand"), account.get("operator")]
+
+    for at, account in entries(call.reply, "accounts"):
+        asked = [a for a in objects_in(call.request.get("accounts")) if same(key(a), key(account))]
+        if len(asked) == 1 and account.get("action") != "failed":
+            for term in ("billing", "payment_terms"):
+                if term in asked[0] and term in account:
+                    values = asked[0][term], account[term]
+                    yield expect(same(*values), f"{at}.{term}", "It has been remapped.", *values)
 
 
 @rule.on(

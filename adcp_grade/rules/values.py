@@ -5,11 +5,13 @@ import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-import rfc8785
+import msgspec
 
-from adcp_grade.jsonvalue import Json, JsonObject, as_list, as_text, is_number, same, show
+from adcp_grade.jsonvalue import MISSING, Json, JsonObject, as_list, as_text, is_number, same
 
 _CENT = 0.0101
+_SORTED = msgspec.json.Encoder(order="sorted")
+_WHOLE_AS_INT = msgspec.json.Decoder(float_hook=lambda n: int(f) if (f := float(n)) % 1 == 0 else f)
 
 
 def entries(parent: JsonObject, key: str, at: str = "") -> Iterator[tuple[str, JsonObject]]:
@@ -72,8 +74,6 @@ def same_moment(left: Json, right: Json) -> bool:
 
 def digest(value: Json) -> bytes:
     """The same for any two spellings of one JSON value."""
-    try:
-        text = rfc8785.dumps(value)
-    except rfc8785.CanonicalizationError:  # an integer past 2^53 has no canonical form
-        text = show(value).encode()
+    plain = None if value is MISSING else value
+    text = _SORTED.encode(_WHOLE_AS_INT.decode(_SORTED.encode(plain)))
     return hashlib.blake2b(text, digest_size=16).digest()

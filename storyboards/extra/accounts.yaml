@@ -32,6 +32,7 @@ phases:
               operator: pinnacle-agency.example
               billing: $context.billing
             - {brand: {domain: novamotors.example}, operator: pinnacle-agency.example, billing: $context.billing}
+          context: {Note: " Zoë's 広告 ", ratio: 0.25, flag: false, trail: [3, 1, {}]}
         context_outputs: [{name: declared, path: accounts}]
         validations: [{check: status_code}]
 

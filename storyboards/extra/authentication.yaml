@@ -79,7 +79,7 @@ phases:
         doc_ref: *page
         auth: none
         expect_error: true
-        sample_request:
+        sample_request: &creatives
           account: *account
           dry_run: true
           creatives:
@@ -104,7 +104,7 @@ phases:
         doc_ref: *page
         auth: none
         expect_error: true
-        sample_request:
+        sample_request: &accounts
           dry_run: true
           accounts: [{brand: {domain: acmeoutdoor.example}, operator: pinnacle-agency.example, billing: operator}]
         validations: *refused
@@ -124,7 +124,7 @@ phases:
         doc_ref: *page
         auth: none
         expect_error: true
-        sample_request:
+        sample_request: &activation
           account: *account
           signal_agent_segment_id: no-such-signal
           destinations: [{type: platform, platform: no-such-platform}]
@@ -164,6 +164,51 @@ phases:
         task: get_media_buys
         doc_ref: *page
         auth: {type: oauth_bearer, value_strategy: random_invalid_jwt}
+        expect_error: true
+        sample_request: *own
+        validations: *refused
+
+      - id: impostor_get_media_buy_delivery
+        title: get_media_buy_delivery is closed to a caller with a made-up token
+        task: get_media_buy_delivery
+        doc_ref: *page
+        auth: {type: api_key, value_strategy: random_invalid}
+        expect_error: true
+        sample_request: *own
+        validations: *refused
+
+      - id: impostor_sync_creatives
+        title: sync_creatives is closed to a caller with a made-up token
+        task: sync_creatives
+        doc_ref: *page
+        auth: {type: api_key, value_strategy: random_invalid}
+        expect_error: true
+        sample_request: *creatives
+        validations: *refused
+
+      - id: impostor_sync_accounts
+        title: sync_accounts is closed to a caller with a made-up token
+        task: sync_accounts
+        doc_ref: *page
+        auth: {type: api_key, value_strategy: random_invalid}
+        expect_error: true
+        sample_request: *accounts
+        validations: *refused
+
+      - id: impostor_activate_signal
+        title: activate_signal is closed to a caller with a made-up token
+        task: activate_signal
+        doc_ref: *page
+        auth: {type: api_key, value_strategy: random_invalid}
+        expect_error: true
+        sample_request: *activation
+        validations: *refused
+
+      - id: made_up_password
+        title: get_media_buys is closed to a caller with a made-up password
+        task: get_media_buys
+        doc_ref: *page
+        auth: {type: basic, value_strategy: random_invalid}
         expect_error: true
         sample_request: *own
         validations: *refused

@@ -62,11 +62,13 @@ phases:
           idempotency_key: $generate:uuid_v4#sync
           account: &account {brand: {domain: acmeoutdoor.example}, operator: pinnacle-agency.example}
           creatives:
-            - creative_id: &creative extra-$generate:uuid_v4#creative
+            - &banner
+              creative_id: &creative extra-$generate:uuid_v4#creative
               name: Summit banner
               format_id: $context.format
               assets:
                 image: {asset_type: image, url: "https://acmeoutdoor.example/summit.png", width: 300, height: 250}
+          context: {Note: " Zoë's 広告 ", ratio: 0.25, flag: false, trail: [3, 1, {}]}
         context_outputs: [{name: synced, path: creatives}]
         validations: [{check: status_code}]
 
@@ -77,9 +79,32 @@ phases:
       - id: retry
         title: A retry of the sync succeeds
         task: sync_creatives
-        doc_ref: /building/by-layer/L1/security#idempotency
+        doc_ref: &idempotency /building/by-layer/L1/security#idempotency
         sample_request: *sync
         validations: [{check: status_code}]
+
+      - id: reuse_key
+        title: Another sync under the same key is a conflict
+        task: sync_creatives
+        doc_ref: *idempotency
+        expect_error: true
+        negative_path: payload_well_formed
+        sample_request:
+          idempotency_key: $generate:uuid_v4#sync
+          account: *account
+          creatives: [*banner]
+          validation_mode: lenient
+        validations: [{check: error_code, value: IDEMPOTENCY_CONFLICT}]
+
+      - id: missing_key
+        title: A sync with no idempotency key is refused
+        task: sync_creatives
+        doc_ref: *idempotency
+        expect_error: true
+        negative_path: schema_invalid
+        omit_idempotency_key: true
+        sample_request: {account: *account, creatives: [*banner]}
+        validations: [{check: error_code, allowed_values: [INVALID_REQUEST, VALIDATION_ERROR]}]
 
   - id: library
     skip_if: "!context.synced"

@@ -34,18 +34,30 @@ phases:
         context_outputs: [{name: order, path: ""}]
         validations: [{check: status_code}]
 
+  # If the failure was stored under its key, the corrected order has just been given that failure.
+  - id: booking_refused
+    skip_if: context.order
+    steps:
+      - id: fresh_key
+        title: The corrected order was not refused for its key
+        task: create_media_buy
+        doc_ref: *page
+        expect_error: true
+        negative_path: payload_well_formed
+        sample_request: {account: *account, packages: *packages}
+
   - id: reuse
     # Only `completed` and `submitted` replies are stored.
     skip_if: "!context.order || context.order.status == 'working' || context.order.status == 'input-required'"
     steps:
       - id: retry
-        title: A retry with another context succeeds
+        title: A retry with another context, and its fields in another order, succeeds
         task: create_media_buy
         doc_ref: *page
         sample_request: &retry
           idempotency_key: *key
           account: *account
-          packages: *packages
+          packages: [{budget: 5000, pricing_option_id: test-pricing, product_id: test-product}]
           context: {attempt: 2}
         validations: [{check: status_code}]
 
@@ -61,6 +73,15 @@ phases:
           packages: [{product_id: test-product, pricing_option_id: test-pricing, budget: 5001}]
           context: {attempt: 3}
         validations: &conflict [{check: error_code, value: IDEMPOTENCY_CONFLICT}]
+
+      - id: other_extension
+        title: An extension counts as part of the payload
+        task: create_media_buy
+        doc_ref: *page
+        expect_error: true
+        negative_path: payload_well_formed
+        sample_request: {idempotency_key: *key, account: *account, packages: *packages, ext: {adcp_grade: {probe: true}}}
+        validations: *conflict
 
   - id: updates
     skip_if: "!context.order.media_buy_id"

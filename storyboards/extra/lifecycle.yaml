@@ -23,6 +23,7 @@ phases:
           context: &context {Note: " Zoë's 広告 🏔 ", digits: "007", ratio: 0.25, flag: false, trail: [3, 1, {}]}
         context_outputs:
           - {name: booked, path: task_completion.media_buy_id}
+          - {name: order, path: ""}
           - {name: package, path: "task_completion.packages[0].package_id"}
         validations: [{check: status_code}]
 
@@ -119,6 +120,14 @@ phases:
         sample_request: {account: {account_id: $generate:uuid_v4}, media_buy_ids: [$context.booked]}
         validations: *is_hidden
 
+      - id: update_without_account
+        title: An update that names no account is refused
+        task: update_media_buy
+        doc_ref: *isolation_page
+        expect_error: true
+        negative_path: schema_invalid
+        sample_request: {media_buy_id: $context.booked, paused: false}
+
   - id: changes
     optional: true
     skip_if: "!context.booked"
@@ -141,6 +150,19 @@ phases:
         doc_ref: *update_page
         sample_request: {account: *account, media_buy_id: $context.booked, end_time: "2099-03-31T00:00:00Z"}
         context_outputs: [{name: extended, path: ""}]
+        validations: [{check: status_code}]
+
+      - id: add_package
+        title: Add a package
+        task: update_media_buy
+        doc_ref: *update_page
+        sample_request:
+          account: *account
+          media_buy_id: $context.booked
+          new_packages:
+            - product_id: $context.order.packages[0].product_id
+              pricing_option_id: $context.order.packages[0].pricing_option_id
+              budget: 60000
         validations: [{check: status_code}]
 
       - id: pause

@@ -129,6 +129,15 @@ phases:
         sample_request: {account: *account, brand: *brand, start_time: *start, end_time: *end, packages: []}
         validations: *invalid
 
+      - id: unsupported_version
+        title: An order in a major version that the agent does not speak is refused
+        task: create_media_buy
+        doc_ref: /reference/versioning
+        expect_error: true
+        negative_path: payload_well_formed
+        sample_request: {adcp_major_version: 99, account: *account, packages: *packages}
+        validations: [{check: error_code, value: VERSION_UNSUPPORTED}]
+
       - id: short_key
         title: An idempotency key of under 16 characters is refused
         task: create_media_buy

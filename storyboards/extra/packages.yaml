@@ -96,8 +96,8 @@ phases:
     skip_if: "!context.booked"
     steps:
       - id: cancel
-        title: Cancel it
+        title: Cancel it, which overrides the pause beside it
         task: update_media_buy
         doc_ref: *update_page
-        sample_request: {account: *account, media_buy_id: $context.booked, canceled: true}
+        sample_request: {account: *account, media_buy_id: $context.booked, canceled: true, paused: true}
         validations: [{check: status_code}]

@@ -28,10 +28,23 @@ phases:
         expect_error: true
         negative_path: schema_invalid
         sample_request: {account: *account, buying_mode: haggle, context: {correlation_id: haggle}}
-        validations:
+        validations: &invalid
           - check: error_code
             allowed_values:
               [INVALID_REQUEST, VALIDATION_ERROR, UNSUPPORTED_FEATURE, ACCOUNT_NOT_FOUND, ACCOUNT_SETUP_REQUIRED]
+
+      - id: refine_in_brief_mode
+        title: A refinement is refused outside refine mode
+        task: get_products
+        doc_ref: /media-buy/product-discovery/refinement
+        expect_error: true
+        negative_path: payload_well_formed
+        sample_request:
+          account: *account
+          buying_mode: brief
+          brief: Display advertising for an outdoor equipment brand
+          refine: [{scope: request, ask: Fewer products}]
+        validations: *invalid
 
   - id: paging
     skip_if: "!context.page.pagination.cursor"
@@ -68,6 +81,13 @@ phases:
         task: get_products
         doc_ref: *page
         sample_request: {account: *account, filters: {is_fixed_price: false, channels: [radio]}}
+        validations: [{check: status_code}]
+
+      - id: currency
+        title: Ask for prices in Icelandic krónur
+        task: get_products
+        doc_ref: *page
+        sample_request: {account: *account, filters: {pricing_currencies: [ISK]}}
         validations: [{check: status_code}]
 
   # A seller may insist on an account.

@@ -30,7 +30,8 @@ phases:
           account: *account
           signal_agent_segment_id: $context.segment
           pricing_option_id: $context.pricing
-          destinations: [{type: platform, platform: pinnacle-dsp, account: first-seat}]
+          destinations: &destinations [{type: platform, platform: pinnacle-dsp, account: first-seat}]
+          context: {Note: " Zoë's 広告 ", ratio: 0.25, flag: false, trail: [3, 1, {}]}
         context_outputs: [{name: activation, path: ""}]
         validations: [{check: status_code}]
 
@@ -59,3 +60,17 @@ phases:
           pricing_option_id: $context.pricing
           destinations: [{type: platform, platform: pinnacle-dsp, account: second-seat}]
         validations: [{check: error_code, value: IDEMPOTENCY_CONFLICT}]
+
+      - id: missing_key
+        title: An activation with no idempotency key is refused
+        task: activate_signal
+        doc_ref: *page
+        expect_error: true
+        negative_path: schema_invalid
+        omit_idempotency_key: true
+        sample_request:
+          account: *account
+          signal_agent_segment_id: $context.segment
+          pricing_option_id: $context.pricing
+          destinations: *destinations
+        validations: [{check: error_code, allowed_values: [INVALID_REQUEST, VALIDATION_ERROR]}]

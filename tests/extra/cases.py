@@ -111,6 +111,10 @@ REFINED = products(
 )
 BANK = {"accounts": [{"billing_entity": {"bank": {"iban": "GB82WEST12345698765432"}}}]}
 BUY, PACKAGE, DELIVERY = "media_buys[0]", "media_buys[0].packages[0]", "media_buy_deliveries[0]"
+MCP_RESULT = {"content": [{"type": "text", "text": "Done."}], "isError": False}
+MCP_HEADERS = {"content-type": "Application/JSON; charset=utf-8"}
+TERMS = {**ACCOUNT, "billing": "agent", "payment_terms": "net_30"}
+ALL_OPEN = ["pending_creatives", "pending_start", "active", "paused"]
 LEAKS = [
     'Traceback (most recent call last):\n  File "x.py", line 3',
     "TypeError: x is undefined\n    at handle (server.js:10:5)",
@@ -133,6 +137,20 @@ HARMLESS = (
 
 CASES = {
     "reply_has_payload": case(products(), breaks=[{"@data": None}]),
+    "mcp_reply_is_well_formed": case(
+        Turn(
+            "get_signals",
+            {},
+            {"signals": []},
+            {"envelope": {"result": MCP_RESULT}, "headers": MCP_HEADERS},
+        ),
+        breaks=[
+            {"@headers": {"content-type": "text/html"}},
+            {"@envelope": {"result": {}}},
+            {"@envelope": {"result": {"content": ["Done."]}}},
+            {"@envelope": {"result": MCP_RESULT | {"isError": "false"}}},
+        ],
+    ),
     "reply_fits_schema": case(
         products(status="completed"), breaks=[{"products": MISSING}, {"products[0]": 5}]
     ),
@@ -227,6 +245,15 @@ CASES = {
         ],
     ),
     "buy_is_readable": case(book(), CANCEL, CANCELED, breaks=[{"media_buys": []}]),
+    "open_buy_is_listed": case(
+        book(), read({"account": ACCOUNT, "status_filter": ALL_OPEN}), breaks=[{"media_buys": []}]
+    ),
+    "added_packages_kept": case(
+        book(),
+        update({"new_packages": ORDERED[:1]}),
+        read(packages=[*PACKAGES, {"package_id": "k2"}]),
+        breaks=[{f"{BUY}.packages": PACKAGES}],
+    ),
     "packages_kept": case(
         book(), read(), breaks=[{f"{BUY}.packages": []}, {f"{PACKAGE}.product_id": "p9"}]
     ),
@@ -343,6 +370,10 @@ CASES = {
         breaks=[{"@request": {}}, {"products": [PRODUCT]}],
     ),
     "each_item_answered": case(SYNC, breaks=[{"creatives[0].creative_id": "c2"}]),
+    "account_terms_as_asked": case(
+        Turn("sync_accounts", {"accounts": [TERMS]}, {"accounts": [TERMS]}),
+        breaks=[{"accounts[0].billing": "operator"}, {"accounts[0].payment_terms": "prepay"}],
+    ),
     "rejection_has_reason": case(
         Turn(
             "list_creatives", {}, {"creatives": [{"status": "rejected", "rejection_reason": "x"}]}

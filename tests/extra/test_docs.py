@@ -10,9 +10,12 @@ PAGE = (Path(__file__).parents[2] / "docs" / "extra-track.md").read_text(encodin
 
 
 def test_every_rule_is_listed_with_its_level_release_and_page():
-    row = r"^\| `(\w+)` \| (.+) \| (MUST|SHOULD) \| ([0-9.]+) \| .+/docs/(.+)\) \|$"
+    row = r"^\| `(\w+)` \| (.+) \| (MUST|SHOULD) \| ([0-9.]+) \| \[(.+)\] \|$"
+    link = r"^\[(.+)\]: https://docs.adcontextprotocol.org/docs/(.+)$"
+    pages = dict(re.findall(link, PAGE, re.MULTILINE))
+    rows = re.findall(row, PAGE, re.MULTILINE)
 
-    assert set(re.findall(row, PAGE, re.MULTILINE)) == {
+    assert {(*cells, pages[label]) for *cells, label in rows} == {
         (rule.id, rule.title, "SHOULD" if rule.advisory else "MUST", rule.since, rule.page)
         for rule in RULES.values()
     }

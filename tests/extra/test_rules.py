@@ -10,7 +10,7 @@ from adcp_grade import paths
 from adcp_grade.exchange import Fault
 from adcp_grade.jsonvalue import MISSING, walk
 from adcp_grade.rules import RULES
-from adcp_grade.rules.values import path_of
+from adcp_grade.rules.values import digest, path_of
 from tests.extra import cases
 from tests.extra.cases import CAPABILITIES, CASES, DECLARATIONS, TOOLS, Turn, book, read, update
 from tests.extra.judging import broken, edited, judge, missed, observation, profile, write_schemas
@@ -251,3 +251,8 @@ def test_no_reply_of_any_shape_crashes_a_rule(data, value):
     turns[at] = replace(turns[at], reply=reply)
 
     assert judge(*turns).keys() == RULES.keys()
+
+
+def test_a_digest_ignores_spelling_and_nothing_else():
+    assert digest({"a": 1, "b": [2.0, 10**30]}) == digest({"b": [2, 10**30], "a": 1.0})
+    assert len({digest(each) for each in (1, True, "1", 1.5, None, [1], {"a": None}, {})}) == 8

@@ -44,7 +44,7 @@ DEMO_FAULTS = [
     ("extra_accounts", "conflict-executed", "reuse_key"),
     ("extra_accounts", "missing-key-accepted", "missing_key"),
     ("extra_authentication", "anonymous-caller-accepted", "anonymous_update_media_buy"),
-    ("extra_authentication", "any-token-accepted", "impostor_get_media_buys"),
+    ("extra_authentication", "any-token-accepted", "impostor_get_media_buy_delivery"),
     ("extra_creatives", "cursor-ignored", "cursor_advances"),
     ("extra_envelope", "context-retyped", "context_echoed"),
     ("extra_envelope", "extensions-rejected", "plain_products"),
@@ -63,6 +63,12 @@ DEMO_FAULTS = [
     ("extra_packages", "package-update-not-stored", "budget_kept"),
     ("extra_products", "product-filters-ignored", "delivery_type_filter"),
     ("extra_products", "omitted-product-returned", "omitted_stays_out"),
+    ("extra_creatives", "conflict-executed", "reuse_key"),
+    ("extra_creatives", "missing-key-accepted", "missing_key"),
+    ("extra_idempotency", "conflict-executed", "other_extension"),
+    ("extra_orders", "any-version-accepted", "unsupported_version"),
+    ("extra_wrappers", "extensions-rejected", "plain_delivery"),
+    ("extra_wrappers", "any-version-accepted", "versions_disagree"),
     ("extra_unknown_ids", "error-leaks-stack-trace", "error_hides_internals"),
 ]
 
@@ -97,6 +103,10 @@ def unless_cheap(request):
     return error("BUDGET_TOO_LOW") if is_cheap else BOOKED
 
 
+def needing(field):
+    return lambda request: BOOKED if field in request else error("INVALID_REQUEST")
+
+
 # The storyboard, a step of it, a conforming agent's tools, and the tools that spoil that step.
 SCRIPTED = [
     (
@@ -107,6 +117,46 @@ SCRIPTED = [
             "activate_signal": [{"deployments": []}] * 2 + [error("IDEMPOTENCY_CONFLICT")],
         },
         {"activate_signal": {"deployments": []}},
+    ),
+    (
+        "extra_signals",
+        "missing_key",
+        {"get_signals": {"signals": [SIGNAL]}, "activate_signal": needing("idempotency_key")},
+        {"activate_signal": BOOKED},
+    ),
+    (
+        "extra_idempotency",
+        "fresh_key",
+        {"get_products": {"products": [OFFER]}, "create_media_buy": error("ACCOUNT_SUSPENDED")},
+        {"create_media_buy": [error("INVALID_REQUEST")] * 2 + [BOOKED]},
+    ),
+    (
+        "extra_lifecycle",
+        "update_without_account",
+        {
+            "get_products": {"products": [OFFER]},
+            "create_media_buy": BOOKED | {"packages": [{"package_id": "k"}]},
+            "update_media_buy": needing("account"),
+        },
+        {"update_media_buy": BOOKED},
+    ),
+    (
+        "extra_products",
+        "refine_in_brief_mode",
+        {"get_products": error("INVALID_REQUEST")},
+        {"get_products": {"products": [OFFER]}},
+    ),
+    (
+        "extra_envelope",
+        "plain_products",
+        {"get_products": error("ACCOUNT_NOT_FOUND")},
+        {"get_products": [error("INVALID_REQUEST"), {"products": []}]},
+    ),
+    (
+        "extra_authentication",
+        "made_up_password",
+        {"create_media_buy": BOOKED, "get_media_buys": error("AUTH_REQUIRED")},
+        {"get_media_buys": {"media_buys": []}},
     ),
     (
         "extra_property_lists",
@@ -186,7 +236,10 @@ def test_every_write_names_a_sandbox_account():
 
     writes = agent.requests_to("create_media_buy") + agent.requests_to("update_media_buy")
     assert len(writes) > 30
-    assert all(request["account"].get("sandbox") is True for request in writes)
+    # One update names no account on purpose, and is of a buy on the sandbox account.
+    unnamed = [request for request in writes if "account" not in request]
+    assert [request.get("media_buy_id") for request in unnamed] == [BOOKED["media_buy_id"]]
+    assert all(each["account"].get("sandbox") is True for each in writes if each not in unnamed)
 
 
 def extra_storyboards():

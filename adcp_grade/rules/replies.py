@@ -1,0 +1,57 @@
+"""Reading replies: where lists keep their items, and what became of an order or a change."""
+
+from typing import NamedTuple
+
+from adcp_grade.exchange import INTERIM_STATUSES
+from adcp_grade.jsonvalue import Json, JsonObject, objects_in
+
+MAX_ITEMS = 500  # kept or compared from any one list
+PACKAGE_TERMS = ("product_id", "pricing_option_id", "budget", "bid_price", "pacing", "paused")
+
+
+class Listing(NamedTuple):
+    items: str
+    id_key: str
+
+
+LISTINGS = {
+    "get_products": Listing("products", "product_id"),
+    "get_media_buys": Listing("media_buys", "media_buy_id"),
+    "get_media_buy_delivery": Listing("media_buy_deliveries", "media_buy_id"),
+    "list_creative_formats": Listing("formats", "format_id"),
+    "list_creatives": Listing("creatives", "creative_id"),
+    "list_accounts": Listing("accounts", "account_id"),
+    "get_signals": Listing("signals", "signal_agent_segment_id"),
+    "list_property_lists": Listing("lists", "list_id"),
+    "list_collection_lists": Listing("lists", "list_id"),
+    "list_content_standards": Listing("standards", "standards_id"),
+    "list_tasks": Listing("tasks", "task_id"),
+}
+
+
+def is_applied(reply: JsonObject) -> bool:
+    """A null `implementation_date` means that a change still awaits approval."""
+    is_pending = reply.get("implementation_date", "") is None
+    return reply.get("status") not in INTERIM_STATUSES and not is_pending
+
+
+def buy_status(reply: JsonObject) -> Json:
+    """The lifecycle status in the reply to a write, where `completed` speaks of the task."""
+    status = reply.get("status")
+    return reply.get("media_buy_status", None if status == "completed" else status)
+
+
+def paired(request: JsonObject, reply: JsonObject) -> list[tuple[JsonObject, int, JsonObject]]:
+    """Each requested package, with the index and content of the returned one most like it."""
+    left = dict(enumerate(objects_in(reply.get("packages"))[:MAX_ITEMS]))
+    asked = dict(enumerate(objects_in(request.get("packages"))))
+
+    def likeness(pair: tuple[int, int]) -> list[bool]:
+        wanted, given = asked[pair[0]], left[pair[1]]
+        return [wanted.get(key) == given.get(key) for key in ("context", *PACKAGE_TERMS[:3])]
+
+    pairs = []
+    for a, b in sorted(((a, b) for a in asked for b in left), key=likeness, reverse=True):
+        if a in asked and b in left:
+            pairs.append((asked.pop(a), b, left.pop(b)))
+    return pairs
