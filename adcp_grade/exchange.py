@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from adcp_grade.jsonvalue import Json, JsonObject, as_object, as_text, objects_in
+from adcp_grade.jsonvalue import Json, JsonObject, as_object, as_text, is_number, objects_in
 
 TransportName = Literal["mcp", "a2a", "http"]
 ExtractionPath = Literal["structured_content", "text_fallback", "error", "none"]
@@ -19,6 +19,7 @@ FaultKind = Literal[
 ]
 
 INTERIM_STATUSES = ("submitted", "working", "input-required")
+AUTH_CODES = ("AUTH_REQUIRED", "AUTH_MISSING", "AUTH_INVALID")
 
 # What may stand beside `errors[]` in a reply that has no result of its own.
 _ENVELOPE_KEYS = frozenset(
@@ -99,3 +100,9 @@ class Exchange(Struct, kw_only=True):
     @property
     def error_code(self) -> str | None:
         return as_text(self.error.get("code")) or None
+
+    @property
+    def retry_after(self) -> float | None:
+        """The seconds that the error asks the caller to wait, if it names a usable number."""
+        seconds = self.error.get("retry_after")
+        return float(seconds) if is_number(seconds) and seconds > 0 else None

@@ -104,8 +104,7 @@ def _dotted(field: str) -> str:
     """A field as a storyboard path, whether the agent wrote a path or an RFC 6901 pointer."""
     if not field.startswith("/"):
         return field
-    tokens = paths.pointer_segments(field)
-    return "".join(f"[{t}]" if t.isdecimal() else f".{t}" for t in tokens).removeprefix(".")
+    return paths.path_of(paths.pointer_segments(field))
 
 
 def _suspects(request: Json, field: str) -> list[Json]:

@@ -15,6 +15,8 @@ Origin = Literal["official", "builtin", "file"]
 
 CONTROLLER = "comply_test_controller"
 CAPABILITIES = "get_adcp_capabilities"
+RULES_STORYBOARD = "protocol_rules"  # the id under which the `extra` track's rules are reported
+DOCS_URL = "https://docs.adcontextprotocol.org/docs"
 
 
 class Node(Struct, kw_only=True, omit_defaults=True):
@@ -107,7 +109,9 @@ class StepAuth(Node, kw_only=True):
     type: Literal["api_key", "basic", "oauth_bearer"]
     value: str | None = None
     from_test_kit: bool | str = False
-    value_strategy: Literal["random_invalid", "random_invalid_jwt"] | None = None
+    value_strategy: (
+        Literal["random_invalid", "random_invalid_jwt", "altered", "truncated", "extended"] | None
+    ) = None
 
 
 class StepInvariants(Node, kw_only=True):
@@ -234,6 +238,13 @@ class Phase(Node, kw_only=True):
     def flag_of(self, step: Step) -> str | None:
         """The flag that a step of this phase contributes when it passes."""
         return self.branch_set.id if step.contributes and self.branch_set else step.contributes_to
+
+    @property
+    def branch_flags(self) -> set[str]:
+        """The sets of alternatives that this phase is one of, declared or implied by its steps."""
+        if self.branch_set:
+            return {self.branch_set.id}
+        return {s.contributes_to for s in self.steps if s.contributes_to and self.optional}
 
 
 class Prerequisites(Node, kw_only=True):

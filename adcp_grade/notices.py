@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from adcp_grade import paths
 from adcp_grade.model import CAPABILITIES
 from adcp_grade.profile import AgentProfile
 from adcp_grade.results import Notice
@@ -20,10 +19,7 @@ def notices_for(profile: AgentProfile, schemas: Schemas | None) -> list[Notice]:
 def _schema_notices(profile: AgentProfile, schemas: Schemas | None) -> Iterator[Notice]:
     judgement = schemas.judge_response(CAPABILITIES, profile.capabilities) if schemas else None
     issues = judgement.strict.issues if judgement else []
-    causes = {
-        i.instance_path + paths.pointer([i.missing_field] if i.missing_field else []): i.message
-        for i in issues
-    }
+    causes = {issue.pointer: issue.message for issue in issues}
     for pointer, cause in causes.items():
         yield Notice(
             severity="info",

@@ -120,3 +120,8 @@ class RunOptions(Struct, kw_only=True, frozen=True):
     webhooks: WebhookOptions = field(default_factory=WebhookOptions)
     signing: SigningOptions = SigningOptions()
     trusted_match: TrustedMatchOptions | None = None
+
+    @property
+    def all_urls(self) -> list[str]:
+        """Of every replica and every named agent."""
+        return [*self.urls, *(agent.url for agent in self.agents.values())]

@@ -103,3 +103,8 @@ def resolve_pointer(document: Json, json_pointer: str) -> Json:
     for token in pointer_segments(json_pointer):
         document = _child(document, token)
     return document
+
+
+def path_of(tokens: Iterable[str]) -> str:
+    """A JSON pointer's tokens, written like `packages[0].budget`."""
+    return "".join(f"[{t}]" if t.isdecimal() else f".{t}" for t in tokens).removeprefix(".")

@@ -10,9 +10,14 @@ class AgentProfile(Struct, kw_only=True, frozen=True):
     url: str
     tools: frozenset[str]
     capabilities: JsonObject  # empty when the agent gave none
+    endpoints: tuple[str, ...] = ()  # where calls really go: each replica, or what a card names
 
     def capability(self, path: str) -> Json:
         return paths.resolve(self.capabilities, path)
+
+    @property
+    def assigns_account_ids(self) -> bool:
+        return self.capability("account.require_operator_auth") is True
 
     @property
     def protocols(self) -> list[str]:

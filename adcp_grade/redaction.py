@@ -2,6 +2,7 @@
 
 import base64
 import re
+from collections.abc import Iterator
 from functools import cache
 from typing import Any, TypeVar
 from urllib.parse import quote, unquote
@@ -60,10 +61,12 @@ class Redactor:
         credentials = [options.credential, *(agent.credential for agent in named)]
         for credential in (*credentials, *options.kit_credentials.values()):
             redactor.add_credential(credential)
-        token_urls = [credential.token_url or "" for credential in credentials]
-        for url in (*options.urls, *(agent.url for agent in named), *token_urls):
-            for found in _SECRET_IN_TEXT.finditer(url):
-                secret = found[0].removeprefix(found["query"] or found["user"] or "")
+        router, webhooks = options.trusted_match, options.webhooks
+        others = [credential.token_url for credential in credentials]
+        others += [webhooks.replay_url, webhooks.jwks]
+        others += [router.context_url, router.identity_url] if router else []
+        for url in (*options.all_urls, *filter(None, others)):
+            for secret in _secrets_in(url):
                 redactor.add_secret(secret)
                 redactor.add_secret(unquote(secret))
         return redactor
@@ -168,6 +171,16 @@ def is_secret_header(name: str) -> bool:
     """Whether an operator's extra header could authenticate, to judge by its name."""
     words = "auth|key|token|secret|cookie|pass|cred|sig|jwt|bearer|session|access"
     return re.search(words, name, re.IGNORECASE) is not None
+
+
+def _secrets_in(url: str) -> Iterator[str]:
+    """The password of an operator's URL, and each query value that could authenticate."""
+    for found in _SECRET_IN_TEXT.finditer(url):
+        yield found[0].removeprefix(found["query"] or found["user"] or "")
+    for name, value in re.findall(r"[?&]([^=&#]+)=([^&#]+)", url):
+        is_named_so = is_secret_header(name) or name == "code"  # Azure Functions' name for a key
+        if is_named_so and len(value) >= _WORD_SIZED:
+            yield value
 
 
 def _reads_a_secret(check: ValidationResult) -> bool:

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from adcp_grade import paths
 from adcp_grade.exchange import ExtractionPath, TransportName
 from adcp_grade.jsonvalue import MISSING, JsonObject
 from adcp_grade.model import Origin, Severity
@@ -57,6 +58,13 @@ class SchemaIssue(Record, kw_only=True):
     keyword: str
     message: str
     missing_field: str | None = None  # for the keyword `required`
+
+    @property
+    def pointer(self) -> str:
+        """To the value at fault, or to where the missing field belongs."""
+        return self.instance_path + paths.pointer(
+            [self.missing_field] if self.missing_field else []
+        )
 
 
 class SchemaVerdict(Record, kw_only=True):
@@ -331,6 +339,10 @@ class RunResult(Record, kw_only=True):
     status: Status
     run_summary: RunSummary
     storyboards: list[StoryboardResult]
+
+    @property
+    def has_verdict(self) -> bool:
+        return self.status in ("passing", "failing")
 
     def steps(self) -> Iterator[StepResult]:
         return (step for storyboard in self.storyboards for step in storyboard.steps())

@@ -13,6 +13,7 @@ from adcp_grade import paths
 from adcp_grade.errors import UsageError
 from adcp_grade.exchange import INTERIM_STATUSES
 from adcp_grade.jsonvalue import MISSING, Json, JsonObject, as_object, as_text
+from adcp_grade.options import SchemaMode
 from adcp_grade.results import SchemaIssue, SchemaVerdict
 
 if TYPE_CHECKING:
@@ -30,6 +31,9 @@ class SchemaJudgement(NamedTuple):
     lenient: SchemaVerdict  # without `format` and `additionalProperties: false`
     schema_id: str
     schema_url: str
+
+    def verdict(self, mode: SchemaMode) -> SchemaVerdict:
+        return self.strict if mode == "strict" else self.lenient
 
 
 class Schemas:

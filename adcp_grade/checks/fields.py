@@ -6,7 +6,16 @@ from functools import wraps
 from adcp_grade import paths
 from adcp_grade.checks.base import CHECKS, Check, Evidence, failed, not_graded, passed
 from adcp_grade.exchange import INTERIM_STATUSES
-from adcp_grade.jsonvalue import MISSING, Json, among, as_list, as_object, is_number, same
+from adcp_grade.jsonvalue import (
+    MISSING,
+    Json,
+    among,
+    as_list,
+    as_object,
+    is_number,
+    same,
+    strings_in,
+)
 from adcp_grade.model import Validation
 from adcp_grade.results import ValidationResult
 
@@ -179,6 +188,9 @@ def all_fields_in_context_array(validation: Validation, evidence: Evidence) -> V
     if captured is MISSING:
         return _never_captured(validation)
     values = paths.resolve_all(evidence.data, validation.path or "")
-    if isinstance(captured, list) and all(among(value, captured) for value in values):
+    texts = set(strings_in(captured))  # ids, of which there may be a catalogue's worth
+    if isinstance(captured, list) and all(
+        value in texts if isinstance(value, str) else among(value, captured) for value in values
+    ):
         return passed()
     return failed("A value is not among the captured values.", expected=captured, actual=values)

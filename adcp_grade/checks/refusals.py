@@ -3,11 +3,12 @@
 from adcp_grade import paths
 from adcp_grade.checks.base import CHECKS, Evidence, failed, passed
 from adcp_grade.checks.outcome import describe_refusal
+from adcp_grade.exchange import AUTH_CODES
 from adcp_grade.jsonvalue import among, as_list
 from adcp_grade.model import Validation
 from adcp_grade.results import ValidationResult
 
-_AUTH_CODES = ("AUTH_REQUIRED", "AUTH_MISSING", "AUTH_INVALID", "PERMISSION_DENIED")
+_AUTH_CODES = (*AUTH_CODES, "PERMISSION_DENIED")
 
 
 @CHECKS.register("refused_for_auth")

@@ -1,6 +1,5 @@
 """`response_schema`: the reply against the suite's JSON Schema for its task."""
 
-from adcp_grade import paths
 from adcp_grade.checks.base import CHECKS, Evidence, failed, not_graded, passed
 from adcp_grade.model import Validation
 from adcp_grade.options import SchemaMode
@@ -19,7 +18,7 @@ def response_schema(_: Validation, evidence: Evidence) -> ValidationResult:
 
 def schema_result(judgement: SchemaJudgement, mode: SchemaMode) -> ValidationResult:
     """The mode's verdict decides. Both are recorded."""
-    verdict = judgement.strict if mode == "strict" else judgement.lenient
+    verdict = judgement.verdict(mode)
     details = judgement._asdict()
     if judgement.strict.valid:
         return passed(**details)
@@ -27,11 +26,10 @@ def schema_result(judgement: SchemaJudgement, mode: SchemaMode) -> ValidationRes
     if verdict.valid:
         warning = f"Strict mode would fail {first.instance_path or '/'}: {first.message}"
         return passed(warning=warning, **details)
-    missing = paths.pointer([first.missing_field] if first.missing_field else [])
     return failed(
         first.message,
         expected=judgement.schema_id,
         actual=verdict.issues,
-        json_pointer=first.instance_path + missing,
+        json_pointer=first.pointer,
         **details,
     )

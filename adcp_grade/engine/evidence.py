@@ -3,6 +3,7 @@
 from adcp_grade.clipping import clipped, records
 from adcp_grade.exchange import Exchange
 from adcp_grade.jsonvalue import MISSING, Json, JsonObject
+from adcp_grade.model import DOCS_URL
 from adcp_grade.results import StepResult
 from adcp_grade.steps.state import Turn
 
@@ -10,7 +11,6 @@ MAX_CONTEXT_VALUES = 30
 MAX_CONTEXT_KEYS = 100
 # The output contract wants these on a missed check, even when they are null.
 _REQUIRED_ON_FAILURE = ("json_pointer", "expected", "actual", "schema_id", "schema_url")
-_DOCS = "https://docs.adcontextprotocol.org/docs"
 
 
 def context_view(key: str, value: Json, view: JsonObject) -> JsonObject:
@@ -28,7 +28,7 @@ def curl_for(turn: Turn, exchange: Exchange) -> str | None:
 def attach_evidence(result: StepResult, turn: Turn, exchange: Exchange | None) -> None:
     doc_ref = turn.step.doc_ref
     if doc_ref:
-        result.spec_url = _DOCS + doc_ref.removeprefix("/docs") if doc_ref[0] == "/" else doc_ref
+        result.spec_url = DOCS_URL + doc_ref.removeprefix("/docs") if doc_ref[0] == "/" else doc_ref
     for check in result.validations:
         check.expected, check.actual = clipped(check.expected), clipped(check.actual)
         for name in () if check.passed else _REQUIRED_ON_FAILURE:

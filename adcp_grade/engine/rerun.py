@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from adcp_grade.jsonvalue import show
 from adcp_grade.model import LoadedStoryboard
-from adcp_grade.options import Credential, RunOptions, variable_for
+from adcp_grade.options import Credential, Network, RunOptions, variable_for
 from adcp_grade.redaction import Redactor
 
 
@@ -41,11 +41,13 @@ def _suite(options: RunOptions, version: str | None) -> dict[str, object]:
 
 def _connection(options: RunOptions) -> dict[str, object]:
     network, credential, webhooks = options.network, options.credential, options.webhooks
+    router = options.trusted_match
     return {
         "--agent": [f"{key}={agent.url}" for key, agent in options.agents.items()],
         "--default-agent": options.default_agent,
         "--protocol": options.protocol,
         "--allow-http": network.allow_http,
+        "--timeout": network.timeout != Network().timeout and network.timeout,
         "--ca-file": network.ca_file,
         "--client-cert": network.client_cert,
         "--client-key": network.client_key,
@@ -54,6 +56,7 @@ def _connection(options: RunOptions) -> dict[str, object]:
         "--oauth-token-url": credential.token_url,
         "--oauth-scope": credential.scope,
         "--webhook-receiver": webhooks.receiver,
+        "--no-webhook-receiver": webhooks.receiver is False,
         "--webhook-receiver-host": webhooks.host,
         "--webhook-receiver-port": webhooks.port,
         "--webhook-receiver-public-url": webhooks.public_url,
@@ -61,6 +64,8 @@ def _connection(options: RunOptions) -> dict[str, object]:
         "--webhook-receiver-tls-key": webhooks.tls_key,
         "--webhook-jwks": webhooks.jwks,
         "--webhook-replay-url": webhooks.replay_url,
+        "--trusted-match-context-url": router and router.context_url,
+        "--trusted-match-identity-url": router and router.identity_url,
     }
 
 

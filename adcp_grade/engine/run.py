@@ -14,7 +14,7 @@ from adcp_grade.engine.session import CLEAN_UP_SECONDS, Session, open_session
 from adcp_grade.engine.storyboard import StoryboardGrader
 from adcp_grade.errors import NoVerdictError
 from adcp_grade.events import Observer, RunPlanned, StoryboardFinished, StoryboardStarted
-from adcp_grade.model import LoadedStoryboard
+from adcp_grade.model import CAPABILITIES, LoadedStoryboard
 from adcp_grade.notices import notices_for
 from adcp_grade.observation import Observation
 from adcp_grade.options import RunOptions
@@ -37,7 +37,7 @@ class Run:
         self._finished: dict[str, StoryboardResult] = {}
         self._notices: list[Notice] = []
         self._info = RunInfo(
-            agent_urls=[*options.urls, *(agent.url for agent in options.agents.values())],
+            agent_urls=options.all_urls,
             started_at=datetime.now(UTC).isoformat(timespec="seconds"),
             schema_mode=options.schema_mode,
             allow_http=options.network.allow_http,
@@ -159,9 +159,30 @@ class Run:
         if self._rule_book and graded:
             ruled = self._rule_book.result(info.agent_urls[0], info.started_at)
             results.append(self._publish_rules(ruled, graded.storyboard_id))
-        return verdict.conclude(
-            clean(info), results, session.plan.not_selected, clean(self._notices)
-        )
+        not_selected, notices = session.plan.not_selected, clean(self._notices)
+        result = verdict.conclude(clean(info), results, not_selected, notices)
+        if result.status == "passing" and (gap := _undeclared(session, result)):
+            info.stopped, info.stop_detail = "cut_short", gap
+            return verdict.conclude(clean(info), results, not_selected, notices)
+        return result
+
+
+def _undeclared(session: Session, result: RunResult) -> str | None:
+    """An agent must not shrink its own run, and so pass, by failing to say what it supports."""
+    silent = [
+        agent.urls[0]
+        for agent in session.env.agents.values()
+        if agent.replicas and not agent.profile.capabilities
+    ]
+    was_narrowed = "profile_excluded" in result.run_summary.not_selected_by_reason or any(
+        step.skip_reason == "capability_unsupported" for step in result.steps()
+    )
+    if not (silent and was_narrowed):
+        return None
+    return (
+        f"{silent[0]} gave no usable answer to {CAPABILITIES} as the run began, "
+        "so the steps that depend on what it declares were left out."
+    )
 
 
 def _missed(result: StoryboardResult) -> list[StepResult]:

@@ -15,7 +15,7 @@ from adcp_grade.http import HttpClient
 from adcp_grade.options import RunOptions
 from adcp_grade.plan.kits import credential_in
 from adcp_grade.plan.planned import RunFacts
-from adcp_grade.plan.selection import check_names
+from adcp_grade.plan.selection import check_names, unused_settings
 from adcp_grade.redaction import Redactor
 from adcp_grade.schemas import Schemas
 from adcp_grade.steps.agents import Agent, close_all, discover, targets
@@ -52,6 +52,8 @@ async def open_session(
     async with AsyncExitStack() as stack:
         http = HttpClient(options.network)
         stack.push_async_callback(http.aclose)
+        for url in options.all_urls:  # a mistake in any, before a request goes to the first
+            http.check(url)
         agents: dict[str, Agent] = {}
         reach = discover_verifier if options.signing.vectors_only else discover
         for key, (urls, own) in everyone.items():
@@ -66,6 +68,8 @@ async def open_session(
             lambda text: observer(Note(redactor.text(text))),
         )
         check_names(available, options, also=[rules.STORYBOARD_ID])
+        for text in unused_settings(available, options):
+            observer(Note(redactor.text(text)))
         receiving = Receiving(options, profiles.values())
         stack.push_async_callback(receiving.close)
         await receiving.start_if_asked_for()

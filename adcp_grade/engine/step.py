@@ -26,7 +26,7 @@ from adcp_grade.results import AssertionResult, Extraction, StepResult, Validati
 from adcp_grade.skips import Skip, SkipStep
 from adcp_grade.steps import STEPS, StepOutcome
 from adcp_grade.steps.acting import Actor
-from adcp_grade.steps.auth import credential_for
+from adcp_grade.steps.auth import credential_for, skip_if_certificate_admits
 from adcp_grade.steps.state import StoryboardRun, Turn
 
 Pending = tuple[Turn, StepResult, "asyncio.Task[list[ValidationResult]]"]
@@ -44,7 +44,7 @@ class StepGrader:
         keep_evidence: bool = False,
     ) -> None:
         env = run.env
-        self.run, self.cascade = run, Cascade()
+        self.run, self.cascade = run, Cascade(run.storyboard)
         self.invariants = InvariantSet(
             run.storyboard,
             version=env.facts.version,
@@ -120,7 +120,9 @@ class StepGrader:
         replica = 0 if blocked or is_setup else dispatcher.choose(writes)
         if skip := skip or blocked:
             raise SkipStep(skip.reason, skip.detail)
-        credential = credential_for(phase, step, run.planned.kit)
+        operator = env.agents[key].credential
+        skip_if_certificate_admits(step, operator, env.options.network)
+        credential = credential_for(phase, step, run.planned.kit, operator)
         if credential and step.auth != "none":
             env.redactor.add_credential(credential)
         turn = Turn(run, phase, step, task, key, replica, credential)

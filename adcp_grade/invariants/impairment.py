@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from adcp_grade import paths
 from adcp_grade.invariants.assertion import Assertion, AssertionContext, Findings, judged, summarise
-from adcp_grade.invariants.lifecycles import is_release
 from adcp_grade.invariants.sightings import is_current, sightings
 from adcp_grade.jsonvalue import JsonObject, as_text, objects_in, show, strings_in
 from adcp_grade.observation import Observation
+from adcp_grade.suite.versions import minor_release
 
 _OFFLINE = {
     "creative": ("suspended", "rejected"),
@@ -44,7 +44,7 @@ def _on_step(context: AssertionContext, observation: Observation) -> Findings:
 def _applies(context: AssertionContext) -> bool:
     """Impairments came with 3.1, and a seller may report them elsewhere than on the buy."""
     surfaces = strings_in(paths.resolve(context.capabilities, "media_buy.propagation_surfaces"))
-    return not is_release(context.version, "3.0") and "snapshot" in (surfaces or ["snapshot"])
+    return minor_release(context.version) != "3.0" and "snapshot" in (surfaces or ["snapshot"])
 
 
 def _resource_of(impairment: JsonObject) -> tuple[str, str]:

@@ -2,6 +2,8 @@
 
 from functools import cache
 
+from adcp_grade.suite.versions import minor_release
+
 Graph = dict[str, list[str]]
 
 # Each state and the states that directly follow it. A state with none is terminal.
@@ -62,16 +64,11 @@ _ADDED_IN_3_2 = {
 }
 
 
-def is_release(version: str, release: str) -> bool:
-    """Whether a suite version such as `3.1.18` belongs to a release such as `3.1`."""
-    return f"{version}.".startswith((f"{release}.", f"{release}-"))
-
-
 @cache
 def graph_of(resource_type: str, version: str) -> Graph:
     """Empty for a resource that has no lifecycle."""
     editions = [_IN_3_0, _ADDED_IN_3_1, _ADDED_IN_3_2]
-    in_force = 1 if is_release(version, "3.0") else 2 if is_release(version, "3.1") else 3
+    in_force = {"3.0": 1, "3.1": 2}.get(minor_release(version), 3)
     graph: Graph = {}
     for edition in editions[:in_force]:
         for state, successors in edition.get(resource_type, {}).items():

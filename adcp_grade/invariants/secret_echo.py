@@ -20,18 +20,31 @@ _UNMISTAKABLE = 16  # a secret this long cannot be part of another word by chanc
 _LONGER_THAN_WORDS = 24
 
 
+class _Sent:
+    """A storyboard's requests so far, as JSON text. The newest is the likeliest to be echoed."""
+
+    def __init__(self) -> None:
+        self.requests: list[str] = []
+        self._found: set[str] = set()
+
+    def __contains__(self, text: str) -> bool:
+        if text not in self._found and any(text in each for each in reversed(self.requests)):
+            self._found.add(text)
+        return text in self._found
+
+
 def _on_step(context: AssertionContext, observation: Observation) -> Findings:
     exchange = observation.exchange
     if not exchange or exchange.fault:
         return None
     # What the storyboard itself put in a payload, the agent may be bound to return.
-    sent: list[Json] = context.state.setdefault("sent", [])
-    sent.append(exchange.request)
+    sent: _Sent = context.state.setdefault("sent", _Sent())
+    sent.requests.append(show(exchange.request))
     parts = _parts_of(exchange)
     needles = [_escaped(secret).encode() for secret in context.secrets]
     if not any(_is_suspect(part, needles) for part in parts.values()):
         return judged(context, [])
-    return judged(context, list(_first_leak(parts, context.secrets, show(sent))))
+    return judged(context, list(_first_leak(parts, context.secrets, sent)))
 
 
 def _is_suspect(part: Json, needles: list[bytes]) -> bool:
@@ -50,7 +63,7 @@ def _parts_of(exchange: Exchange) -> dict[str, Json]:
     }
 
 
-def _first_leak(parts: dict[str, Json], secrets: Collection[str], sent: str) -> Iterator[str]:
+def _first_leak(parts: dict[str, Json], secrets: Collection[str], sent: _Sent) -> Iterator[str]:
     for part, document in parts.items():
         for trail, value in walk(document):
             key = str(trail[-1]) if trail else ""
@@ -74,7 +87,7 @@ def _holds(key: str, text: str, secret: str) -> bool:
     return (text == secret and is_secret_key(key)) or text == f"Bearer {secret}"
 
 
-def _looks_like_credential(key: str, text: str, sent: str) -> bool:
+def _looks_like_credential(key: str, text: str, sent: _Sent) -> bool:
     if key.lower() in _CREDENTIAL_KEYS and not _MASKED.search(text):
         return _escaped(text) not in sent
     return any(_is_token(word) and word not in sent for word in _BEARER.findall(text))

@@ -18,9 +18,8 @@ class Branches:
         self._contributors: set[str] = set()
         self._results: dict[str, list[StepResult]] = {}
         self._members: dict[str, dict[str, None]] = {}  # each flag's phases
-        for phase, step in storyboard.steps():
-            flag = phase.branch_set.id if phase.branch_set else phase.flag_of(step)
-            if flag and phase.optional:
+        for phase in storyboard.phases:
+            for flag in sorted(phase.branch_flags) if phase.optional else ():
                 self._members.setdefault(flag, {})[phase.id] = None
 
     def record(self, phase: Phase, step: Step, result: StepResult) -> None:

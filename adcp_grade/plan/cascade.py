@@ -1,6 +1,6 @@
 """When an earlier step's outcome means that later stateful steps have no state to work on."""
 
-from adcp_grade.model import Phase, Step
+from adcp_grade.model import Phase, Step, Storyboard
 from adcp_grade.results import SkipRecord, StepResult
 from adcp_grade.skips import Skip
 
@@ -13,27 +13,38 @@ _UNMET = ("prerequisite_failed", "kit_credential_required")
 class Cascade:
     """The `cascade_rules` of the suite's output contract, for one pass of one storyboard."""
 
-    def __init__(self) -> None:
-        self._tripped: dict[str, tuple[Phase, StepResult]] = {}  # by phase id
+    def __init__(self, storyboard: Storyboard) -> None:
+        self._tripped: dict[str, StepResult] = {}  # by phase id
+        self._flags = {phase.id: phase.branch_flags for phase in storyboard.phases}
+        self._stood_in_for = {
+            (phase.id, name) for phase, step in storyboard.steps() for name in step.stands_in_for
+        }
 
     def blocks(self, phase: Phase, step: Step) -> Skip | None:
-        for source, cause in self._tripped.values() if step.stateful else ():
-            if source is phase or _depends_on(phase, source):
-                return Skip("prerequisite_failed", ending_of(cause))
+        sources = self._tripped if phase.depends_on is None else (*phase.depends_on, phase.id)
+        for source in sources if step.stateful else ():
+            if source in self._tripped and not self._are_alternatives(source, phase.id):
+                return Skip("prerequisite_failed", ending_of(self._tripped[source]))
         return None
+
+    def _are_alternatives(self, one: str, other: str) -> bool:
+        return one != other and not self._flags[one].isdisjoint(self._flags[other])
 
     def record(self, phase: Phase, step: Step, result: StepResult) -> None:
         """Take note of a step that the cascade did not itself block."""
         reason = result.skip_reason
         if reason in _MISSING:
-            has_peer = any(other.stateful and other is not step for other in phase.steps)
-            trips = step.stateful and has_peer and not _has_stand_in(step, phase)
+            trips = (
+                step.stateful
+                and (phase.id, step.id) not in self._stood_in_for
+                and any(other.stateful and other is not step for other in phase.steps)
+            )
         else:
             has_failed = not result.passed and not result.skipped
             is_unmet = reason in _UNMET and not step.triggered_by  # a wait makes no state
             trips = reason in _WITHHELD or (step.stateful and (has_failed or is_unmet))
         if trips:
-            self._tripped.setdefault(phase.id, (phase, result))
+            self._tripped.setdefault(phase.id, result)
 
     def end_phase(self, phase: Phase, results: list[StepResult]) -> None:
         """Settle what had to wait for the phase's other steps. May relabel a skip."""
@@ -46,9 +57,9 @@ class Cascade:
                 mark_skipped(result, Skip("peer_substituted", detail))
             elif len(stateful) > 1 and (
                 (result.skip_reason == "not_applicable" and not any_passed)
-                or (result.skip_reason in _MISSING and _has_stand_in(step, phase))
+                or (result.skip_reason in _MISSING and (phase.id, step.id) in self._stood_in_for)
             ):
-                self._tripped.setdefault(phase.id, (phase, result))
+                self._tripped.setdefault(phase.id, result)
 
 
 def ending_of(cause: StepResult) -> str:
@@ -66,13 +77,3 @@ def mark_ungraded(result: StepResult, skip: Skip) -> None:
     """Skip a step after all, because what it was failed for cannot be held against the agent."""
     mark_skipped(result, skip)
     result.validations, result.hints, result.error = [], [], None
-
-
-def _has_stand_in(step: Step, phase: Phase) -> bool:
-    return any(step.id in other.stands_in_for for other in phase.steps)
-
-
-def _depends_on(phase: Phase, earlier: Phase) -> bool:
-    if phase.branch_set and earlier.branch_set and phase.branch_set.id == earlier.branch_set.id:
-        return False  # alternatives, not prerequisites
-    return phase.depends_on is None or earlier.id in phase.depends_on

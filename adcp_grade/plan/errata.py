@@ -11,7 +11,7 @@ from adcp_grade.jsonvalue import JsonObject
 from adcp_grade.model import CapabilityGate, LoadedStoryboard
 from adcp_grade.results import StepResult
 from adcp_grade.skips import Skip
-from adcp_grade.suite.versions import release_of
+from adcp_grade.suite.versions import minor_release
 
 
 class Failure(msgspec.Struct, forbid_unknown_fields=True):
@@ -40,7 +40,7 @@ def all_errata() -> list[Erratum]:
 
 
 def errata_for(loaded: LoadedStoryboard, version: str) -> list[Erratum]:
-    release = release_of(version).partition("-")[0]
+    release = minor_release(version)
     return [
         erratum
         for erratum in all_errata()

@@ -147,7 +147,7 @@ def task_gate(task: str | None, step: Step, profile: AgentProfile, facts: RunFac
         return Skip("not_applicable", f"The agent has no tool that can stand for {step.task}.")
     # Every agent must answer get_adcp_capabilities, so not listing it is no way out.
     if task not in profile.tools and task != CAPABILITIES:
-        if task == "sync_accounts" and profile.capability("account.require_operator_auth") is True:
+        if task == "sync_accounts" and profile.assigns_account_ids:
             return Skip("not_applicable", "The agent provisions accounts itself.")
         return _missing([task])
     if tasks.is_write(task, step.sample_request or {}):

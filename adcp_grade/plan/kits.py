@@ -43,13 +43,14 @@ def kit_for_run(
     special = authored.get("sandbox") is False or (
         _RELATIONSHIP in authored and _RELATIONSHIP not in operator
     )
-    anonymous = credential.is_anonymous
+    anonymous = credential.is_anonymous and not options.network.client_cert
     if not anonymous:
         # Which of these keys exists decides which phases run; the secret itself stays out.
         auth = as_object(values.get("auth")).items()
         kept = {key: value for key, value in auth if key not in ("api_key", "basic")}
         mechanism = {"bearer": {"api_key": True}, "basic": {"basic": True}, "oauth": {}}
-        values = {**values, "auth": kept | mechanism[credential.scheme]}
+        in_headers = {} if credential.is_anonymous else mechanism[credential.scheme]
+        values = {**values, "auth": kept | in_headers}
     own = credential_in(operator) if operator.get("id") == name else None
     own = options.kit_credentials.get(name, own)
     return Kit(

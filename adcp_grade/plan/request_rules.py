@@ -7,8 +7,17 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from adcp_grade import tasks
-from adcp_grade.jsonvalue import Json, JsonObject, as_object, as_text, is_number, objects_in
+from adcp_grade import paths, tasks, templates
+from adcp_grade.jsonvalue import (
+    Json,
+    JsonObject,
+    as_object,
+    as_text,
+    is_number,
+    objects_in,
+    show,
+    strings_in,
+)
 from adcp_grade.model import Step
 from adcp_grade.plan.sandbox import Accounts
 from adcp_grade.profile import AgentProfile
@@ -83,6 +92,30 @@ def _idempotency_key(request: JsonObject, facts: RequestFacts) -> JsonObject:
 @RULES.register("sandbox_account")
 def _sandbox_account(request: JsonObject, facts: RequestFacts) -> JsonObject:
     return facts.accounts.apply(facts.task, request, facts.step)
+
+
+@RULES.register("supported_billing")
+def _supported_billing(request: JsonObject, facts: RequestFacts) -> JsonObject:
+    """Storyboards bill the operator without asking, and a seller must refuse what it lacks."""
+    supported = strings_in(facts.profile.capability("account.supported_billing"))
+    entries = request.get("accounts")
+    if facts.task != "sync_accounts" or not supported or not isinstance(entries, list):
+        return request
+    checked = [(check.path, check.candidates) for check in facts.step.validations]
+    is_as_authored = not any(templates.placeholders(_billing_of(facts.step.sample_request)))
+    if "billing" in show(checked).lower() or facts.is_malformed_on_purpose or not is_as_authored:
+        return request
+    accounts = [
+        {**entry, "billing": supported[0]}
+        if as_object(entry).get("billing") == "operator" and "operator" not in supported
+        else entry
+        for entry in entries
+    ]
+    return {**request, "accounts": accounts}
+
+
+def _billing_of(request: JsonObject | None) -> list[Json]:
+    return paths.resolve_all(request, "accounts[*].billing")
 
 
 @RULES.register("signed_webhooks")

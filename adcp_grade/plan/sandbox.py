@@ -24,13 +24,20 @@ def write_gate(profile: AgentProfile, options: RunOptions) -> Skip | None:
 
 
 def _writes_are_free(profile: AgentProfile, options: RunOptions) -> bool:
-    return options.allow_live_side_effects or urls.is_loopback(profile.url)
+    is_local = all(map(urls.is_loopback, (profile.url, *profile.endpoints)))
+    return options.allow_live_side_effects or is_local
 
 
 class Accounts:
     """The one account that a storyboard uses on one agent, and the ids known to be sandboxes."""
 
-    def __init__(self, storyboard: Storyboard, kit: JsonObject, given: JsonObject | None) -> None:
+    def __init__(
+        self,
+        storyboard: Storyboard,
+        kit: JsonObject,
+        profile: AgentProfile,
+        given: JsonObject | None,
+    ) -> None:
         """`given` is the operator's account, or a sandbox that the agent itself listed."""
         authored = [
             as_object((step.sample_request or {}).get("account")) for _, step in storyboard.steps()
@@ -43,7 +50,7 @@ class Accounts:
         commonest = max(keys, key=lambda ref: counts[_identity(ref)], default=fallback)
         self.brand: JsonObject = as_object((given or {}).get("brand") or commonest["brand"])
         self._authored = _identity(commonest)
-        self._given = given
+        self._profile, self._given = profile, given
         self._main = _sandboxed(given or commonest)
         ids = {as_text(ref.get("account_id")) for ref in authored} - {""}
         self._literal_ids = ids if keys or given else set()
@@ -52,14 +59,19 @@ class Accounts:
         # The controller seeds only sandboxes.
         is_seeded = storyboard.prerequisites.controller_seeding
         seeded = storyboard.fixtures.get("accounts", []) if is_seeded else []
-        self._sandbox_ids = {as_text(each.get("account_id")) for each in (self._main, *seeded)}
+        self._sandbox_ids = {as_text(each.get("account_id")) for each in (given or {}, *seeded)}
+        self._other_ids: set[str] = set()  # of accounts that the agent showed, and not as sandboxes
 
     def learn(self, request: JsonObject, task: str, reply: JsonObject) -> None:
         """Note the sandbox accounts in a reply, since later steps may name them by id."""
         asked_for_sandboxes = task == "sync_accounts" and self._all_sandboxed(task, request)
         for account in objects_in(reply.get("accounts")):
+            account_id = as_text(account.get("account_id"))
             if account.get("sandbox", asked_for_sandboxes) is True:
-                self._sandbox_ids.add(as_text(account.get("account_id")))
+                self._sandbox_ids.add(account_id)
+                self._other_ids.discard(account_id)
+            elif account_id and account_id not in self._sandbox_ids:
+                self._other_ids.add(account_id)
 
     def apply(self, task: str, request: JsonObject, step: Step) -> JsonObject:
         def mapped(ref: JsonObject) -> JsonObject:
@@ -90,24 +102,38 @@ class Accounts:
         is_stand_in = account_id in self._literal_ids and task != "list_accounts"
         return self._main if writes or is_stand_in else ref
 
-    def gate(
-        self, task: str, request: JsonObject, profile: AgentProfile, options: RunOptions
-    ) -> Skip | None:
+    def gate(self, task: str, request: JsonObject, options: RunOptions) -> Skip | None:
         """The last word on a request that is about to be sent."""
         if not tasks.is_write(task, request) or options.allow_live_side_effects:
             return None
         if any(ref.get("sandbox") is False for ref in _accounts_in(task, request)):
             return Skip("no_sandbox", "It changes state on an account marked as live.")
-        if self._all_sandboxed(task, request) or _writes_are_free(profile, options):
-            return write_gate(profile, options)
-        return Skip("no_sandbox", f"{task} changes state, and names no sandbox account.")
+        if self._all_sandboxed(task, request) or _writes_are_free(self._profile, options):
+            return write_gate(self._profile, options)
+        detail = f"{task} changes state, and not only on accounts known to be sandboxes."
+        if self._profile.assigns_account_ids and not self._given:
+            detail += " The agent assigns account ids and lists no sandbox: pass --account ID."
+        return Skip("no_sandbox", detail)
 
     def _all_sandboxed(self, task: str, request: JsonObject) -> bool:
-        known = self._sandbox_ids - {""}
         refs = _accounts_in(task, request)
-        return bool(refs) and all(
-            ref.get("sandbox") is True or as_text(ref.get("account_id")) in known for ref in refs
-        )
+        if task == "sync_accounts" and request.get("delete_missing"):
+            return False  # it closes every account that it does not name
+        if task == CONTROLLER:
+            # It must refuse a live account, but may check only the one that the call is made on.
+            targets = (*refs, as_object(request.get("params")))
+            named = (as_text(each.get("account_id")) for each in targets)
+            is_flagged = all(ref.get("sandbox") is True for ref in refs)
+            return bool(refs) and is_flagged and self._other_ids.isdisjoint(named)
+        return bool(refs) and all(map(self._is_sandbox, refs))
+
+    def _is_sandbox(self, ref: JsonObject) -> bool:
+        if account_id := as_text(ref.get("account_id")):  # no flag beside it can change what it is
+            return account_id in self._sandbox_ids
+        # An agent that assigns ids takes the account from the credential, not from a natural key.
+        is_vouched_for = bool(self._given) and ref == self._main
+        reads_keys = is_vouched_for or not self._profile.assigns_account_ids
+        return reads_keys and ref.get("sandbox") is True
 
 
 def _identity(ref: JsonObject) -> str:

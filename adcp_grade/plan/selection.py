@@ -1,16 +1,16 @@
 """Which storyboards belong to a run, and why the others do not."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 
 from adcp_grade.errors import UsageError, did_you_mean
-from adcp_grade.jsonvalue import as_list
+from adcp_grade.jsonvalue import as_list, as_text
 from adcp_grade.model import LoadedStoryboard
 from adcp_grade.options import RunOptions
 from adcp_grade.profile import AgentProfile
 from adcp_grade.results import NotSelected
-from adcp_grade.suite.versions import release_of, sort_key
+from adcp_grade.suite.versions import minor_release, sort_key
 
 _Exclusion = tuple[Literal["explicit_scope_excluded", "version_excluded", "profile_excluded"], str]
 
@@ -83,6 +83,20 @@ def check_names(
                 raise UsageError(f"No {noun} is named '{name}'.{hint} See `adcp-grade list`.")
 
 
+def unused_settings(available: Sequence[LoadedStoryboard], options: RunOptions) -> Iterator[str]:
+    """A misspelt name would leave its steps skipped. It is no error: another suite may use it."""
+    kits = {as_text(each.kit.get("id")) for each in available}
+    contracts = {
+        s.requires_contract or "" for each in available for _, s in each.storyboard.steps()
+    }
+    for flag, asked, known in (
+        ("--kit-auth", options.kit_credentials, kits),
+        ("--contract", options.contracts, contracts),
+    ):
+        for name in (name for name in asked if name not in known):
+            yield f"No storyboard here uses {flag} {name}.{did_you_mean(name, known)}"
+
+
 def names_of(loaded: LoadedStoryboard) -> set[str]:
     """A storyboard answers to its id, and an official one to its bundle's name as well."""
     parts = PurePosixPath(loaded.file).with_suffix("").parts
@@ -119,7 +133,7 @@ def _by_version(
     if majors and introduced.partition(".")[0] not in majors:
         declared = ", ".join(sorted(majors))
         return "version_excluded", f"Introduced in {introduced}; the agent declares {declared}."
-    if sort_key(introduced) > sort_key(release_of(version).partition("-")[0]):
+    if sort_key(introduced) > sort_key(minor_release(version)):
         return "version_excluded", f"Introduced in {introduced}; this run grades {version}."
     return None
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from adcp_grade.errors import NoVerdictError, UsageError, did_you_mean
-from adcp_grade.exchange import Exchange
+from adcp_grade.exchange import AUTH_CODES, Exchange
 from adcp_grade.http import HttpClient
 from adcp_grade.jsonvalue import JsonObject
 from adcp_grade.model import CAPABILITIES
@@ -19,7 +19,6 @@ from adcp_grade.transports.base import Transport
 
 MAX_TIMEOUTS_IN_A_ROW = 3
 _UNNAMED = "default"
-_AUTH_CODES = ("AUTH_REQUIRED", "AUTH_MISSING", "AUTH_INVALID")
 
 
 @dataclass
@@ -32,6 +31,7 @@ class Agent:
     scenarios: set[str] | None = None
     offers: list[Offer] | None = None
     sandbox_accounts: list[JsonObject] | None = None
+    throttled_calls: int = 0  # in a row, that waiting did not get through
     _timeouts: int = field(default=0, init=False)
     _credential_accepted: bool = field(default=False, init=False)
 
@@ -56,7 +56,7 @@ class Agent:
         refused = exchange.status == 401 and "signature" not in challenge.lower()
         if exchange.succeeded and exchange.operation != CAPABILITIES:
             self._credential_accepted = True
-        elif (refused or exchange.error_code in _AUTH_CODES) and not self._credential_accepted:
+        elif (refused or exchange.error_code in AUTH_CODES) and not self._credential_accepted:
             raise NoVerdictError(
                 "auth_required",
                 f"{self.urls[0]} refused the credential at {exchange.operation}. "
@@ -99,8 +99,12 @@ async def discover(
         reply = await first.call(CAPABILITIES, {}, repeatable=True)
         if reply.refused:  # some agents will not answer a caller that names no version
             reply = await first.call(CAPABILITIES, {"adcp_major_version": 3}, repeatable=True)
-        capabilities = reply.fields if reply.succeeded else {}
-        profile = AgentProfile(url=urls[0], tools=first.tools, capabilities=capabilities)
+        profile = AgentProfile(
+            url=urls[0],
+            tools=first.tools,
+            capabilities=reply.fields if reply.succeeded else {},
+            endpoints=tuple(replica.endpoint for replica in replicas),
+        )
         agent = Agent(urls, credential, replicas, profile)
         await agent.stop_if_gone(reply, 0)
         agent.stop_if_refused(reply)

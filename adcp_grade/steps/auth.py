@@ -2,22 +2,46 @@
 
 import base64
 import secrets
+import string
+from collections.abc import Callable
 
 from adcp_grade import paths
 from adcp_grade.jsonvalue import as_text
 from adcp_grade.model import Phase, Step, StepAuth
-from adcp_grade.options import Credential
+from adcp_grade.options import Credential, Network
 from adcp_grade.plan.kits import Kit, basic_credential
 from adcp_grade.skips import SkipStep
 
+_SHORTEST_SECRET = 8
 
-def credential_for(phase: Phase, step: Step, kit: Kit) -> Credential | None:
+
+def _altered(secret: str) -> str:
+    """One character changed, in case alone if that can matter. Base64 has slack in the last two."""
+    letters = [at for at, each in enumerate(secret[:-2]) if each in string.ascii_letters]
+    if letters and not set(secret) <= {*string.hexdigits, "-"}:
+        at, other = letters[-1], secret[letters[-1]].swapcase()
+    else:
+        at, other = len(secret) - 3, "1" if secret[-3] == "0" else "0"
+    return secret[:at] + other + secret[at + 1 :]
+
+
+# Each catches a careless comparison: of case or in part, by prefix, or with `startswith`.
+_NEAR_MISSES: dict[str, Callable[[str], str]] = {
+    "altered": _altered,
+    "truncated": lambda secret: secret[:-4],
+    "extended": lambda secret: secret + "x0x0",
+}
+
+
+def credential_for(phase: Phase, step: Step, kit: Kit, operator: Credential) -> Credential | None:
     """None means the operator's own."""
     auth = step.auth
     if kit.needs_special_principal(phase, step):
         return kit.special_credential
     if not isinstance(auth, StepAuth):
         return Credential() if auth == "none" else None
+    if auth.value_strategy in _NEAR_MISSES:
+        return _near_miss(operator, _NEAR_MISSES[auth.value_strategy])
     if auth.value_strategy:
         return _invalid(auth)
     if auth.value is not None:
@@ -29,6 +53,23 @@ def credential_for(phase: Phase, step: Step, kit: Kit) -> Credential | None:
     if not named or not named.secret:
         raise SkipStep("kit_credential_required", f"The kit has no {auth.from_test_kit}.")
     return named
+
+
+def skip_if_certificate_admits(step: Step, operator: Credential, network: Network) -> None:
+    """Where a client certificate is the whole credential, the agent is right to serve a probe."""
+    is_probe = step.auth == "none" or (isinstance(step.auth, StepAuth) and step.auth.value_strategy)
+    if is_probe and network.client_cert and operator.is_anonymous:
+        detail = "The client certificate is the only credential, and every request shows it."
+        raise SkipStep("probe_skipped", detail)
+
+
+def _near_miss(operator: Credential, change: Callable[[str], str]) -> Credential:
+    whole = (operator.secret or "").strip()
+    secret = whole.partition(":")[2] if operator.scheme == "basic" else whole
+    if operator.scheme == "oauth" or len(secret) < _SHORTEST_SECRET:
+        detail = f"It needs a token or password of {_SHORTEST_SECRET} characters or more in --auth."
+        raise SkipStep("not_applicable", detail)
+    return Credential(scheme=operator.scheme, secret=whole.removesuffix(secret) + change(secret))
 
 
 def _invalid(auth: StepAuth) -> Credential:

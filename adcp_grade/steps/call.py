@@ -2,7 +2,7 @@
 
 from adcp_grade.checks import failed
 from adcp_grade.checks.outcome import describe_refusal
-from adcp_grade.exchange import Exchange
+from adcp_grade.exchange import AUTH_CODES, Exchange
 from adcp_grade.jsonvalue import MISSING, as_text, strings_in
 from adcp_grade.model import CONTROLLER, Step
 from adcp_grade.plan.captures import awaits_completion
@@ -15,6 +15,8 @@ from adcp_grade.steps.state import Turn
 
 _THROTTLING = (429, 503, "RATE_LIMITED", "SERVICE_UNAVAILABLE")
 _UNKNOWN_SCENARIO = "UNKNOWN_SCENARIO"
+_UNKNOWN_CALLER = (401, *AUTH_CODES)
+_UNROUTED = (404, 405)
 
 
 async def call_task(turn: Turn) -> StepOutcome:
@@ -25,7 +27,8 @@ async def call_task(turn: Turn) -> StepOutcome:
     turn.env.receiving.skip_if_url_refused(turn.run, exchange)
     if finding := unexpected_ending(step, exchange):
         # After an error that was not expected, the other checks would only repeat the news.
-        return StepOutcome(exchange, findings=[finding], checks_apply=False)
+        is_empty = exchange.succeeded and not step.expect_error  # a check may say what it lacks
+        return StepOutcome(exchange, findings=[finding], checks_apply=is_empty)
     outcome = StepOutcome(exchange)
     if exchange.succeeded and any(map(awaits_completion, step.context_outputs)):
         outcome.completion, failure = await await_completion(turn, exchange)
@@ -35,13 +38,9 @@ async def call_task(turn: Turn) -> StepOutcome:
 
 def unexpected_ending(step: Step, exchange: Exchange) -> ValidationResult | None:
     if exchange.fault:
-        return no_answer(exchange)
-    crashed = (exchange.status or 0) >= 500 and not exchange.error_code
-    if (
-        step.expect_error
-        and exchange.refused
-        and (not crashed or _accepts(step, (exchange.status,)))
-    ):
+        return _no_answer(exchange)
+    unrelated = _says_nothing_of_request(step, exchange)
+    if step.expect_error and exchange.refused and not unrelated:
         return None
     if step.expect_error and not exchange.refused:
         wanted = [c for v in step.validations if v.check == "error_code" for c in v.candidates]
@@ -55,19 +54,50 @@ def unexpected_ending(step: Step, exchange: Exchange) -> ValidationResult | None
         )
     # A step that examines the error itself leaves the verdict to its checks.
     examines = any(v.check == "error_code" for v in step.validations) or step.negative_path
-    if exchange.succeeded or _accepts(step, (exchange.status,)) or (examines and not crashed):
+    if exchange.succeeded:
+        return _no_payload(exchange) if exchange.data is None else None
+    if _accepts(step, (exchange.status,)) or (examines and not unrelated):
         return None
     return failed(
         f"The agent answered with {describe_refusal(exchange)}",
         check="task_success",
         description="The call ends as the step expects",
-        expected="an AdCP error" if step.expect_error else "success",
+        expected="an AdCP error about the request" if step.expect_error else "success",
         actual=exchange.error_code or "an error with no AdCP code",
         json_pointer=None,
     )
 
 
-def no_answer(exchange: Exchange) -> ValidationResult:
+def _says_nothing_of_request(step: Step, exchange: Exchange) -> bool:
+    """A crash, a busy agent or a lapsed credential refuses a good request as well as a bad one."""
+    code, status = exchange.error_code, exchange.status or 0
+    if _accepts(step, (status, code or status)):
+        return False
+    if code and any(v.check == "error_code" and v.candidates for v in step.validations):
+        return False  # that check will fail, and say which code it wants
+    causes = (
+        *_THROTTLING,
+        *(() if step.auth else _UNKNOWN_CALLER),
+        *(_UNROUTED if step.expect_error else ()),
+    )
+    return (code or status) in causes or (not code and status >= 500)
+
+
+def _no_payload(exchange: Exchange) -> ValidationResult:
+    return failed(
+        f"The reply has no AdCP payload: {exchange.extraction_note or 'it is empty'}.",
+        check="task_success",
+        description="The call ends as the step expects",
+        expected="a JSON object",
+        json_pointer=None,
+    )
+
+
+def unanswered(exchange: Exchange) -> StepOutcome:
+    return StepOutcome(exchange, findings=[_no_answer(exchange)], checks_apply=False)
+
+
+def _no_answer(exchange: Exchange) -> ValidationResult:
     fault = exchange.fault
     return failed(
         fault.message if fault else "There was no answer.",
@@ -84,7 +114,8 @@ def _accepts(step: Step, values: tuple[object, ...]) -> bool:
     return any(
         candidate in values
         for check in step.validations
-        if check.check in ("error_code", "http_status", "http_status_in") or check.path == "error"
+        if check.check in ("error_code", "http_status", "http_status_in")
+        or (check.path or "").endswith(("error", "code"))
         for candidate in check.candidates
     )
 

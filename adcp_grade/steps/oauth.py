@@ -19,7 +19,7 @@ from adcp_grade.exchange import Exchange
 from adcp_grade.jsonvalue import as_list, as_text, show
 from adcp_grade.skips import SkipStep
 from adcp_grade.steps.base import GATHERERS, STEPS, StepOutcome
-from adcp_grade.steps.call import no_answer
+from adcp_grade.steps.call import unanswered
 from adcp_grade.steps.fetching import fetch_page
 from adcp_grade.steps.state import Turn
 from adcp_grade.urls import origin
@@ -65,7 +65,7 @@ async def auth_server_metadata(turn: Turn) -> StepOutcome:
 
 def _outcome(page: Exchange) -> StepOutcome:
     if page.fault:
-        return StepOutcome(page, findings=[no_answer(page)], checks_apply=False)
+        return unanswered(page)
     return StepOutcome(page)
 
 

@@ -5,7 +5,7 @@ import uuid
 
 from adcp_grade.checks import failed
 from adcp_grade.exchange import Exchange
-from adcp_grade.jsonvalue import Json, JsonObject, is_number
+from adcp_grade.jsonvalue import JsonObject
 from adcp_grade.results import ValidationResult
 from adcp_grade.skips import SkipStep
 from adcp_grade.steps.base import StepOutcome
@@ -48,17 +48,11 @@ def with_fresh_key(request: JsonObject) -> JsonObject:
     return {**request, "idempotency_key": str(uuid.uuid4())}
 
 
-def retry_after(exchange: Exchange) -> float | None:
-    """The seconds that an error asks the caller to wait, if it names a usable number."""
-    seconds: Json = exchange.error.get("retry_after")
-    return float(seconds) if is_number(seconds) and seconds > 0 else None
-
-
 async def _resolved(turn: Turn, request: JsonObject, deadline: float) -> Exchange:
     """An agent may send a second caller away while the first is served; it then asks again."""
     while True:
         exchange = await send(turn, turn.task, request)
-        pause = max(retry_after(exchange) or _DEFAULT_PAUSE, _SHORTEST_PAUSE)
+        pause = max(exchange.retry_after or _DEFAULT_PAUSE, _SHORTEST_PAUSE)
         too_late = asyncio.get_running_loop().time() + pause > deadline
         if exchange.error_code != _IN_FLIGHT or too_late:
             return exchange

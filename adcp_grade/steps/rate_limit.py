@@ -14,8 +14,8 @@ from adcp_grade.model import RateLimitTrip
 from adcp_grade.plan.gates import task_gate
 from adcp_grade.skips import SkipStep
 from adcp_grade.steps.base import STEPS, StepOutcome
-from adcp_grade.steps.call import no_answer
-from adcp_grade.steps.parallel import retry_after, with_fresh_key
+from adcp_grade.steps.call import unanswered
+from adcp_grade.steps.parallel import with_fresh_key
 from adcp_grade.steps.sending import build_request, send
 from adcp_grade.steps.state import Turn
 
@@ -39,7 +39,7 @@ async def expect_rate_limit_not_replayed(turn: Turn) -> StepOutcome:
     if limited.error_code != RATE_LIMITED:
         why = f"Before any limit was reached, {task} failed with {describe_refusal(limited)}"
         return _failure(limited, "rate_limit_trip_request_failed", why)
-    wait, longest = retry_after(limited), trip.replay_max_wait_seconds
+    wait, longest = limited.retry_after, trip.replay_max_wait_seconds
     if wait is None:
         return _failure(limited, "missing_retry_after", "The error has no retry_after above 0.")
     if wait > longest:
@@ -72,7 +72,7 @@ def _unusable(exchange: Exchange) -> StepOutcome | None:
     if exchange.status == 429 and not exchange.error_code:
         raise SkipStep("probe_skipped", "A gateway's HTTP 429 came before the agent's own limit.")
     if exchange.fault:
-        return StepOutcome(exchange, findings=[no_answer(exchange)], checks_apply=False)
+        return unanswered(exchange)
     if (exchange.status or 0) >= 500 and not exchange.error_code:
         why = f"The agent answered with {describe_refusal(exchange)}"
         return _failure(exchange, "rate_limit_trip_request_failed", why)

@@ -1,6 +1,10 @@
-"""Building a request and sending it. Every task call of every step goes through `send`."""
+"""Building a request and sending it, past the sandbox gate. Signing vectors, which are sent raw,
+apply that gate themselves."""
+
+import asyncio
 
 from adcp_grade import paths, tasks
+from adcp_grade.checks.dispatches import RATE_LIMITED
 from adcp_grade.exchange import Exchange
 from adcp_grade.jsonvalue import JsonObject, as_object, as_text, objects_in, strings_in
 from adcp_grade.model import CONTROLLER, Step
@@ -15,6 +19,7 @@ from adcp_grade.plan.sandbox import Accounts
 from adcp_grade.skips import SkipStep
 from adcp_grade.steps.directives import fit_to_agent
 from adcp_grade.steps.state import Turn
+from adcp_grade.transports.channel import MAX_FRUITLESS_CALLS, MAX_RETRIES
 
 _ASIDE = Step(id="aside", task="aside")  # stands for a call that no storyboard authored
 
@@ -36,11 +41,10 @@ async def build_request(turn: Turn, task: str, sample: JsonObject | None) -> Jso
 
 async def send(turn: Turn, task: str, request: JsonObject, *, retry: bool = True) -> Exchange:
     """Raises SkipStep for a write that may not be sent, and NoVerdictError if the agent is gone."""
-    env, agent = turn.env, turn.agent
     accounts = await accounts_of(turn)
-    if skip := accounts.gate(task, request, agent.profile, env.options):
+    if skip := accounts.gate(task, request, turn.env.options):
         raise SkipStep(skip.reason, skip.detail)
-    exchange = await _call(turn, task, request, retry=retry)
+    exchange = await (_call_patiently if retry else _call)(turn, task, request)
     if exchange.succeeded:
         accounts.learn(request, task, exchange.fields)
     return exchange
@@ -68,15 +72,17 @@ async def accounts_of(turn: Turn) -> Accounts:
     run = turn.run
     if turn.agent_key not in run.accounts:
         given = turn.env.options.account or await _listed_sandbox(turn)
-        run.accounts[turn.agent_key] = Accounts(run.storyboard, run.planned.kit.values, given)
+        run.accounts[turn.agent_key] = Accounts(
+            run.storyboard, run.planned.kit.values, turn.agent.profile, given
+        )
     return run.accounts[turn.agent_key]
 
 
 async def _listed_sandbox(turn: Turn) -> JsonObject | None:
     """An agent that assigns account ids has no sandbox but those that it lists."""
     agent, profile = turn.agent, turn.agent.profile
-    assigns_ids = profile.capability("account.require_operator_auth") is True
-    if agent.sandbox_accounts is None and assigns_ids and "list_accounts" in profile.tools:
+    can_list = profile.assigns_account_ids and "list_accounts" in profile.tools
+    if agent.sandbox_accounts is None and can_list:
         reply = await agent.replicas[0].call("list_accounts", {"sandbox": True}, repeatable=True)
         agent.sandbox_accounts = [
             {"account_id": account["account_id"]}
@@ -116,7 +122,25 @@ async def _facts(turn: Turn, task: str, step: Step) -> RequestFacts:
     )
 
 
-async def _call(turn: Turn, task: str, request: JsonObject, *, retry: bool) -> Exchange:
+async def _call_patiently(turn: Turn, task: str, request: JsonObject) -> Exchange:
+    """The transport waits out an HTTP 429. This waits out AdCP's own form of it, likewise."""
+    agent, deadline = turn.agent, turn.env.http.deadline()
+    for retries_left in range(MAX_RETRIES, -1, -1):
+        exchange = await _call(turn, task, request, retry=True)
+        if exchange.error_code != RATE_LIMITED or exchange.status == 429:
+            agent.throttled_calls = 0
+            return exchange
+        wait = exchange.retry_after
+        if not (wait and retries_left and agent.throttled_calls < MAX_FRUITLESS_CALLS):
+            break
+        if asyncio.get_running_loop().time() + wait >= deadline:
+            break
+        await asyncio.sleep(wait)
+    agent.throttled_calls += 1
+    return exchange
+
+
+async def _call(turn: Turn, task: str, request: JsonObject, *, retry: bool = False) -> Exchange:
     repeatable = not tasks.is_write(task, request)
     exchange = await turn.transport.call(task, request, repeatable=repeatable, retry=retry)
     turn.env.redactor.learn((request, exchange.data))

@@ -45,4 +45,4 @@ async def discover_verifier(
     profile, answered = await raw_verifier(urls[0], principal, options, http)
     if not_found and not answered:
         raise not_found
-    return Agent(urls, credential, [], profile)
+    return Agent(urls, credential, [], replace(profile, endpoints=urls))

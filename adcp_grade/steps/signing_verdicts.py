@@ -9,7 +9,7 @@ from adcp_grade.jsonvalue import Json, show
 from adcp_grade.results import ValidationResult
 from adcp_grade.skips import SkipStep
 from adcp_grade.steps.base import StepOutcome
-from adcp_grade.steps.call import no_answer
+from adcp_grade.steps.call import unanswered
 from adcp_grade.steps.signing_probe import Probe, SignedRequest, signature_error
 from adcp_grade.steps.state import Turn
 
@@ -158,7 +158,7 @@ def _miss(description: str, message: str, expected: Json, actual: Json) -> Valid
 
 def _outcome(reply: Exchange, request: SignedRequest, finding: ValidationResult) -> StepOutcome:
     if reply.fault:
-        return StepOutcome(reply, findings=[no_answer(reply)], checks_apply=False)
+        return unanswered(reply)
     if not finding.passed and request.base:
         finding.error = f"{finding.error} The signature base was:\n{request.base}"
     return StepOutcome(reply, findings=[finding])

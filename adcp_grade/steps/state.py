@@ -167,7 +167,11 @@ class Turn:
 
     @property
     def transport(self) -> Transport:
-        credential = self.credential or self.run.planned.kit.demo_credential
+        planned, credential = self.run.planned, self.credential
+        # An official kit's key is public; one in the user's own kit is for one agent alone.
+        shares_key = self.agent_key == planned.home or planned.loaded.origin != "file"
+        if credential is None and shares_key and self.agent.credential.is_anonymous:
+            credential = planned.kit.demo_credential
         return self.run.transport(self.agent_key, self.replica, credential)
 
     @property

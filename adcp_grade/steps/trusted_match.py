@@ -6,7 +6,7 @@ import orjson
 
 from adcp_grade.skips import SkipStep
 from adcp_grade.steps.base import STEPS, StepOutcome
-from adcp_grade.steps.call import no_answer
+from adcp_grade.steps.call import unanswered
 from adcp_grade.steps.state import Turn
 
 
@@ -31,5 +31,5 @@ async def probe_publisher_auth(turn: Turn) -> StepOutcome:
     reply = await http.probe(turn.task, "POST", url, headers=headers, body=body, identified=False)
     turn.env.on_exchange(turn.test_id, reply)
     if reply.fault:
-        return StepOutcome(reply, findings=[no_answer(reply)], checks_apply=False)
+        return unanswered(reply)
     return StepOutcome(reply)

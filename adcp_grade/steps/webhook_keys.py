@@ -10,6 +10,7 @@ from adcp_grade.jsonvalue import JsonObject, as_text, objects_in, show
 from adcp_grade.signing.profiles import WEBHOOK_3_0, webhook_profile
 from adcp_grade.skips import SkipStep
 from adcp_grade.steps.base import STEPS, StepOutcome
+from adcp_grade.steps.fetching import fetch_page
 from adcp_grade.steps.state import Turn
 from adcp_grade.steps.webhook_watch import fault, held
 
@@ -131,12 +132,8 @@ def _own_entry(turn: Turn, brand: Exchange) -> JsonObject:
 
 
 async def _fetch(turn: Turn, what: str, url: str, unreachable: str, malformed: str) -> Exchange:
-    reply = await turn.env.http.probe(what, "GET", url, supplied_by=turn.agent_url)
-    turn.env.on_exchange(turn.test_id, reply)
-    if reply.fault and reply.fault.kind == "certificate":
-        raise SkipStep(
-            "probe_skipped", f"The signing keys cannot be fetched: {reply.fault.message}"
-        )
+    reply = await fetch_page(turn, url)
+    reply.operation = what
     if reply.fault or reply.status != 200:
         cause = reply.fault.message if reply.fault else f"HTTP {reply.status}"
         raise KeysNotFoundError(unreachable, f"{url} cannot be fetched: {cause}.", reply)

@@ -10,7 +10,7 @@ from adcp_grade.jsonvalue import JsonObject, objects_in
 from adcp_grade.signing.profiles import webhook_profile
 from adcp_grade.skips import SkipStep
 from adcp_grade.steps.base import STEPS, StepOutcome
-from adcp_grade.steps.call import no_answer
+from adcp_grade.steps.call import unanswered
 from adcp_grade.steps.state import Turn
 
 _KEYS = "test-vectors/webhook-signing/keys.json"
@@ -28,7 +28,7 @@ async def replay_webhook_vector(turn: Turn) -> StepOutcome:
     exchange = await env.http.probe(turn.task, "POST", url, headers=headers, body=body)
     env.on_exchange(turn.test_id, exchange)
     if exchange.fault:
-        return StepOutcome(exchange, findings=[no_answer(exchange)], checks_apply=False)
+        return unanswered(exchange)
     status, must_refuse = exchange.status or 0, turn.step.expect_error
     if must_refuse and status in _NEVER_READ:
         raise SkipStep("probe_skipped", f"HTTP {status} says nothing about the envelope.")

@@ -116,6 +116,8 @@ def _explain(
     if refusal := next(filter(_wants_credentials, suspects), None):
         if channel.principal.credential.is_anonymous:
             problem, advice = "wants credentials", "Pass --auth, or set ADCP_AUTH_TOKEN"
+        elif (channel.principal.credential.secret or "").lower().startswith("bearer "):
+            problem, advice = "refused the credentials", "Give --auth the token without 'Bearer '"
         else:
             problem, advice = "refused the credentials", "Check --auth and --auth-scheme"
         message = f"{refusal.url} {problem} ({cause(refusal)}). {advice}."

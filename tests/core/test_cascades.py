@@ -99,6 +99,16 @@ def test_an_agent_that_takes_no_branch_fails():
     assert set(outcomes(result).values()) == {"failed"}
 
 
+def test_optional_phases_that_contribute_one_flag_are_alternatives_too():
+    def ways(second):
+        first = phase("first", bad("a", contributes_to="way"), optional=True)
+        last = phase("second", second("b", contributes_to="way"), optional=True)
+        return list(outcomes(graded(first, last, ASSERT_A_WAY)).values())
+
+    assert ways(good) == ["peer_branch_taken", "passed", "passed"]
+    assert ways(bad) == ["failed"] * 3
+
+
 def test_a_branch_that_could_not_be_tried_is_not_held_against_the_agent():
     result = graded(branch("only", absent("a", contributes=True)), ASSERT_A_WAY)
     assert outcomes(result) == {"a": "missing_tool", "any": "not_applicable"}

@@ -73,7 +73,7 @@ def test_a_buy_with_no_body_buys_what_the_agent_offers():
         {"product_id": "real", "pricing_option_id": "open", "budget": 3000, "bid_price": 6}
     ]
     assert request["start_time"] < request["end_time"]
-    assert set(RULES) - set(rules) == {"discovery_query", "signed_webhooks"}
+    assert set(RULES) - set(rules) == {"discovery_query", "signed_webhooks", "supported_billing"}
 
 
 @pytest.mark.parametrize("verifies", [True, False])
@@ -203,3 +203,19 @@ def test_a_request_can_quote_an_earlier_reply(text, outcome):
         result = grade(agent, storyboard(step("a"), step("b", sample_request={"n": text})))
     assert outcomes(result)["b"] == outcome
     assert agent.requests_to("get_products")[-1].get("n") == (7 if outcome == "passed" else None)
+
+
+@pytest.mark.parametrize(
+    ("supported", "checks", "sent"),
+    [
+        (["agent"], [], "agent"),
+        (["agent", "operator"], [], "operator"),
+        (["agent"], [{"check": "error_code", "value": "BILLING_NOT_SUPPORTED"}], "operator"),
+    ],
+)
+def test_an_account_is_billed_in_a_way_that_the_agent_supports(supported, checks, sent):
+    sample = {"accounts": [{"brand": {"domain": "brand.example"}, "billing": "operator"}]}
+    declared = {"account": {"supported_billing": supported}}
+    with ScriptedAgent({"sync_accounts": {"accounts": []}}, capabilities=declared) as agent:
+        grade(agent, storyboard(step("sync", "sync_accounts", *checks, sample_request=sample)))
+    assert agent.requests_to("sync_accounts")[0]["accounts"][0]["billing"] == sent

@@ -91,6 +91,64 @@ def test_a_write_on_an_account_marked_live_needs_the_opt_in_even_on_loopback():
     assert outcomes(result) == {"buy": "no_sandbox"}
 
 
+def test_writes_are_free_only_if_every_replica_is_on_loopback(monkeypatch):
+    with ScriptedAgent(TOOLS) as near, ScriptedAgent(TOOLS) as far:
+        monkeypatch.setattr(urls, "is_loopback", lambda url: url == near.url)
+        result = grade([near, far], storyboard(buy("first"), buy("second")))
+    assert set(outcomes(result).values()) == {"no_sandbox"}
+    assert not far.requests_to("create_media_buy")
+
+
+@pytest.mark.parametrize(
+    ("listed", "account", "sent"),
+    [
+        ([], None, []),
+        ([{"account_id": "test", "sandbox": True}], None, [{"account_id": "test"}]),
+        ([], {"account_id": "mine"}, [{"account_id": "mine"}]),
+        ([], ACCOUNT, [SANDBOX]),
+    ],
+)
+def test_a_natural_key_is_no_sandbox_on_an_agent_that_assigns_ids(remote, listed, account, sent):
+    declared = {"account": {"sandbox": True, "require_operator_auth": True}}
+    other = buy("other", {**ACCOUNT, "brand": {"domain": "other.example"}})
+    tools = {**TOOLS, "list_accounts": {"accounts": listed}}
+    with ScriptedAgent(tools, capabilities=declared) as agent:
+        result = grade(agent, storyboard(buy(), other), account=account)
+    assert accounts_sent(agent) == sent
+    assert outcomes(result)["other"] == "no_sandbox"
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        buy(account={"account_id": "live", "sandbox": True}, expect_error=True),
+        buy(account={"account_id": "live", **ACCOUNT}),
+        step(
+            "sync", "sync_accounts", sample_request={"accounts": [ACCOUNT], "delete_missing": True}
+        ),
+    ],
+)
+def test_a_sandbox_flag_does_not_cover_a_write_that_reaches_other_accounts(remote, write):
+    with ScriptedAgent(TOOLS, capabilities=HAS_SANDBOX) as agent:
+        grade(agent, storyboard(write))
+    assert not agent.requests_to(write["task"])
+
+
+@pytest.mark.parametrize(("flag", "outcome"), [({"sandbox": True}, "passed"), ({}, "no_sandbox")])
+def test_the_controller_is_not_aimed_at_a_live_account_that_the_agent_listed(remote, flag, outcome):
+    params = {"account_id": "$context.account_id", "status": "suspended"}
+    sample = {"scenario": "force_account_status", "params": params}
+    board = storyboard(
+        step("list", "list_accounts"), step("force", CONTROLLER, sample_request=sample)
+    )
+    tools = {
+        "list_accounts": {"accounts": [{"account_id": "a", **flag}]},
+        CONTROLLER: {"success": True},
+    }
+    with ScriptedAgent(tools, capabilities=HAS_SANDBOX) as agent:
+        assert outcomes(grade(agent, board))["force"] == outcome
+
+
 @pytest.mark.official
 @pytest.mark.parametrize("version", ["3.0.25", "3.1.18", "3.2.0-beta.5"])
 @pytest.mark.parametrize("has_sandbox", [True, False])

@@ -47,7 +47,7 @@ def over_a2a(version, replies, *steps):
     [
         (task(SUBMITTED), []),
         (task(SUBMITTED, contextId=""), ["/result/contextId"]),
-        (task(SUBMITTED, status={"state": "input-required"}), ["/result/status/state"]),
+        (task(SUBMITTED, status={"state": "input-required"}), [None, "/result/status/state"]),
         (task(OK), ["/result/artifacts/0/parts"]),
     ],
 )
