@@ -13,6 +13,7 @@ from adcp_grade.invariants import (
     get_assertion,
     list_assertions,
     register_assertion,
+    register_default_assertions,
     resolve_assertions,
 )
 from adcp_grade.model import Storyboard, Validation
@@ -44,6 +45,7 @@ __all__ = [
     "UsageError", "Validation", "ValidationResult", "WebhookOptions", "apply_baseline",
     "clear_assertion_registry", "compare", "dry_run", "exit_code", "failed", "get_assertion",
     "list_assertions", "load_kit", "load_result", "load_storyboard_file", "merge", "not_graded",
-    "passed", "read_baseline", "register_assertion", "register_check", "render",
-    "resolve_assertions", "run", "run_async", "run_step", "write_baseline",
+    "passed", "read_baseline", "register_assertion", "register_check",
+    "register_default_assertions", "render", "resolve_assertions", "run", "run_async", "run_step",
+    "write_baseline",
 ]  # fmt: skip

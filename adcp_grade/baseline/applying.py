@@ -1,5 +1,7 @@
 """A result judged again, against a baseline."""
 
+import os
+
 from msgspec.structs import replace
 
 from adcp_grade.baseline.file import Baseline
@@ -16,7 +18,7 @@ def apply_baseline(result: RunResult, baseline: Baseline) -> RunResult:
     ledger = Ledger(result)
     fates = {str(failure): ledger.fate(failure) for failure in baseline.reasons}
     record = BaselineRecord(
-        file=str(baseline.path),
+        file=os.fsencode(baseline.path).decode(errors="replace"),
         now_passing=[name for name, fate in fates.items() if fate == "fixed"],
         not_graded=[name for name, fate in fates.items() if fate == "not_graded"],
     )

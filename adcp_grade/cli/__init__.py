@@ -3,19 +3,21 @@
 import os
 import sys
 
+from adcp_grade.cli.streams import guarded_streams
 from adcp_grade.errors import NoVerdictError, UsageError
 
 
+@guarded_streams()
 def main() -> None:
     from adcp_grade.cli.app import app
 
     try:
         app(prog_name="adcp-grade")
     except (UsageError, NoVerdictError) as error:
-        from adcp_grade.report.text import plain
+        from adcp_grade.report.text import plain_lines
 
-        lines = (plain(line, 2000) for line in str(error).split("\n"))
-        print("\n".join(f"error: {line}" for line in lines), file=sys.stderr)
+        for line in plain_lines(str(error)):
+            print(f"error: {line}", file=sys.stderr)
         sys.exit(2 if isinstance(error, UsageError) else 3)
     except Exception as error:
         if os.environ.get("ADCP_GRADE_DEBUG"):

@@ -43,10 +43,11 @@ def _root(
 
     \b
     Exit codes:
-      0    something was graded, the run finished, and nothing failed
-      1    the agent failed a check
-      2    the command, a storyboard, a test kit or the suite is wrong or missing
-      3    no verdict: agent unreachable, credentials refused, nothing graded, or cut short
+      0    passed: the whole run was made, with steps graded and no failure
+      1    failed: the agent missed a check or broke an invariant
+      2    bad input: an option, a file or the suite
+      3    no verdict: the agent was out of reach, refused the credentials, or had
+           nothing graded, or the run ended early
       130  interrupted
     """
 
@@ -60,14 +61,18 @@ def _configured(command: Command) -> Command:
     return configured(command, _run, leaving_out=_OF_RUN_ALONE)
 
 
+# `configured` refuses extra arguments itself, without showing them.
+_EXTRA = {"allow_extra_args": True}
+
 for _each in grade.app.registered_commands:
     _each.callback = _each.callback and _configured(_each.callback)
+    _each.context_settings = _EXTRA
 
 app.command("run")(configured(_run, _run))
 app.command("demo")(with_groups(demo.demo))
 app.command("report")(with_groups(results.report))
 app.command("diff")(results.diff)
-app.command("step")(_configured(with_groups(step.step)))
+app.command("step", context_settings=_EXTRA)(_configured(with_groups(step.step)))
 app.command("list")(_configured(with_groups(browse.list_storyboards)))
 app.command("show")(_configured(with_groups(browse.show)))
 app.command("lint")(lint.lint)

@@ -3,6 +3,7 @@
 import inspect
 import os
 import re
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from types import UnionType
@@ -12,6 +13,7 @@ import typer
 from typer import Option
 
 from adcp_grade.cli.printing import print_note
+from adcp_grade.cli.values import QUOTING_ADVICE
 from adcp_grade.errors import UsageError
 
 DEFAULT_FILE = Path("adcp-grade.toml")
@@ -50,6 +52,8 @@ def configured(command: Command, run: Command, leaving_out: Iterable[str] = ()) 
     def with_settings(
         ctx: typer.Context, config: Path | None, no_config: bool, **values: Any
     ) -> None:
+        if ctx.args:  # typer would print them, and one may be half of an unquoted credential
+            raise UsageError(f"There are too many arguments. {QUOTING_ADVICE}")
         types = {n: _type_of(a) for n, a in run.__annotations__.items() if n not in _ONE_OFF}
         usable = (values.keys() & types.keys()) - set(leaving_out)
         given = {name for name in values if _was_given(ctx, name)}
@@ -60,6 +64,7 @@ def configured(command: Command, run: Command, leaving_out: Iterable[str] = ()) 
                 given.add(name)
         if not no_config and (config or DEFAULT_FILE.exists()):
             values |= _from_file(ctx, config or DEFAULT_FILE, types, _open(usable, given), values)
+        _check_encoding(values)
         command(**values)
 
     parameters = [
@@ -71,6 +76,15 @@ def configured(command: Command, run: Command, leaving_out: Iterable[str] = ()) 
     with_settings.__annotations__ = {each.name: each.annotation for each in parameters}
     with_settings.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     return with_settings
+
+
+def _check_encoding(values: dict[str, Any]) -> None:
+    """Python keeps bytes that the locale cannot read as surrogates, which no request can carry."""
+    for name, value in values.items():
+        for each in value if isinstance(value, list) else [value]:
+            if isinstance(each, str) and re.search(r"[\ud800-\udfff]", each):
+                encoding = sys.getfilesystemencoding()
+                raise UsageError(f"The value of {_key(name)} is not {encoding} text.")
 
 
 def _key(name: str) -> str:

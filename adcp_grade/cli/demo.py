@@ -45,6 +45,7 @@ def demo(
       adcp-grade demo --serve --port 4000
     """
     from adcp_grade import demo as seller
+    from adcp_grade.suite.obtain import NoSuiteError
 
     if list_faults:
         _print_faults()
@@ -67,7 +68,13 @@ def demo(
             network=Network(allow_http=True, ca_file=ca_file),
             suite=SuiteOptions(choice="all" if official else "builtin", directory=compliance_dir),
         )
-        grade_and_exit(options, output)
+        try:
+            grade_and_exit(options, output)
+        except NoSuiteError as error:
+            raise UsageError(
+                f"{error.problem} Install one with `adcp-grade suite add PATH`, name its folder "
+                "with --compliance-dir, or leave out --official."
+            ) from None
 
 
 def _print_faults() -> None:

@@ -14,6 +14,7 @@ from adcp_grade.errors import UsageError
 from adcp_grade.jsonvalue import JsonObject
 from adcp_grade.options import (
     Credential,
+    DigestPolicy,
     NamedAgent,
     Network,
     ProtocolName,
@@ -62,7 +63,7 @@ class ConnectionFlags:
     client_key: Annotated[File, Option(help="Its key, if in another file.")] = None
 
     def apply(self, options: RunOptions) -> RunOptions:
-        from_file = self.auth_file and values.read_text(self.auth_file).strip()
+        from_file = self.auth_file and values.secret_in(self.auth_file)
         credential = Credential(
             scheme=self.auth_scheme,
             secret=from_file or values.secret(self.auth or "") or None,
@@ -97,7 +98,7 @@ class AgentFlags:
 
     def apply(self, options: RunOptions) -> RunOptions:
         urls = values.pairs(self.agent, "--agent")
-        secrets = values.pairs(self.agent_auth, "--agent-auth")
+        secrets = values.secret_pairs(self.agent_auth, "--agent-auth")
         for key in secrets.keys() - urls.keys():
             raise UsageError(f"--agent-auth names '{key}', and no --agent has that key.")
         agents = {}
@@ -169,7 +170,7 @@ class GradingFlags:
     ] = None
 
     def apply(self, options: RunOptions) -> RunOptions:
-        kit_secrets = values.pairs(self.kit_auth, "--kit-auth")
+        kit_secrets = values.secret_pairs(self.kit_auth, "--kit-auth")
         return replace(
             options,
             test_kit=self.test_kit,
@@ -252,6 +253,28 @@ class WebhookFlags:
             replay_url=self.webhook_replay_url,
         )
         return replace(options, webhooks=webhooks)
+
+
+@dataclass
+class SigningFlags:
+    skip_rate_abuse: Annotated[
+        bool, Option("--skip-rate-abuse", help="Do not flood the agent's signature verifier.")
+    ] = False
+    rate_abuse_cap: Annotated[
+        int | None, Option(min=1, metavar="N", help="Its cap on one key's nonces. Default: 100.")
+    ] = None
+    covers_content_digest: Annotated[
+        DigestPolicy | None, Option(help="Its digest policy. Default: what the agent declares.")
+    ] = None
+
+    def apply(self, options: RunOptions) -> RunOptions:
+        signing = replace(
+            options.signing,
+            skip_rate_abuse=self.skip_rate_abuse,
+            rate_abuse_cap=self.rate_abuse_cap,
+            covers_content_digest=self.covers_content_digest,
+        )
+        return replace(options, signing=signing)
 
 
 def _headers(given: Many, option: str) -> dict[str, str]:

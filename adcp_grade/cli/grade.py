@@ -1,44 +1,19 @@
 """`adcp-grade grade request-signing`."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
-from msgspec.structs import replace
 from typer import Argument, Option
 
 from adcp_grade.cli import values
-from adcp_grade.cli.flags import ConnectionFlags, GradingFlags, Many, SuiteFlags, Text
+from adcp_grade.cli.flags import ConnectionFlags, GradingFlags, Many, SigningFlags, SuiteFlags, Text
 from adcp_grade.cli.groups import with_groups
 from adcp_grade.cli.output import OutputFlags, grade_and_exit
-from adcp_grade.options import DigestPolicy, RunOptions, SigningOptions
+from adcp_grade.errors import UsageError
+from adcp_grade.options import RunOptions, SigningOptions
 
 app = typer.Typer(no_args_is_help=True, help="Grade one mechanism of an agent.")
-
-
-@dataclass
-class SigningFlags:
-    """Those that `run` shares."""
-
-    skip_rate_abuse: Annotated[
-        bool, Option("--skip-rate-abuse", help="Do not flood the agent's signature verifier.")
-    ] = False
-    rate_abuse_cap: Annotated[
-        int | None, Option(min=1, metavar="N", help="Its cap on one key's nonces. Default: 100.")
-    ] = None
-    covers_content_digest: Annotated[
-        DigestPolicy | None, Option(help="Its digest policy. Default: what the agent declares.")
-    ] = None
-
-    def apply(self, options: RunOptions) -> RunOptions:
-        signing = replace(
-            options.signing,
-            skip_rate_abuse=self.skip_rate_abuse,
-            rate_abuse_cap=self.rate_abuse_cap,
-            covers_content_digest=self.covers_content_digest,
-        )
-        return replace(options, signing=signing)
 
 
 @app.command("request-signing")
@@ -74,6 +49,12 @@ def request_signing(
       adcp-grade grade request-signing https://sandbox.example/mcp --allow-live-side-effects
       adcp-grade grade request-signing https://sandbox.example --transport raw --only 016
     """
+    from adcp_grade.suite.obtain import NoSuiteError
+
+    if suites.suite == "builtin":
+        raise UsageError(
+            "The signing vectors are in the official suite. Leave out --suite builtin."
+        )
     options = RunOptions(
         urls=(url,),
         storyboards=("signed_requests",),
@@ -90,4 +71,8 @@ def request_signing(
     )
     for flags in (connection, suites, grading, signing):
         options = flags.apply(options)
-    grade_and_exit(options, output)
+    try:
+        grade_and_exit(options, output)
+    except NoSuiteError as error:
+        advice = "It holds the vectors: install one with `adcp-grade suite add PATH`."
+        raise UsageError(f"{error.problem} {advice}") from None

@@ -7,7 +7,7 @@ from typer import Argument, Exit, Option
 
 from adcp_grade.cli.browse import AsJson
 from adcp_grade.cli.flags import Many
-from adcp_grade.cli.printing import print_json
+from adcp_grade.cli.printing import plugins_printing_aside, print_json
 from adcp_grade.report.text import plain
 
 
@@ -43,8 +43,9 @@ def lint(
     from adcp_grade.lint import lint_paths
     from adcp_grade.plugins import load_plugins
 
-    load_plugins(invariants or ())
-    findings = lint_paths(paths, context_key or ())
+    with plugins_printing_aside():
+        load_plugins(invariants or ())
+        findings = lint_paths(paths, context_key or ())
     errors = sum(finding.severity == "error" for finding in findings)
     if json:
         print_json([finding._asdict() for finding in findings])

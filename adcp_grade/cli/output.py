@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, NoReturn
 import typer
 from typer import Option
 
-from adcp_grade.cli.printing import print_note, print_page, write_out
+from adcp_grade.cli.printing import plugins_printing_aside, print_note, print_page, write_out
 from adcp_grade.errors import UsageError
 from adcp_grade.options import RunOptions
 
@@ -25,7 +25,7 @@ class ReportFlags:
     json: Annotated[bool, Option("--json", help="Short for --format json.")] = False
     report: Annotated[
         list[Path] | None,
-        Option(metavar="FILE", help="Also write a .json, .xml, .html or .md file. Repeatable."),
+        Option(metavar="FILE", help="Also write a .json, .xml, .html, .md or .txt. Repeatable."),
     ] = None
     baseline: Annotated[
         Path | None, Option(metavar="FILE", help="Known failures, which do not fail the run.")
@@ -104,7 +104,7 @@ def grade_with_progress(options: RunOptions, verbose: bool) -> "RunResult":
     from adcp_grade import api
     from adcp_grade.report.progress import Progress
 
-    with Progress(verbose) as progress:
+    with plugins_printing_aside(), Progress(verbose) as progress:
         return api.run(options, progress, verbose=verbose)
 
 

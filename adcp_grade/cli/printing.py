@@ -1,8 +1,8 @@
 """Standard output and standard error of the commands."""
 
-import os
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, redirect_stdout
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -14,15 +14,13 @@ if TYPE_CHECKING:
 
 
 def write_out(text: str, encoding: str | None = None) -> None:
-    """By default in the terminal's encoding. A reader that leaves early changes no exit code."""
-    unwritten = memoryview(text.encode(encoding or sys.stdout.encoding, "replace"))
-    try:
-        sys.stdout.flush()
-        while unwritten:  # under PYTHONUNBUFFERED, one write may take only a part
-            unwritten = unwritten[sys.stdout.buffer.write(unwritten) :]
-        sys.stdout.buffer.flush()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    """By default in the terminal's encoding."""
+    sys.stdout.buffer.write(text.encode(encoding or sys.stdout.encoding, "replace"))
+
+
+def plugins_printing_aside() -> AbstractContextManager[object]:
+    """What a user's own invariant prints must not end up inside the document on stdout."""
+    return redirect_stdout(sys.stderr)
 
 
 def print_page(draw: Callable[["Console"], None]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 
 from msgspec.structs import replace
 from typer import Argument, Option
@@ -16,11 +16,11 @@ from adcp_grade.cli.flags import (
     ConnectionFlags,
     GradingFlags,
     Many,
+    SigningFlags,
     SuiteFlags,
     Text,
     WebhookFlags,
 )
-from adcp_grade.cli.grade import SigningFlags
 from adcp_grade.cli.groups import with_groups
 from adcp_grade.cli.output import OutputFlags, Outputs, grade_with_progress
 from adcp_grade.cli.printing import print_note
@@ -131,7 +131,7 @@ def run_command(then: Callable[[Job], None]) -> Callable[..., None]:
           adcp-grade run "$URL" --baseline baseline.yaml
           adcp-grade run http://localhost:3001/mcp --allow-http --start "npm start"
         """
-        options = RunOptions(urls=tuple(urls or ()))
+        options = RunOptions(urls=values.urls(urls))
         for flags in (connection, suites, scope, grading, agents, webhooks, signing):
             options = flags.apply(options)
         then(Job(options, output, starting, dry_run, last_failed))
@@ -144,19 +144,22 @@ def execute(job: Job) -> None:
 
     options = _only_last_failed(job.options) if job.last_failed else job.options
     if job.dry_run:
-        from adcp_grade.cli.plan import print_plan
+        from adcp_grade.cli.dry_run import print_plan
 
         with job.starting.agent_running(options):
             print_plan(options, as_json=job.output.json or job.output.format == "json")
         return
     outputs = Outputs(job.output, [options.test_kit, *options.files])
+    result = None
     try:
         with job.starting.agent_running(options) as show_its_output:
-            result = grade_with_progress(options, job.output.verbose)
+            result = _grade(options, job.output.verbose)
             if result.status == "unreachable":
                 show_its_output()
     except NoVerdictError as error:
-        result = _never_started(options, error)
+        result = _never_started(options, error.status, str(error))
+    except KeyboardInterrupt:  # while the agent was starting or stopping
+        result = result or _never_started(options, "interrupted", "The run was interrupted.")
     result = outputs.judged(result)
     remember_failures(options, result)
     outputs.publish_and_exit(result)
@@ -168,11 +171,21 @@ def _only_last_failed(options: RunOptions) -> RunOptions:
     if names := last_failed(options):
         print_note(f"Repeating the {count(len(names), 'storyboard')} that failed last time.")
         return replace(options, only=names)
-    print_note("Nothing failed last time, so everything runs.")
+    print_note("No failure is on record for this agent, so everything runs.")
     return options
 
 
-def _never_started(options: RunOptions, error: NoVerdictError) -> "RunResult":
+def _grade(options: RunOptions, verbose: bool) -> "RunResult":
+    result = grade_with_progress(options, verbose)
+    if options.only and not (result.storyboards or result.run_summary.run.stopped or options.shard):
+        print_note("None of them is in this selection, so all of it runs.")
+        return grade_with_progress(replace(options, only=None), verbose)
+    return result
+
+
+def _never_started(
+    options: RunOptions, why: Literal["unreachable", "auth_required", "interrupted"], detail: str
+) -> "RunResult":
     """CI still gets its reports, and no earlier run's are left to be taken for this one's."""
     from datetime import UTC, datetime
 
@@ -185,7 +198,7 @@ def _never_started(options: RunOptions, error: NoVerdictError) -> "RunResult":
         started_at=datetime.now(UTC).isoformat(timespec="seconds"),
         allow_http=options.network.allow_http,
         shard=options.shard,
-        stopped=error.status,
-        stop_detail=str(error),
+        stopped=why,
+        stop_detail=detail,
     )
     return conclude(Redactor.for_run(options).clean(info), [])

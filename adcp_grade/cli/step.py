@@ -1,7 +1,5 @@
 """`adcp-grade step`."""
 
-import os
-import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -19,7 +17,7 @@ from adcp_grade.cli.flags import (
     SuiteFlags,
     Text,
 )
-from adcp_grade.cli.printing import print_json
+from adcp_grade.cli.printing import plugins_printing_aside, print_json
 from adcp_grade.errors import UsageError
 from adcp_grade.options import RunOptions, WebhookOptions
 
@@ -56,6 +54,7 @@ def step(
       adcp-grade step "$URL" idempotency get_capabilities --state state.json
     """
     from adcp_grade import api
+    from adcp_grade.report.files import write_file
 
     # A receiver would not outlive the command, so no later step could see what it got.
     options = RunOptions(urls=(url,), webhooks=WebhookOptions(receiver=False))
@@ -63,34 +62,29 @@ def step(
         options = flags.apply(options)
     before = _read_state(state) if state else None
     body = None if request is None else values.json_object(request, "--request")
-    result, after = api.run_step(
-        options, storyboard_source(storyboard), step_id, state=before, request=body
-    )
+    with plugins_printing_aside():
+        result, after = api.run_step(
+            options, storyboard_source(storyboard), step_id, state=before, request=body
+        )
     print_json(result)
-    if state:
-        _write_state(state, after)
+    if state:  # it holds real secrets
+        write_file(state, msgspec.json.format(msgspec.json.encode(after)).decode(), mode=0o600)
     raise typer.Exit(_EXIT_CODES[result.outcome])
 
 
 def _read_state(path: Path) -> "StepState | None":
+    """The file will be replaced, so any other kind of file is refused before the step is sent."""
     from adcp_grade.engine.single_step import StepState
+    from adcp_grade.report.files import check_writable
 
-    if not path.parent.is_dir():
-        raise UsageError(f"{path}: its folder does not exist.")
+    check_writable(path)
     if not path.exists() or not path.stat().st_size:
         return None
+    saved = values.json_object(f"@{path}", "--state")
+    is_printed_result = {"step_id", "context"} <= saved.keys()
+    if not is_printed_result and (foreign := saved.keys() - StepState.__struct_fields__):
+        raise UsageError(f"{path}: not a state file: it has the key '{min(foreign)}'.")
     try:
-        return msgspec.convert(values.json_object(f"@{path}", "--state"), StepState)
+        return msgspec.convert(saved, StepState)
     except msgspec.ValidationError as error:
         raise UsageError(f"{path}: not a state file: {error}") from None
-
-
-def _write_state(path: Path, state: "StepState") -> None:
-    """It holds real secrets, so it is private from its first byte: mkstemp gives mode 0600."""
-    try:
-        descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-        with os.fdopen(descriptor, "wb") as file:
-            file.write(msgspec.json.format(msgspec.json.encode(state)))
-        Path(name).replace(path)
-    except OSError as error:
-        raise UsageError(f"{path}: {error.strerror}.") from None

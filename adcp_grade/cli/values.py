@@ -8,8 +8,8 @@ import msgspec
 from adcp_grade.errors import UsageError
 from adcp_grade.jsonvalue import JsonObject, walk
 
-MAX_FILE_BYTES = 16 * 1024 * 1024
 MAX_DEPTH = 100
+QUOTING_ADVICE = "Put a value that has a space in quotes."
 
 
 def names(values: list[str] | None, option: str) -> tuple[str, ...]:
@@ -32,23 +32,35 @@ def pairs(values: list[str] | None, option: str, separator: str = "=") -> dict[s
     return found
 
 
-def read_text(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
-        if len(content) > MAX_FILE_BYTES:
-            raise UsageError(f"{path}: larger than {MAX_FILE_BYTES >> 20} MB.")
-        return content.decode("utf-8-sig")
-    except OSError as error:
-        raise UsageError(f"{path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise UsageError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
+def secret_pairs(values: list[str] | None, option: str) -> dict[str, str]:
+    """A bare token that ends in `=` would pass for a name, and names are shown."""
+    found = pairs(values, option)
+    if not all(each.strip("=") for each in found.values()):
+        raise UsageError(f"Each {option} must look like NAME=SECRET, and one has no secret.")
+    return found
+
+
+def urls(values: list[str] | None) -> tuple[str, ...]:
+    """A stray word may be half of an unquoted credential, and URLs are shown in reports."""
+    for number, value in enumerate(values or (), 1):
+        if "://" not in value:
+            raise UsageError(
+                f"Argument {number} is not a URL such as https://agent.example/mcp. "
+                f"{QUOTING_ADVICE} Name a storyboard with --storyboards."
+            )
+    return tuple(values or ())
+
+
+def secret_in(path: Path) -> str:
+    from adcp_grade.suite.document import read_text
+
+    return read_text(path).strip()
 
 
 def secret(value: str) -> str:
     """A secret as given, or from `$ENV:NAME` or `$FILE:PATH`."""
     if value.startswith("$FILE:"):
-        return read_text(Path(value.removeprefix("$FILE:"))).strip()
+        return secret_in(Path(value.removeprefix("$FILE:")))
     if not value.startswith("$ENV:"):
         return value
     name = value.removeprefix("$ENV:")
@@ -59,15 +71,17 @@ def secret(value: str) -> str:
 
 def json_object(value: str, option: str) -> JsonObject:
     """An object written inline, or in a file named as `@PATH`."""
-    source = value[1:] if value.startswith("@") else option
-    text = read_text(Path(source)) if value.startswith("@") else value
+    from adcp_grade.suite.document import broken_json, read_text
+
+    source = Path(value[1:] if value.startswith("@") else option)
+    text = read_text(source) if value.startswith("@") else value
     try:
         parsed = msgspec.json.decode(text, type=JsonObject)
         too_deep = any(len(trail) > MAX_DEPTH for trail, _ in walk(parsed))
-    except (msgspec.DecodeError, UnicodeError) as error:
-        offset = str(error).rpartition("(byte ")[2].rstrip(")")
-        line = f":{text.encode()[: int(offset)].count(10) + 1}" if offset.isdigit() else ""
-        raise UsageError(f"{source}{line}: not a JSON object: {error}") from None
+    except msgspec.ValidationError as error:
+        raise UsageError(f"{source}: not a JSON object: {error}.") from None
+    except msgspec.DecodeError as error:
+        raise broken_json(source, text, error) from None
     except RecursionError:
         too_deep = True
     if too_deep:

@@ -15,7 +15,7 @@ from adcp_grade.errors import NoVerdictError, UsageError
 from adcp_grade.options import RunOptions
 from adcp_grade.pytest_plugin.rules import failure_text, split_off_rules
 from adcp_grade.report.overview import overview
-from adcp_grade.report.text import plain
+from adcp_grade.report.text import plain, plain_lines
 from adcp_grade.results import RunResult
 
 ROOT = "adcp"
@@ -77,4 +77,4 @@ class StoryboardTest(pytest.Item):
 
 
 def safe_message(error: Exception) -> str:
-    return "\n".join(plain(line, 2000) for line in str(error).split("\n"))
+    return "\n".join(plain_lines(str(error)))

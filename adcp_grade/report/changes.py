@@ -3,7 +3,7 @@
 from rich.console import Console
 
 from adcp_grade.report.comparing import Change, Comparison
-from adcp_grade.report.page import Page
+from adcp_grade.report.terminal import Page
 from adcp_grade.report.text import plain
 
 _VERDICTS = {0: ("NO REGRESSION", "green"), 1: ("REGRESSION", "red"), 3: ("NO VERDICT", "yellow")}

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from adcp_grade.report.failures import Failure, Ledger
+from adcp_grade.report.text import count
 from adcp_grade.results import RunResult
 
 # The agent met the storyboard in another way, so nothing has gone untested.
@@ -37,6 +38,7 @@ def compare(old: RunResult, new: RunResult) -> Comparison:
         for failure, fate in fates.items()
         if fate == "not_graded" and failure.test_id not in lost_ids
     ]
+    uncompared = sum(name not in after.graded and after.leaves_out(name) for name in before.graded)
     has_verdict = new.status in ("passing", "failing")
     return Comparison(
         broke=broke,
@@ -44,8 +46,8 @@ def compare(old: RunResult, new: RunResult) -> Comparison:
         no_longer_graded=lost,
         newly_graded=[Change(name) for name in after.graded if name not in before.graded],
         still_failing=[_change(failure) for failure in after.counted if failure in before.counted],
-        caveats=_caveats(old, new),
-        exit_code=1 if broke or lost else 0 if has_verdict else 3,
+        caveats=_caveats(old, new, uncompared),
+        exit_code=1 if broke or (lost and has_verdict) else 0 if has_verdict else 3,
     )
 
 
@@ -65,12 +67,14 @@ def _lost_steps(before: Ledger, after: Ledger, new: RunResult) -> list[Change]:
     return lost
 
 
-def _caveats(old: RunResult, new: RunResult) -> list[str]:
+def _caveats(old: RunResult, new: RunResult, uncompared: int) -> list[str]:
     caveats = [
         f"The {name} run has no verdict: its status is {result.status}."
         for name, result in (("first", old), ("second", new))
         if result.status not in ("passing", "failing")
     ]
+    if uncompared and not new.run_summary.run.stopped:
+        caveats.append(f"Not compared: {count(uncompared, 'step')} that the second run left out.")
     first, second = (
         f"{suite.version} ({suite.digest})" if (suite := r.run_summary.run.suite) else "none"
         for r in (old, new)

@@ -30,14 +30,13 @@ def check_distinct(reports: Iterable[Path], others: Iterable[Path | None]) -> No
             raise UsageError(f"{path}: The report would replace a file that this command uses.")
 
 
-def write_file(path: Path, text: str) -> None:
+def write_file(path: Path, text: str, mode: int | None = None) -> None:
     """All of the text or none of it. A symbolic link stays one, and a private file private."""
     with _explained(path):
         target = Path(os.path.realpath(path))
-        mode = target.stat().st_mode if target.exists() else None
-        write_atomically(target, text.encode())
-        if mode is not None:
-            target.chmod(mode)
+        if mode is None and target.exists():
+            mode = target.stat().st_mode
+        write_atomically(target, text.encode(), mode)
 
 
 def append_file(path: Path, text: str) -> None:

@@ -24,10 +24,13 @@ def remember_failures(options: RunOptions, result: RunResult) -> None:
     if not result.storyboards and result.run_summary.run.stopped:
         return
     ledger, run = Ledger(result), result.run_summary.run
+    ran = {each.storyboard_id for each in result.storyboards}
     failed = {
         name
         for name in last_failed(options)
-        if name in run.not_run or ledger.leaves_out_storyboard(name)
+        if name in run.not_run
+        or ledger.leaves_out_storyboard(name)
+        or (options.suite.choice != "all" and name not in ran)  # it may be of the other suite
     }
     for finding in all_findings(result):
         if finding.kind == "failure":

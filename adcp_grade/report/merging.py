@@ -21,6 +21,7 @@ from adcp_grade.results import (
 
 Part = tuple[Path, RunResult]
 
+_UNLIKE = "they were dealt from different selections of storyboards"
 _PRECEDENCE = ("skipped", "passed", "tolerated", "failed")
 
 
@@ -55,7 +56,8 @@ def _check_they_match(parts: Sequence[Part]) -> None:
     begun = [part for part in parts if part[1].storyboards or not part[1].run_summary.run.stopped]
     require_same(begun, "they were graded on different suites", suite)
     require_same(begun, "their schema modes differ", lambda r: r.run_summary.run.schema_mode)
-    require_same(begun, "they were dealt from different selections of storyboards", selection)
+    require_same(begun, _UNLIKE, selection)
+    _check_sizes([part for part in begun if part[1].run_summary.run.shard])
     holders: dict[str, int] = {}
     for position, (path, result) in enumerate(parts):
         held = [f"shard {_shard(result)[0]}"] if result.run_summary.run.shard else []
@@ -63,6 +65,17 @@ def _check_they_match(parts: Sequence[Part]) -> None:
         for name in held:
             if holders.setdefault(name, position) != position:
                 raise UsageError(f"{parts[holders[name]][0]} and {path} both hold {name}.")
+
+
+def _check_sizes(shards: Sequence[Part]) -> None:
+    """Shards dealt from one list never grow, and differ by one storyboard at most."""
+    sizes = [
+        len({*(each.storyboard_id for each in _ordinary(result)), *result.run_summary.run.not_run})
+        for _, result in shards
+    ]
+    for (path, _), before, size in zip(shards[1:], sizes, sizes[1:], strict=False):
+        if not sizes[0] - 1 <= size <= before:
+            raise UsageError(f"{path} cannot be merged with the shards before it: {_UNLIKE}.")
 
 
 def _shard(result: RunResult) -> tuple[int, int]:

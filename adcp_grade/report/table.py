@@ -12,7 +12,7 @@ from adcp_grade.report.causes import Cause
 from adcp_grade.report.explaining import check_rows, rerun_command, step_rows
 from adcp_grade.report.findings import ORIGINS, TAGS
 from adcp_grade.report.overview import SECTIONS, Overview, overview
-from adcp_grade.report.page import Page
+from adcp_grade.report.terminal import Page
 from adcp_grade.report.text import command, count, plain, some
 from adcp_grade.results import RunResult
 

@@ -34,6 +34,11 @@ def plain(text: str, limit: int = MAX_CHARS, *, counted: bool = True) -> str:
     return _CI_COMMAND.sub(r"\g<0> ", text) if may_command else text
 
 
+def plain_lines(text: str) -> list[str]:
+    """An error's message, which may have several lines."""
+    return [plain(line, 2000) for line in text.split("\n")]
+
+
 def value(item: Json, limit: int = MAX_CHARS) -> str:
     return plain(show(item), limit)
 

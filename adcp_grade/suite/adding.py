@@ -1,9 +1,11 @@
 """Putting a folder or an archive into the store: all of it, or on any error none of it."""
 
 import os
+import shutil
 import tempfile
+import time
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from adcp_grade.errors import UsageError
@@ -15,13 +17,17 @@ from adcp_grade.suite.home import data_home
 from adcp_grade.suite.store import StoredSuite
 from adcp_grade.suite.versions import release_of
 
+_STAGING = ".staging-"
+_ABANDONED_SECONDS = 3600
+
 
 @contextmanager
 def staging(source: str) -> Iterator[Path]:
     """A scratch folder beside the store. Errors from inside it name the source in its place."""
     try:
         data_home().mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".staging-", dir=data_home()) as scratch:
+        _sweep()
+        with tempfile.TemporaryDirectory(prefix=_STAGING, dir=data_home()) as scratch:
             try:
                 yield Path(scratch)
             except FileError as error:
@@ -36,6 +42,14 @@ def staging(source: str) -> Iterator[Path]:
             f"Cannot add {source} to the store in {data_home()}: {error.strerror}. "
             "ADCP_GRADE_HOME names another place for it."
         ) from None
+
+
+def _sweep() -> None:
+    """Remove what killed installs left. A younger folder may belong to one that still runs."""
+    for folder in data_home().glob(f"{_STAGING}*"):
+        with suppress(OSError):
+            if time.time() - folder.stat().st_mtime > _ABANDONED_SECONDS:
+                shutil.rmtree(folder)
 
 
 def add_path(path: Path) -> list[StoredSuite]:

@@ -1,6 +1,7 @@
 """A YAML file as JSON data that remembers its lines, and the error that points at one."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -54,6 +55,21 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     if len(content) > limit:
         raise FileError(path, None, f"The file is over the limit of {limit >> 20} MB.")
     return content
+
+
+def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
+    try:
+        return read_bytes(path, limit).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise FileError(path, None, "The file is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def broken_json(path: Path, text: str, error: Exception) -> FileError:
+    """msgspec's complaint, with its byte offset as a line."""
+    at = re.search(r" \(byte (\d+)\)$", str(error))
+    line = text.encode().count(b"\n", 0, int(at[1]) if at else None) + 1
+    problem = str(error).removeprefix("JSON is malformed: ").removesuffix(at[0] if at else "")
+    return FileError(path, line, f"Broken JSON: {problem}.")
 
 
 def read_document(path: Path) -> Document:

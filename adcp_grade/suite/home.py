@@ -16,18 +16,21 @@ def cache_home() -> Path:
 
 def _override() -> Path | None:
     home = os.environ.get("ADCP_GRADE_HOME")
-    return Path(home).expanduser().absolute() if home else None
+    return Path(os.path.expanduser(home)).absolute() if home else None  # noqa: PTH111 (never raises)
 
 
 def _platform() -> PlatformDirs:
     return PlatformDirs("adcp-grade", appauthor=False)
 
 
-def write_atomically(path: Path, content: bytes) -> None:
+def write_atomically(path: Path, content: bytes, mode: int | None = None) -> None:
     """A reader, in this process or another, sees the old file or the new one."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{os.urandom(8).hex()}.tmp")
     try:
+        if mode is not None:  # before the content, so that a private file is never readable
+            draft.touch(mode)
+            draft.chmod(mode)  # whatever the umask
         draft.write_bytes(content)
         draft.replace(path)
     finally:

@@ -10,7 +10,7 @@ from adcp_grade.jsonvalue import JsonObject
 from adcp_grade.model import LoadedStoryboard, Origin, Storyboard
 from adcp_grade.results import SuiteRecord
 from adcp_grade.suite.cache import cached
-from adcp_grade.suite.contents import digest_of, files_under, read_index
+from adcp_grade.suite.contents import digest_of, files_under
 from adcp_grade.suite.document import Document, FileError, read_document
 from adcp_grade.suite.files import (
     KIT_TRAIL,
@@ -30,7 +30,6 @@ class Suite(Struct, kw_only=True):
     compliance_dir: Path
     schemas_dir: Path
     storyboards: list[LoadedStoryboard]
-    index: JsonObject
     kits: dict[str, JsonObject]  # by the name that storyboards use: `test-kits/x.yaml`
 
     @property
@@ -75,7 +74,6 @@ def load_suite(
         compliance_dir=compliance,
         schemas_dir=root / "schemas",
         storyboards=library.loaded("official"),
-        index=read_index(compliance),
         kits=library.kits,
     )
 

@@ -26,6 +26,14 @@ _WAYS_OUT = (
 Note = Callable[[str], None]
 
 
+class NoSuiteError(UsageError):
+    """A command with other ways out than those of `run` words its own advice after `problem`."""
+
+    def __init__(self, problem: str) -> None:
+        super().__init__(f"{problem} {_WAYS_OUT}")
+        self.problem = problem
+
+
 async def obtain_suite(
     options: SuiteOptions, declared_versions: list[str] | None, network: Network, note: Note
 ) -> Suite:
@@ -115,7 +123,7 @@ async def _best_to_be_had(wanted: list[str], network: Network, note: Note) -> St
         at_hand = await fetch(better, network, note)
     except UnavailableError as error:
         if not at_hand:
-            raise UsageError(f"No official suite is to be had. {error} {_WAYS_OUT}") from None
+            raise NoSuiteError(f"No official suite is to be had. {error}") from None
         note(str(error))
     for release in _better_than(at_hand, wanted):
         with suppress(OSError):

@@ -53,6 +53,8 @@ async def fetch_from_site(version: str, network: Network) -> StoredSuite:
 
 
 async def _get(url: str, network: Network, seconds: float) -> bytes:
+    if "@" in url.partition("://")[2].partition("/")[0]:
+        raise UsageError("ADCP_GRADE_SUITE_URL has a user name in it. A mirror must need none.")
     # Of the run's settings, the client certificate and the timeout are for the agent alone.
     allow_http = url.startswith("http:") and (network.allow_http or urls.is_loopback(url))
     client = HttpClient(Network(allow_http=allow_http, timeout=seconds, ca_file=network.ca_file))

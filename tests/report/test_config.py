@@ -86,7 +86,7 @@ def test_files_named_inside_values_are_found_from_the_configs_folder():
 
 def test_no_config_reads_none_and_a_named_one_must_exist():
     assert job("broken", "--no-config").options.urls == ()
-    with pytest.raises(UsageError, match=r"other\.toml: No such file"):
+    with pytest.raises(UsageError, match=r"other\.toml: Cannot read the file: No such file"):
         job("", "--config", "other.toml")
 
 

@@ -15,8 +15,8 @@ from rich.console import Console
 from adcp_grade import verdict
 from adcp_grade.report import FORMATS, render
 from adcp_grade.report.overview import overview
-from adcp_grade.report.page import Page
 from adcp_grade.report.table import print_report
+from adcp_grade.report.terminal import Page
 from adcp_grade.report.text import command, inert_json, plain
 from tests.report.results import RUNS, check, everything, hostile, run_of, schema_miss, step
 

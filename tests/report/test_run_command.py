@@ -167,6 +167,14 @@ def test_last_failed_narrows_until_all_is_fixed(command, shop):
     assert asked("--last-failed") == (0, ["alpha", "beta", "gamma"])
 
 
+def test_last_failed_outlasts_a_run_of_the_other_suite(command, shop):
+    command(*shop.run)
+    other = command(*shop.run, "--suite", "builtin", "--tracks", "smoke", "--last-failed", "--json")
+    assert "all of it runs" in other.err and json.loads(other.out)["storyboards"]
+    shop.calls.clear()
+    assert (command(*shop.run, "--last-failed").code, shop.asked()) == (1, ["beta"])
+
+
 def test_last_failed_repeats_the_storyboards_that_broke_a_rule(command):
     with demo.in_background(demo.serve(["error-context-dropped"])) as agent:
         run = ["run", agent.url, "--auth", agent.token, "--allow-http", "--suite", "builtin"]
@@ -224,6 +232,36 @@ def test_no_output_holds_a_credential(command, tmp_path, monkeypatch, kind):
     for text in (ended.out, ended.err, *(path.read_text("utf-8") for path in written)):
         assert not [s for s in ("hunter2", "s3cr3t", PAIR, ISSUED, "url-password") if s in text]
     assert "I know [redacted]" in Path("r.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "run URL --auth Bearer hunter2",
+        "run -H Authorization: Bearer hunter2 URL",
+        "run URL --kit-auth hunter2==",
+        "run URL --agent-auth hunter2=",
+        "step URL alpha ask --auth Bearer hunter2",
+        "grade request-signing URL --auth Bearer hunter2",
+    ],
+)
+def test_a_mistyped_credential_is_refused_unseen(command, shop, typed):
+    ended = command(*typed.replace("URL", shop.url).split(), *shop.options)
+    assert (ended.code, "hunter2" in ended.out + ended.err, shop.calls) == (2, False, [])
+
+
+@pytest.mark.parametrize("content", ['{"name": "my-app"}', '{"context": {}, "name": 1}', "[1]"])
+def test_step_does_not_replace_a_file_that_is_not_its_state(command, shop, content):
+    Path("package.json").write_text(content)
+    ended = command("step", shop.url, "alpha", "ask", *shop.options, "--state", "package.json")
+    assert (ended.code, Path("package.json").read_text(), shop.calls) == (2, content, [])
+
+
+def test_step_takes_its_printed_result_as_state_and_makes_it_private(command, shop):
+    arguments = ["step", shop.url, "alpha", "ask", *shop.options]
+    Path("state.json").write_text(command(*arguments).out, "utf-8")
+    assert command(*arguments, "--state", "state.json").code == 0
+    assert Path("state.json").stat().st_mode & 0o777 == 0o600
 
 
 def test_help_has_examples_and_loads_nothing_heavy():

@@ -4,13 +4,14 @@ import json
 from pathlib import Path
 
 import jsonschema_rs
+import msgspec
 import pytest
 
 from adcp_grade import demo
 from adcp_grade.baseline import read_baseline
 from adcp_grade.report import render
-from adcp_grade.report.loading import load_result, result_schema
-from adcp_grade.results import SuiteRecord
+from adcp_grade.report.loading import load_result
+from adcp_grade.results import FORMAT_VERSION, RunResult, SuiteRecord
 from adcp_grade.suite.document import read_document
 from tests.report.results import RUNS, check, run_of, step
 
@@ -24,8 +25,17 @@ def save(name, result):
     return name
 
 
+def result_schema():
+    schema = {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": f"A result of adcp-grade, format {FORMAT_VERSION}",
+        **msgspec.json.schema(RunResult),
+    }
+    return json.dumps(schema, indent=1) + "\n"
+
+
 def test_the_published_schema_is_current():
-    advice = "python -m adcp_grade.report.loading > docs/schemas/result.schema.json"
+    advice = "python -m tests.report.test_saved > docs/schemas/result.schema.json"
     assert SCHEMA.read_text("utf-8") == result_schema(), advice
 
 
@@ -137,6 +147,7 @@ def test_results_that_do_not_belong_together_are_refused(command):
         (shard(1), "both hold shard 1"),
         (shard(2, 4), "not shards of one set"),
         (shard(2, suite=other), "different suites"),
+        (save("more", run_of(step("x/a"), step("y/a"), shard=(2, 3))), "different selections"),
         (shard(3, schema_mode="lenient"), "schema modes differ"),
     ):
         ended = command("report", shard(1), second)
@@ -167,8 +178,16 @@ def test_diff(command, before, after, code, group):
 
 
 def test_diff_of_an_unfinished_run_is_no_verdict(command):
-    ended = command("diff", save("a", run_of(GOOD)), save("b", run_of(GOOD, stopped="cut_short")))
+    before = save("a", run_of(GOOD, step("b/two")))
+    ended = command("diff", before, save("b", run_of(GOOD, stopped="cut_short")))
     assert (ended.code, "NO VERDICT" in ended.out) == (3, True)
+    assert command("diff", before, save("b", run_of(BAD, stopped="cut_short"))).code == 1
+
+
+def test_diff_says_what_it_did_not_compare(command):
+    before = save("a", run_of(GOOD, step("b/two")))
+    ended = command("diff", before, save("b", run_of(GOOD, shard=(1, 2))))
+    assert (ended.code, "Not compared: 1 step" in ended.out) == (0, True)
 
 
 def test_diff_shows_agent_text_safely(command):
@@ -209,3 +228,7 @@ def test_json_follows_the_suites_output_contract(command, official_suite, versio
                 fits(validation, "validation_result", "required_on_failure")
                 fits(validation["request"], "request")
                 fits(validation["response"], "response")
+
+
+if __name__ == "__main__":
+    print(result_schema(), end="")

@@ -104,10 +104,12 @@ def test_an_agent_that_was_already_there_is_not_graded(command, shop):
     assert not Path("started").exists() and not shop.calls
 
 
-def test_ending_the_grader_ends_the_agent(command, run, shop):
+def test_ending_the_grader_ends_the_agent_and_writes_the_reports(command, run, shop):
     script = proxy(0, shop)  # on another port, so the grader keeps waiting
-    with subprocess.Popen([sys.executable, "-m", "adcp_grade", *run, "--start", script]) as grader:
+    arguments = [*run, "--start", script, "--report", "r.json"]
+    with subprocess.Popen([sys.executable, "-m", "adcp_grade", *arguments]) as grader:
         wait_until(lambda: Path("lock").exists() and not has_ended())
         os.kill(grader.pid, signal.SIGTERM)
     assert grader.returncode == 130
+    assert json.loads(Path("r.json").read_bytes())["status"] == "incomplete"
     wait_until(has_ended)

@@ -23,7 +23,7 @@ class Ran(NamedTuple):
 
 
 def command(*arguments):
-    out, err = io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True), io.StringIO()
+    out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
     code = 0
     argv = ["adcp-grade", *map(str, arguments)]
     with patch.object(sys, "argv", argv), redirect_stdout(out), redirect_stderr(err):
@@ -31,7 +31,7 @@ def command(*arguments):
             main()
         except SystemExit as stop:
             code = stop.code or 0
-    return Ran(code, out.buffer.getvalue().decode(), err.getvalue())
+    return Ran(code, out.buffer.getvalue().decode(), err.buffer.getvalue().decode())
 
 
 def suite_files(version, board=BOARD):

@@ -201,3 +201,17 @@ def test_text_that_is_no_version_is_refused_before_any_request(site, text):
     assert "is not a suite version" in command("suite", "fetch", text).err
     assert "is not a suite version" in command("list", "--compliance-version", text).err
     assert site.asked == []
+
+
+@pytest.mark.parametrize("arguments", ["demo --official", "grade request-signing URL --allow-http"])
+def test_with_no_suite_a_command_advises_only_what_it_can_do(arguments, monkeypatch):
+    monkeypatch.setenv("PATH", "")  # no npm
+    with ScriptedAgent() as agent:
+        ran = command(*arguments.replace("URL", agent.url).split())
+    assert (ran.code, "suite add PATH" in ran.err, "--suite" in ran.err) == (2, True, False)
+
+
+def test_a_mirror_with_a_password_is_refused_unseen(monkeypatch):
+    monkeypatch.setenv("ADCP_GRADE_SUITE_URL", "http://me:hunter2@127.0.0.1:9/")
+    ran = command("suite", "fetch")
+    assert (ran.code, "ADCP_GRADE_SUITE_URL" in ran.err, "hunter2" in ran.err) == (2, True, False)

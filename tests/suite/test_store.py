@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import shutil
 import tarfile
 from concurrent.futures import ThreadPoolExecutor
@@ -54,6 +55,15 @@ def entry(name, kind=tarfile.REGTYPE, **fields):
 def claiming(info):
     """An archive that is only this header, whatever size it claims."""
     return gzip.compress(info.tobuf(tarfile.GNU_FORMAT))
+
+
+def test_an_install_clears_what_a_killed_one_left(add):
+    killed, running = data_home() / ".staging-killed", data_home() / ".staging-running"
+    for folder in (killed, running):
+        (folder / "suite").mkdir(parents=True)
+    os.utime(killed, (0, 0))
+    assert add(GOOD).code == 0
+    assert list(data_home().glob(".staging-*")) == [running]
 
 
 def test_add_list_and_path(add):

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from adcp_grade import api
-from adcp_grade.cli.printing import print_columns, print_json
+from adcp_grade.cli.printing import plugins_printing_aside, print_columns, print_json
 from adcp_grade.engine.dry_run import PlannedStoryboard
 from adcp_grade.options import RunOptions
 from adcp_grade.report.progress import Progress
@@ -11,7 +11,7 @@ from adcp_grade.report.text import count, plain
 
 
 def print_plan(options: RunOptions, *, as_json: bool) -> None:
-    with Progress() as progress:
+    with plugins_printing_aside(), Progress() as progress:
         plan = api.dry_run(options, progress)
     if as_json:
         print_json(plan)
