@@ -9,7 +9,7 @@ from adcp_grade import paths, tasks, urls, verdict
 from adcp_grade.clipping import clipped, records
 from adcp_grade.exchange import Exchange
 from adcp_grade.jsonvalue import MISSING, Json
-from adcp_grade.model import CAPABILITIES, CONTROLLER
+from adcp_grade.model import CAPABILITIES, CONTROLLER, DOCS_URL, RULES_STORYBOARD
 from adcp_grade.observation import Observation
 from adcp_grade.options import SchemaMode
 from adcp_grade.profile import AgentProfile
@@ -25,11 +25,10 @@ from adcp_grade.rules.memory import Memory
 from adcp_grade.rules.values import tokens_of
 from adcp_grade.schemas import Schemas
 
-STORYBOARD_ID = "protocol_rules"
+STORYBOARD_ID = RULES_STORYBOARD
 MAX_DEFECTS = 50  # for one rule
 MAX_PLACES = 5  # named for one defect
 
-_DOCS = "https://docs.adcontextprotocol.org/docs/"
 _EVIDENCE_VALUES = 300
 _INDEX = re.compile(r"\[[0-9]+\]")
 
@@ -177,7 +176,7 @@ class RuleBook:
             error=blocking.error if blocking else None,
         )
         if checks:
-            step.spec_url, step.response = _DOCS + rule.page, tally.first_reply
+            step.spec_url, step.response = f"{DOCS_URL}/{rule.page}", tally.first_reply
             step.request, step.response_record = checks[0].request, checks[0].response
             step.curl = tally.first_curl
         elif tally.judged:

@@ -102,8 +102,7 @@ def feedback_tool_offered(subject: Subject) -> Findings:
 @rule.on("declaration", "A seller whose buyers declare accounts has a tool for accounts")
 def account_tool_offered(subject: Subject) -> Findings:
     profile = subject.profile
-    assigns_ids = profile.capability("account.require_operator_auth") is True
-    if _is_seller(subject) and not assigns_ids:
+    if _is_seller(subject) and not profile.assigns_account_ids:
         has_one = profile.tools & {"sync_accounts", "list_accounts"}
         yield expect(has_one, "", "The agent offers neither sync_accounts nor list_accounts.")
 

@@ -4,7 +4,6 @@ from adcp_grade import paths, tasks
 from adcp_grade.jsonvalue import MISSING, as_object, as_text, objects_in, same, show, walk
 from adcp_grade.results import SchemaIssue
 from adcp_grade.rules.base import Breach, Call, Findings, Group, expect
-from adcp_grade.rules.values import path_of
 from adcp_grade.suite.versions import is_version, release_of, sort_key
 
 rule = Group("envelope", "building/by-layer/L2/context-sessions")
@@ -51,15 +50,14 @@ def reply_fits_schema(call: Call) -> Findings:
             if check.passed or (check.blocks and not result.optional):
                 return  # the step has judged it, and one bug is one finding
     if call.reply and (judgement := subject.schemas.judge_response(call.task, call.reply)):
-        verdict = judgement.strict if subject.schema_mode == "strict" else judgement.lenient
+        verdict = judgement.verdict(subject.schema_mode)
         yield from map(_schema_breach, verdict.issues) if verdict.issues else [None]
 
 
 def _schema_breach(issue: SchemaIssue) -> Breach:
-    tokens = paths.pointer_segments(issue.instance_path)
-    tokens += [issue.missing_field] if issue.missing_field else []
+    path = paths.path_of(paths.pointer_segments(issue.pointer))
     message = f"The schema's '{issue.keyword}' is not met."
-    return Breach(path_of(tokens), message, issue.schema_path, issue.message)
+    return Breach(path, message, issue.schema_path, issue.message)
 
 
 def _echo(call: Call) -> Findings:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from adcp_grade import paths
 from adcp_grade.jsonvalue import Json, JsonObject, as_object, as_text, is_number, show, walk
 from adcp_grade.rules.base import Breach, Call, Findings, Group, expect
-from adcp_grade.rules.values import entries, path_of, tokens_of
+from adcp_grade.rules.values import entries, tokens_of
 
 rule = Group("errors", "building/by-layer/L3/error-handling")
 _TRANSPORT = "building/operating/transport-errors"
@@ -176,7 +176,8 @@ def error_field_names_issue(call: Call) -> Findings:
     for at, error in _distinct_errors(call):
         pointer = as_text(paths.resolve(error, "issues[0].pointer"))
         if len(pointer) > 1:
-            field, wanted = as_text(error.get("field")), path_of(paths.pointer_segments(pointer))
+            field = as_text(error.get("field"))
+            wanted = paths.path_of(paths.pointer_segments(pointer))
             # The release notes tell sellers to copy the pointer as it is.
             is_path = field == pointer or tokens_of(field) == tokens_of(wanted)
             message = "It is not issues[0].pointer written as a path."

@@ -22,11 +22,6 @@ def entries(parent: JsonObject, key: str, at: str = "") -> Iterator[tuple[str, J
             yield f"{prefix}[{index}]", item
 
 
-def path_of(tokens: list[str]) -> str:
-    """A JSON pointer's tokens, written like `packages[0].budget`."""
-    return "".join(f"[{each}]" if each.isdigit() else f".{each}" for each in tokens).lstrip(".")
-
-
 def tokens_of(path: str) -> list[str]:
     return re.findall(r"[^.\[\]]+", path)
 

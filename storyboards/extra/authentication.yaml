@@ -1,7 +1,7 @@
 # The writes name things that do not exist, so an agent that lets them in still books nothing.
 id: extra_authentication
 title: Authentication on each protected task
-summary: Every task that touches an account refuses a caller with no credential or a made-up one.
+summary: Every task that touches an account refuses a caller with no credential, a made-up one or a near miss.
 track: extra
 required_tools:
   [create_media_buy, list_creatives, sync_creatives, sync_accounts, list_accounts, activate_signal,
@@ -211,4 +211,43 @@ phases:
         auth: {type: basic, value_strategy: random_invalid}
         expect_error: true
         sample_request: *own
+        validations: *refused
+
+  # An agent that compares only a part of the secret, or ignores its case, lets these in.
+  - id: near_misses
+    steps:
+      - id: altered_credential
+        title: The operator's credential is refused with one character changed
+        task: get_media_buys
+        doc_ref: *page
+        auth: {type: api_key, value_strategy: altered}
+        expect_error: true
+        sample_request: *own
+        validations: *refused
+
+      - id: truncated_credential
+        title: The operator's credential is refused with its end cut off
+        task: get_media_buys
+        doc_ref: *page
+        auth: {type: api_key, value_strategy: truncated}
+        expect_error: true
+        sample_request: *own
+        validations: *refused
+
+      - id: extended_credential
+        title: The operator's credential is refused with more at its end
+        task: get_media_buys
+        doc_ref: *page
+        auth: {type: api_key, value_strategy: extended}
+        expect_error: true
+        sample_request: *own
+        validations: *refused
+
+      - id: altered_activation
+        title: The operator's credential is refused by activate_signal with one character changed
+        task: activate_signal
+        doc_ref: *page
+        auth: {type: api_key, value_strategy: altered}
+        expect_error: true
+        sample_request: *activation
         validations: *refused

@@ -33,6 +33,9 @@ phases:
             allowed_values:
               [INVALID_REQUEST, VALIDATION_ERROR, UNSUPPORTED_FEATURE, ACCOUNT_NOT_FOUND, ACCOUNT_SETUP_REQUIRED]
 
+  - id: misplaced_refinement
+    requires_capability: &refines {path: media_buy.buying_modes, contains: refine}
+    steps:
       - id: refine_in_brief_mode
         title: A refinement is refused outside refine mode
         task: get_products
@@ -104,7 +107,7 @@ phases:
   - id: refinement
     optional: true
     skip_if: "!context.page.products[0].product_id"
-    requires_capability: {path: media_buy.buying_modes, contains: refine}
+    requires_capability: *refines
     steps:
       - id: omit
         title: Ask for a product to be left out

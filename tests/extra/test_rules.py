@@ -10,7 +10,7 @@ from adcp_grade import paths
 from adcp_grade.exchange import Fault
 from adcp_grade.jsonvalue import MISSING, walk
 from adcp_grade.rules import RULES
-from adcp_grade.rules.values import digest, path_of
+from adcp_grade.rules.values import digest
 from tests.extra import cases
 from tests.extra.cases import CAPABILITIES, CASES, DECLARATIONS, TOOLS, Turn, book, read, update
 from tests.extra.judging import broken, edited, judge, missed, observation, profile, write_schemas
@@ -247,7 +247,7 @@ def test_no_reply_of_any_shape_crashes_a_rule(data, value):
     turns = list(data.draw(st.sampled_from([each["turns"] for each in CASES.values()])))
     at = data.draw(st.integers(0, len(turns) - 1))
     trail = data.draw(st.sampled_from([trail for trail, _ in walk(turns[at].reply) if trail]))
-    reply = paths.assign(turns[at].reply, path_of(list(map(str, trail))), value)
+    reply = paths.assign(turns[at].reply, paths.path_of(list(map(str, trail))), value)
     turns[at] = replace(turns[at], reply=reply)
 
     assert judge(*turns).keys() == RULES.keys()

@@ -5,8 +5,8 @@ import asyncio
 import pytest
 
 from adcp_grade import api, demo
+from adcp_grade.model import RULES_STORYBOARD
 from adcp_grade.options import Credential, Network, RunOptions, SuiteOptions
-from adcp_grade.rules import STORYBOARD_ID
 from adcp_grade.suite import builtin_storyboards
 from tests.support import ScriptedAgent, error, outcomes
 
@@ -45,6 +45,7 @@ DEMO_FAULTS = [
     ("extra_accounts", "missing-key-accepted", "missing_key"),
     ("extra_authentication", "anonymous-caller-accepted", "anonymous_update_media_buy"),
     ("extra_authentication", "any-token-accepted", "impostor_get_media_buy_delivery"),
+    ("extra_authentication", "any-token-accepted", "truncated_credential"),
     ("extra_creatives", "cursor-ignored", "cursor_advances"),
     ("extra_envelope", "context-retyped", "context_echoed"),
     ("extra_envelope", "extensions-rejected", "plain_products"),
@@ -84,7 +85,7 @@ def test_the_demo_seller_passes(protocol):
 
 @pytest.mark.parametrize(("storyboard", "fault", "step"), DEMO_FAULTS)
 def test_a_fault_of_the_demo_seller_is_caught(storyboard, fault, step):
-    result = grade_demo(fault, storyboards=(storyboard, STORYBOARD_ID))
+    result = grade_demo(fault, storyboards=(storyboard, RULES_STORYBOARD))
 
     assert step in with_outcome(result, "failed")
 
@@ -209,6 +210,7 @@ SCRIPTED = [
 @pytest.mark.parametrize(("storyboard", "step", "tools", "faults"), SCRIPTED)
 def test_a_step_tells_a_faulty_agent_from_a_conforming_one(storyboard, step, tools, faults):
     capabilities = {"adcp": {"major_versions": [3], "idempotency": {"supported": True}}}
+    capabilities["media_buy"] = {"buying_modes": ["brief", "refine"]}
     for changes, outcome in (({}, "passed"), (faults, "failed")):
         with ScriptedAgent(tools | changes, capabilities=capabilities) as agent:
             result = api.run(options(agent.url, storyboards=(storyboard,)))
@@ -222,7 +224,7 @@ def test_a_seller_who_books_nothing_is_not_failed_for_its_refusals():
         result = api.run(options(agent.url, storyboards=("extra_orders", "extra_lifecycle")))
 
     assert {each.storyboard_id for each in result.steps() if each.outcome == "failed"} <= {
-        STORYBOARD_ID  # this stub lacks tools, and its errors lack fields
+        RULES_STORYBOARD  # this stub lacks tools, and its errors lack fields
     }
     assert outcomes(result)["reversed_dates"] == "skip_if"
 
