@@ -1,6 +1,7 @@
 """python -m benchmarks [PART ...] [--rounds N]"""
 
 import argparse
+import signal
 import sys
 
 from benchmarks import commands, library, machine, scaling, whole_runs
@@ -27,6 +28,7 @@ def main() -> None:
         parser.error("--rounds must be 1 or more")
 
     sys.stdout.reconfigure(line_buffering=True)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the agents are stopped
     try:
         install()
         isolate()

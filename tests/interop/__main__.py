@@ -1,6 +1,7 @@
 """python -m tests.interop [PART ...]"""
 
 import argparse
+import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -56,6 +57,7 @@ def main() -> None:
         chosen.add("fetch")
 
     sys.stdout.reconfigure(line_buffering=True)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the agents are stopped
     try:
         install()
         failed = run_parts(ONLINE, chosen)

@@ -12,6 +12,7 @@ from tests.interop.graders import Graded, add_suite, node, our_report, ours
 from tests.interop.installs import COMPARED_SUITE, NPM_SDK, HarnessError
 from tests.interop.processes import HERE, scratch
 
+PRODUCT = "trailhead_display"
 # The seller has these features only when asked. The peer tests each in one storyboard.
 PEER_ON_FEATURE = {
     "signing": {"storyboards": ["signed_requests"]},
@@ -71,6 +72,8 @@ def _peer_job(case: Case, agent: demo.Agent) -> dict:
         "allow_http": True,
         "auth": {"type": "bearer", "token": agent.token},
         "test_kit": {"auth": {"api_key": agent.token, "probe_task": "list_creatives"}},
+        # Without these it orders a product that the seller never offered.
+        "context": {"product_id": PRODUCT, "pricing_option_id": f"{PRODUCT}_cpm"},
         **PEER_ON_FEATURE.get(case.feature, {}),
     }
     return {"url": agent.url, "options": options, "results": scratch("peer.json")}
