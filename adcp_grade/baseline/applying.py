@@ -1,13 +1,12 @@
 """A result judged again, against a baseline."""
 
-import os
-
 from msgspec.structs import replace
 
 from adcp_grade.baseline.file import Baseline
 from adcp_grade.report.failures import INVARIANT, Failure, Ledger, named_checks
 from adcp_grade.report.findings import invariant_id, with_a_reason
 from adcp_grade.results import BaselineRecord, PhaseResult, RunResult, StepResult, StoryboardResult
+from adcp_grade.suite.document import path_as_text
 from adcp_grade.verdict import conclude
 
 _NO_REASON = "no reason given"
@@ -18,7 +17,7 @@ def apply_baseline(result: RunResult, baseline: Baseline) -> RunResult:
     ledger = Ledger(result)
     fates = {str(failure): ledger.fate(failure) for failure in baseline.reasons}
     record = BaselineRecord(
-        file=os.fsencode(baseline.path).decode(errors="replace"),
+        file=path_as_text(baseline.path),
         now_passing=[name for name, fate in fates.items() if fate == "fixed"],
         not_graded=[name for name, fate in fates.items() if fate == "not_graded"],
     )

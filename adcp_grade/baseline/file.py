@@ -85,7 +85,7 @@ def write_baseline(path: Path | str, result: RunResult) -> int | None:
     Reasons, comments, and entries that this run did not grade all stay. A run that did not
     finish, or graded nothing, writes nothing and returns None.
     """
-    if result.status not in ("passing", "failing"):
+    if not result.has_verdict:
         return None
     path = Path(path)
     content = read_bytes(path) if path.exists() else b""

@@ -79,10 +79,10 @@ def configured(command: Command, run: Command, leaving_out: Iterable[str] = ()) 
 
 
 def _check_encoding(values: dict[str, Any]) -> None:
-    """Python keeps bytes that the locale cannot read as surrogates, which no request can carry."""
+    """Bytes that the locale cannot read become surrogates, which no request or report can hold."""
     for name, value in values.items():
         for each in value if isinstance(value, list) else [value]:
-            if isinstance(each, str) and re.search(r"[\ud800-\udfff]", each):
+            if re.search(r"[\ud800-\udfff]", str(each)):
                 encoding = sys.getfilesystemencoding()
                 raise UsageError(f"The value of {_key(name)} is not {encoding} text.")
 

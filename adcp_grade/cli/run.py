@@ -194,7 +194,7 @@ def _never_started(
     from adcp_grade.verdict import conclude
 
     info = RunInfo(
-        agent_urls=[*options.urls, *(agent.url for agent in options.agents.values())],
+        agent_urls=options.all_urls,
         started_at=datetime.now(UTC).isoformat(timespec="seconds"),
         allow_http=options.network.allow_http,
         shard=options.shard,

@@ -10,7 +10,7 @@ import pytest
 from msgspec.structs import replace
 
 from adcp_grade import report, verdict
-from adcp_grade.report.findings import RULES_STORYBOARD
+from adcp_grade.model import RULES_STORYBOARD
 from adcp_grade.report.merging import combined_rules
 from adcp_grade.report.overview import overview
 from adcp_grade.results import RunResult

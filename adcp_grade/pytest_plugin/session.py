@@ -11,9 +11,9 @@ from adcp_grade.baseline import read_baseline
 from adcp_grade.cli.config import configured
 from adcp_grade.cli.run import Job, run_command
 from adcp_grade.errors import NoVerdictError, UsageError
+from adcp_grade.model import RULES_STORYBOARD
 from adcp_grade.pytest_plugin.items import ROOT, Storyboards, StoryboardTest, safe_message
 from adcp_grade.pytest_plugin.rules import report_rules
-from adcp_grade.report.findings import RULES_STORYBOARD
 
 
 class Grading:

@@ -39,7 +39,6 @@ def compare(old: RunResult, new: RunResult) -> Comparison:
         if fate == "not_graded" and failure.test_id not in lost_ids
     ]
     uncompared = sum(name not in after.graded and after.leaves_out(name) for name in before.graded)
-    has_verdict = new.status in ("passing", "failing")
     return Comparison(
         broke=broke,
         fixed=[_change(failure) for failure, fate in fates.items() if fate == "fixed"],
@@ -47,7 +46,7 @@ def compare(old: RunResult, new: RunResult) -> Comparison:
         newly_graded=[Change(name) for name in after.graded if name not in before.graded],
         still_failing=[_change(failure) for failure in after.counted if failure in before.counted],
         caveats=_caveats(old, new, uncompared),
-        exit_code=1 if broke or (lost and has_verdict) else 0 if has_verdict else 3,
+        exit_code=1 if broke else 3 if not new.has_verdict else 1 if lost else 0,
     )
 
 
@@ -71,7 +70,7 @@ def _caveats(old: RunResult, new: RunResult, uncompared: int) -> list[str]:
     caveats = [
         f"The {name} run has no verdict: its status is {result.status}."
         for name, result in (("first", old), ("second", new))
-        if result.status not in ("passing", "failing")
+        if not result.has_verdict
     ]
     if uncompared and not new.run_summary.run.stopped:
         caveats.append(f"Not compared: {count(uncompared, 'step')} that the second run left out.")

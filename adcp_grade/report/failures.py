@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from adcp_grade.model import RULES_STORYBOARD
 from adcp_grade.report.findings import (
-    RULES_STORYBOARD,
     generalised,
     invariant_id,
     schema_issues,

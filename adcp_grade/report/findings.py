@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from adcp_grade import paths
 from adcp_grade.jsonvalue import MISSING, show, strings_in
-from adcp_grade.model import Origin
+from adcp_grade.model import RULES_STORYBOARD, Origin
 from adcp_grade.report.text import plain
 from adcp_grade.results import (
     AssertionResult,
@@ -32,7 +32,6 @@ TAGS: dict[Kind, str] = {
     "advisory": "ADVISORY",
     "not_graded": "NOT GRADED",
 }
-RULES_STORYBOARD = "protocol_rules"
 _SEGMENT_END = re.compile(r"(?<=.)(?:[.\[]|$)")
 _INDEX = re.compile(r"(?<=[/\[.])\d+(?=[/\].]|$)")
 

@@ -176,7 +176,7 @@ def _exchange(step: StepResult, findings: list[Finding]) -> Iterator[Html]:
 def _marks(finding: Finding) -> Iterator[Trail]:
     issues = schema_issues(finding.check)
     for issue in issues:
-        yield (*pointer_segments(issue.instance_path), *filter(None, [issue.missing_field]))
+        yield tuple(pointer_segments(issue.pointer))
     if not issues and finding.check.json_pointer:
         segments = pointer_segments(finding.check.json_pointer)
         yield tuple(segments[: segments.index("*")] if "*" in segments else segments)

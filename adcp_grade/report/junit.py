@@ -33,7 +33,7 @@ def _run_suite(result: RunResult, view: Overview) -> Element:
     """The run's summary, and a case for each thing that is wrong with the run as a whole."""
     run = result.run_summary.run
     cases = []
-    if result.status not in ("passing", "failing"):
+    if not result.has_verdict:
         cases.append(_case(f"{_NAME}/run", _NAME, "error", view.headline, type=result.status))
     cases += [_case(each, _NAME, "skipped", "Not run") for each in run.not_run]
     for entry in run.baseline.now_passing if run.baseline else ():

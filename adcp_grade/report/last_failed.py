@@ -6,9 +6,10 @@ from pathlib import Path
 
 import msgspec
 
+from adcp_grade.model import RULES_STORYBOARD
 from adcp_grade.options import RunOptions
 from adcp_grade.report.failures import Ledger, storyboard_of
-from adcp_grade.report.findings import RULES_STORYBOARD, Finding, all_findings, is_rule, seen_in
+from adcp_grade.report.findings import Finding, all_findings, is_rule, seen_in
 from adcp_grade.results import RunResult
 from adcp_grade.suite.home import cache_home, write_atomically
 
@@ -48,6 +49,5 @@ def _to_repeat(finding: Finding, result: RunResult) -> set[str]:
 
 
 def _file(options: RunOptions) -> Path:
-    agents = [*options.urls, *(agent.url for agent in options.agents.values())]
-    key = hashlib.sha256(ascii([Path.cwd(), agents, options.files]).encode()).hexdigest()
+    key = hashlib.sha256(ascii([Path.cwd(), options.all_urls, options.files]).encode()).hexdigest()
     return cache_home() / "last-failed" / f"{key[:32]}.json"

@@ -5,7 +5,8 @@ from typing import Any
 
 import msgspec
 
-from adcp_grade.jsonvalue import same, show
+from adcp_grade.jsonvalue import MISSING, same, show
+from adcp_grade.report.findings import schema_issues
 from adcp_grade.results import FORMAT_VERSION, RunResult
 from adcp_grade.suite.document import FileError, broken_json, read_text
 from adcp_grade.verdict import conclude
@@ -27,6 +28,7 @@ def load_result(path: Path | str) -> RunResult:
             problem = f"This release reads results of format {FORMAT_VERSION}, not {show(version)}."
             raise FileError(path, None, problem)
         saved = msgspec.json.decode(content, type=RunResult)
+        _check_loosely_typed_fields(saved)
     except msgspec.ValidationError as error:
         raise FileError(path, None, f"This is not a result of adcp-grade: {error}.") from None
     except msgspec.DecodeError as error:
@@ -35,3 +37,12 @@ def load_result(path: Path | str) -> RunResult:
         raise FileError(path, None, "The JSON is nested too deeply to be a result.") from None
     summary = saved.run_summary
     return conclude(summary.run, saved.storyboards, summary.not_selected, summary.notices)
+
+
+def _check_loosely_typed_fields(saved: RunResult) -> None:
+    """These decode as anything, and the reports rely on their shape. Raises ValidationError."""
+    for check in (check for step in saved.steps() for check in step.validations):
+        schema_issues(check)
+        for value in (check.json_pointer, check.schema_id, check.schema_url):
+            if value is not MISSING:
+                msgspec.convert(value, str | None)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from adcp_grade import verdict
 from adcp_grade.errors import UsageError
-from adcp_grade.report.findings import RULES_STORYBOARD
+from adcp_grade.model import RULES_STORYBOARD
 from adcp_grade.results import (
     BaselineRecord,
     Notice,

@@ -12,7 +12,7 @@ from adcp_grade.errors import UsageError
 from adcp_grade.suite import store
 from adcp_grade.suite.archives import unpack
 from adcp_grade.suite.contents import files_under, version_of_suite
-from adcp_grade.suite.document import FileError, read_bytes
+from adcp_grade.suite.document import FileError, path_as_text, read_bytes
 from adcp_grade.suite.home import data_home
 from adcp_grade.suite.store import StoredSuite
 from adcp_grade.suite.versions import release_of
@@ -53,7 +53,7 @@ def _sweep() -> None:
 
 
 def add_path(path: Path) -> list[StoredSuite]:
-    source = str(path.absolute())
+    source = path_as_text(path.absolute())
     if not os.access(path, os.R_OK):
         raise UsageError(f"{path} does not exist, or cannot be read.")
     with staging(source) as scratch:

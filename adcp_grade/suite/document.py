@@ -45,6 +45,11 @@ class Document:
         return FileError(self.path, self.line_of(trail), problem)
 
 
+def path_as_text(path: Path) -> str:
+    """For a saved record: a file's name may hold bytes that JSON cannot."""
+    return os.fsencode(path).decode(errors="replace")
+
+
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     try:
         with path.open("rb") as file:

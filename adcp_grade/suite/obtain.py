@@ -11,6 +11,7 @@ from adcp_grade.options import Network, SuiteOptions
 from adcp_grade.results import SuiteRecord
 from adcp_grade.suite import store, versions
 from adcp_grade.suite.contents import digest_of, files_under, version_of_suite
+from adcp_grade.suite.document import path_as_text
 from adcp_grade.suite.home import cache_home, write_atomically
 from adcp_grade.suite.loading import Suite, load_suite
 from adcp_grade.suite.store import StoredSuite
@@ -79,7 +80,7 @@ def _from_directory(root: Path, options: SuiteOptions) -> Suite:
     if options.version and not versions.matches(version, options.version):
         raise UsageError(f"{root} holds suite {version}, not {options.version}.")
     digest = digest_of(root, files_under(root))
-    record = SuiteRecord(version=version, source=str(root), digest=digest)
+    record = SuiteRecord(version=version, source=path_as_text(root), digest=digest)
     _check_pin(record, options)
     return load_suite(root, record)
 

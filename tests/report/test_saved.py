@@ -13,7 +13,7 @@ from adcp_grade.report import render
 from adcp_grade.report.loading import load_result
 from adcp_grade.results import FORMAT_VERSION, RunResult, SuiteRecord
 from adcp_grade.suite.document import read_document
-from tests.report.results import RUNS, check, run_of, step
+from tests.report.results import RUNS, check, run_of, schema_miss, step
 
 FIXTURES = Path(__file__).parent / "format-1"
 SCHEMA = Path(__file__).parents[2] / "docs/schemas/result.schema.json"
@@ -90,6 +90,15 @@ def test_a_result_as_windows_saves_it(command):
     assert command("report", "r.json", "--json").out == text
     Path("r.json").write_text(text, "utf-16")
     assert "Save it as UTF-8" in command("report", "r.json").err
+
+
+@pytest.mark.parametrize("field", ["json_pointer", "schema_id", "actual"])
+def test_a_check_with_a_damaged_field_is_refused(command, field):
+    saved = json.loads(render(run_of(step("a/one", schema_miss("name"))), "json"))
+    saved["storyboards"][0]["phases"][0]["steps"][0]["validations"][0][field] = [1]
+    Path("r.json").write_text(json.dumps(saved))
+    ended = command("report", "r.json")
+    assert (ended.code, "r.json: This is not a result" in ended.err) == (2, True)
 
 
 def test_an_edited_status_is_not_believed(command):

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -53,10 +54,18 @@ def test_text_that_the_terminal_cannot_show_is_escaped(tmp_path):
     assert (ended.returncode, r"caf\xe9" in ended.stdout) == (0, True)
 
 
-@pytest.mark.parametrize("option", ["--auth", "--context"])
+@pytest.mark.parametrize("option", ["--auth", "--context", "--test-kit"])
 def test_a_value_in_another_encoding_is_refused(command, shop, option):
     ended = command(*shop.run, option, "name=caf\udce9")
     assert (ended.code, f"The value of {option[2:]} is not" in ended.err) == (2, True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_a_current_folder_named_in_another_encoding_is_recorded(command, shop, monkeypatch):
+    monkeypatch.chdir(shop.suite.rename("caf\udce9"))
+    ended = command(*shop.run, "--compliance-dir", ".", "--json")
+    run = json.loads(ended.out)["run_summary"]["run"]
+    assert run["suite"]["source"].endswith("caf\ufffd")
 
 
 def test_what_a_plugin_prints_stays_out_of_the_document(command, shop):
