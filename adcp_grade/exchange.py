@@ -25,6 +25,8 @@ AUTH_CODES = ("AUTH_REQUIRED", "AUTH_MISSING", "AUTH_INVALID")
 _ENVELOPE_KEYS = frozenset(
     {"errors", "error_code", "status", "message", "context", "context_id", "ext", "timestamp"}
     | {"adcp_version", "adcp_major_version", "replayed", "sandbox", "task_id", "idempotency_key"}
+    | {"governance_context", "push_notification_config", "operation_id"}
+    | {"request_id", "correlation_id", "trace_id"}
 )
 
 
@@ -75,9 +77,13 @@ class Exchange(Struct, kw_only=True):
         has_errors = bool(fields.get("errors") or fields.get("error_code"))
         if fields.get("status") == "rejected":
             # With a reason and no errors it is a business answer, such as declining a brief.
-            return has_errors or fields.keys() <= _ENVELOPE_KEYS
-        interim = fields.get("status") in INTERIM_STATUSES
-        return has_errors and not interim and fields.keys() <= _ENVELOPE_KEYS
+            return has_errors or not self._has_result
+        return has_errors and fields.get("status") not in INTERIM_STATUSES and not self._has_result
+
+    @property
+    def _has_result(self) -> bool:
+        """Some serialisers write each field of the arm that was not taken as null."""
+        return any(v is not None and key not in _ENVELOPE_KEYS for key, v in self.fields.items())
 
     @property
     def succeeded(self) -> bool:
@@ -104,5 +110,5 @@ class Exchange(Struct, kw_only=True):
     @property
     def retry_after(self) -> float | None:
         """The seconds that the error asks the caller to wait, if it names a usable number."""
-        seconds = self.error.get("retry_after")
+        seconds: Json = self.error.get("retry_after")
         return float(seconds) if is_number(seconds) and seconds > 0 else None

@@ -63,6 +63,9 @@ class Skip(Struct, frozen=True):
     def canonical(self) -> str:
         return REASONS[self.reason].canonical
 
+    def error(self) -> "SkipStep":
+        return SkipStep(self.reason, self.detail)
+
 
 class SkipStep(Exception):
     """Raised anywhere under a step handler that finds the step cannot be graded."""

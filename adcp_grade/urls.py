@@ -4,7 +4,8 @@ import ipaddress
 import string
 from urllib.parse import quote, urlsplit
 
-_DEFAULT_PORTS = {"http": 80, "https": 443}
+DEFAULT_PORTS = {"http": 80, "https": 443}
+CARD_PATHS = ("/.well-known/agent-card.json", "/.well-known/agent.json")
 
 
 def origin(url: str) -> str:
@@ -14,10 +15,10 @@ def origin(url: str) -> str:
         host, port = parts.hostname, parts.port
     except ValueError:
         return ""
-    if not host or parts.scheme not in _DEFAULT_PORTS:
+    if not host or parts.scheme not in DEFAULT_PORTS:
         return ""
     host = f"[{host}]" if ":" in host else host
-    suffix = "" if port in (None, _DEFAULT_PORTS[parts.scheme]) else f":{port}"
+    suffix = "" if port in (None, DEFAULT_PORTS[parts.scheme]) else f":{port}"
     return f"{parts.scheme}://{host}{suffix}"
 
 
@@ -36,8 +37,7 @@ def request_target(url: str) -> str:
 def agent_identity(url: str) -> str:
     """The agent that a URL names, whichever of its transport endpoints the URL is."""
     identity = normalised(url)
-    cards = ("/.well-known/agent.json", "/.well-known/agent-card.json")
-    for suffix in ("/mcp", "/a2a", "/sse", *cards):
+    for suffix in ("/mcp", "/a2a", "/sse", *CARD_PATHS):
         if identity.endswith(suffix) and identity != origin(url):
             return identity.removesuffix(suffix)
     return identity

@@ -129,7 +129,9 @@ def conclude(
         not_selected=list(not_selected),
         notices=list(notices),
         run=info,
-        replica_coverage=_replica_coverage(storyboards),
+        replica_coverage=summed_coverage(
+            [each.replica_coverage for each in storyboards if each.replica_coverage]
+        ),
         fixture_resolutions=[entry for each in storyboards for entry in each.fixture_resolutions],
     )
     return RunResult(
@@ -199,8 +201,7 @@ def _tracks(storyboards: list[StoryboardResult]) -> list[TrackSummary]:
     ]
 
 
-def _replica_coverage(storyboards: list[StoryboardResult]) -> ReplicaCoverage | None:
-    covered = [each.replica_coverage for each in storyboards if each.replica_coverage]
+def summed_coverage(covered: list[ReplicaCoverage]) -> ReplicaCoverage | None:
     if not covered:
         return None
     return ReplicaCoverage(

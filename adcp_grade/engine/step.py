@@ -119,7 +119,7 @@ class StepGrader:
         writes = dispatcher.writes_behind(self._source_steps(step), step.stateful)
         replica = 0 if blocked or is_setup else dispatcher.choose(writes)
         if skip := skip or blocked:
-            raise SkipStep(skip.reason, skip.detail)
+            raise skip.error()
         operator = env.agents[key].credential
         skip_if_certificate_admits(step, operator, env.options.network)
         credential = credential_for(phase, step, run.planned.kit, operator)
@@ -158,6 +158,8 @@ class StepGrader:
             step=step, result=result, exchange=exchange, origin=run.planned.loaded.origin
         )
         self._apply_invariants(observation)
+        if outcome.excuse and result.passed:
+            raise outcome.excuse.error()
         if turn.credential is None and turn.task not in STEPS:
             for each in outcome.exchanges or filter(None, [exchange]):
                 self._observe(

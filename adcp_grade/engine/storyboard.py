@@ -11,7 +11,7 @@ from adcp_grade.model import Phase, Step
 from adcp_grade.observation import Observation
 from adcp_grade.plan.gates import seeds_fixtures
 from adcp_grade.plan.planned import Planned
-from adcp_grade.results import PassResult, ReplicaCoverage, StepResult, StoryboardResult
+from adcp_grade.results import PassResult, StepResult, StoryboardResult
 from adcp_grade.steps import seeding
 from adcp_grade.steps.agents import close_all
 from adcp_grade.steps.fixtures import set_up
@@ -142,8 +142,5 @@ class StoryboardGrader:
             counts = [d.coverage for each in self.passes for d in each.grader.dispatchers.values()]
             result.agent_urls = list(self._urls)
             result.multi_instance_strategy = self._env.options.strategy
-            result.replica_coverage = ReplicaCoverage(
-                dependent_pairs=sum(each.dependent_pairs for each in counts),
-                crossed_pairs=sum(each.crossed_pairs for each in counts),
-            )
+            result.replica_coverage = verdict.summed_coverage(counts)
         return result

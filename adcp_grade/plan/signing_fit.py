@@ -115,7 +115,7 @@ def withheld(step_id: str, vector: Vector, options: RunOptions, kit: JsonObject)
     signing, names = options.signing, names_of(step_id)
     if signing.only and names.isdisjoint(signing.only):
         return Skip("not_in_only_vectors", "Not among those named by --only.")
-    if not signing.only and not names.isdisjoint(signing.skip):
+    if not names.isdisjoint(signing.skip):
         return Skip("operator_skip", "Named by --skip.")
     if vector.requires_contract == "rate_abuse" and signing.skip_rate_abuse:
         return Skip("rate_abuse_opt_out", "Left out by --skip-rate-abuse.")

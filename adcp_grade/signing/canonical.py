@@ -8,6 +8,7 @@ from typing import NamedTuple
 import idna
 
 from adcp_grade.signing.profiles import SignatureError
+from adcp_grade.urls import DEFAULT_PORTS
 
 # Not urlsplit, which drops control characters and cannot tell an empty query from none.
 _URL = re.compile(
@@ -19,7 +20,6 @@ _PRINTABLE_ASCII = re.compile(r"[!-~]*")
 _ESCAPE = re.compile(r"%([0-9A-Fa-f]{2})")
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 _MAX_PORT = 65535
-_DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
 class Target(NamedTuple):
@@ -47,10 +47,10 @@ def canonical_authority(scheme: str, authority: str) -> str:
         host = _canonical_host(parts[1])
     except ValueError as error:
         raise _malformed(authority, str(error)) from error
-    port = int(parts[2]) if parts[2] else _DEFAULT_PORTS[scheme]
+    port = int(parts[2]) if parts[2] else DEFAULT_PORTS[scheme]
     if port > _MAX_PORT:
         raise _malformed(authority, f"its port is over {_MAX_PORT}")
-    return host if port == _DEFAULT_PORTS[scheme] else f"{host}:{port}"
+    return host if port == DEFAULT_PORTS[scheme] else f"{host}:{port}"
 
 
 def _canonical_host(host: str) -> str:

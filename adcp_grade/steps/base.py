@@ -9,6 +9,7 @@ from adcp_grade.exchange import Exchange
 from adcp_grade.jsonvalue import MISSING, Json
 from adcp_grade.registry import Registry
 from adcp_grade.results import ValidationResult
+from adcp_grade.skips import Skip
 from adcp_grade.steps.state import Turn
 
 
@@ -20,6 +21,7 @@ class StepOutcome:
     exchanges: list[Exchange] = field(default_factory=list)  # all of them, if there were several
     findings: list[ValidationResult] = field(default_factory=list)  # the handler's own checks
     checks_apply: bool = True  # off when a finding makes the authored checks pointless
+    excuse: Skip | None = None  # the reply skips the step, unless it breaks an invariant
     completion: Json = MISSING  # the result of a task that was waited for
     # Findings that take time, such as a window in which nothing may arrive. Later steps go on
     # meanwhile, and the storyboard's result waits for them.

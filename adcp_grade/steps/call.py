@@ -23,8 +23,11 @@ async def call_task(turn: Turn) -> StepOutcome:
     step = turn.step
     request = await build_request(turn, turn.task, step.sample_request)
     exchange = await send(turn, turn.task, request, retry=not _accepts(step, _THROTTLING))
-    await _skip_if_unsupported(turn, exchange)
-    turn.env.receiving.skip_if_url_refused(turn.run, exchange)
+    try:
+        await _skip_if_unsupported(turn, exchange)
+        turn.env.receiving.skip_if_url_refused(turn.run, exchange)
+    except SkipStep as excused:
+        return StepOutcome(exchange, checks_apply=False, excuse=excused.skip)
     if finding := unexpected_ending(step, exchange):
         # After an error that was not expected, the other checks would only repeat the news.
         is_empty = exchange.succeeded and not step.expect_error  # a check may say what it lacks

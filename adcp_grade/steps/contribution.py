@@ -1,6 +1,5 @@
 """`assert_contribution` sends nothing: its `any_of` checks read the flags of earlier steps."""
 
-from adcp_grade.skips import SkipStep
 from adcp_grade.steps.base import STEPS, StepOutcome
 from adcp_grade.steps.state import Turn
 
@@ -10,5 +9,5 @@ async def assert_contribution(turn: Turn) -> StepOutcome:
     checks = turn.step.validations
     flags = [str(flag) for check in checks if check.check == "any_of" for flag in check.candidates]
     if skip := turn.run.branches.untried(flags):
-        raise SkipStep(skip.reason, skip.detail)
+        raise skip.error()
     return StepOutcome()

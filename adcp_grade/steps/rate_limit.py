@@ -60,7 +60,7 @@ def _permitted_trip(turn: Turn) -> RateLimitTrip:
     if trip is None:
         raise UsageError(f"{turn.test_id}: the step needs `rate_limit_trip`.")
     if skip := task_gate(trip.trip_target_task, turn.step, turn.agent.profile, turn.env.facts):
-        raise SkipStep(skip.reason, skip.detail)
+        raise skip.error()
     if not turn.env.options.allow_live_side_effects:
         detail = f"It calls {trip.trip_target_task} up to {trip.max_attempts} times."
         raise SkipStep("live_side_effect_opt_in_required", detail)

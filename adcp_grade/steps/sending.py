@@ -16,7 +16,6 @@ from adcp_grade.plan.request_rules import (
     needs_offer,
 )
 from adcp_grade.plan.sandbox import Accounts
-from adcp_grade.skips import SkipStep
 from adcp_grade.steps.directives import fit_to_agent
 from adcp_grade.steps.state import Turn
 from adcp_grade.transports.channel import MAX_FRUITLESS_CALLS, MAX_RETRIES
@@ -43,7 +42,7 @@ async def send(turn: Turn, task: str, request: JsonObject, *, retry: bool = True
     """Raises SkipStep for a write that may not be sent, and NoVerdictError if the agent is gone."""
     accounts = await accounts_of(turn)
     if skip := accounts.gate(task, request, turn.env.options):
-        raise SkipStep(skip.reason, skip.detail)
+        raise skip.error()
     exchange = await (_call_patiently if retry else _call)(turn, task, request)
     if exchange.succeeded:
         accounts.learn(request, task, exchange.fields)

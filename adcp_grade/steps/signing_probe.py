@@ -136,14 +136,14 @@ class Probe:
         arguments = accounts.apply(self._operation, arguments, turn.step)
         skip = accounts.gate(self._operation, arguments, turn.env.options)
         if skip and not is_sandbox_endpoint(turn.run.planned.kit.operator_values):
-            raise SkipStep(skip.reason, skip.detail)
+            raise skip.error()
         return arguments
 
     def _raw_headers(self, url: str) -> dict[str, str]:
         headers = dict(self._principal.routing_headers)
         if re.search(r":[0-9]+$", self.vector.authority):  # it spells out the default port
             scheme, _, host = urls.origin(url).partition("://")
-            headers["host"] = f"{host}:{443 if scheme == 'https' else 80}"
+            headers["host"] = f"{host}:{urls.DEFAULT_PORTS[scheme]}"
         return headers
 
     async def _own_credential(self, url: str) -> dict[str, str]:

@@ -11,9 +11,8 @@ from adcp_grade.http.client import recording
 from adcp_grade.jsonvalue import JsonObject, as_object, as_text, objects_in
 from adcp_grade.transports.channel import Channel
 from adcp_grade.transports.jsonrpc import record_error
-from adcp_grade.urls import is_loopback, normalised, origin, request_target
+from adcp_grade.urls import CARD_PATHS, is_loopback, normalised, origin, request_target
 
-CARD_PATHS = ("/.well-known/agent-card.json", "/.well-known/agent.json")
 PROFILE = "https://adcontextprotocol.org/extensions/adcp/v3"
 
 

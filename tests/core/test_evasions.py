@@ -2,11 +2,13 @@
 
 import pytest
 
-from adcp_grade import verdict
+from adcp_grade import Credential, verdict
+from adcp_grade.model import CONTROLLER
 from tests.support import Http, ScriptedAgent, error, grade, outcomes, step, steps_by_id, storyboard
 
 LISTING = {"products": []}
 NOW = {"Retry-After": "0"}
+TOKEN = "operator-token-0123456789"
 
 
 def second_step(reply, *checks, **fields):
@@ -95,3 +97,28 @@ def test_an_agent_that_stays_rate_limited_fails_and_is_not_waited_for_again(seco
     assert set(outcomes(result).values()) == {"failed"}
     assert "RATE_LIMITED" in steps_by_id(result)["read_0"].error
     assert len(agent.requests_to("get_products")) == calls
+
+
+@pytest.mark.parametrize(
+    ("beside", "is_refusal"),
+    [
+        ({"request_id": "r-1"}, True),
+        ({"media_buy_id": None, "packages": None}, True),
+        ({"products": []}, False),
+    ],
+)
+def test_errors_are_only_warnings_beside_a_real_result(beside, is_refusal):
+    reply = {"errors": [{"code": "INVALID_REQUEST", "message": "no"}], **beside}
+    assert (second_step(reply) == "failed") is is_refusal
+    assert (second_step(reply, expect_error=True) == "passed") is is_refusal
+
+
+@pytest.mark.parametrize(
+    ("said", "outcome"), [("no", "force_scenario_unsupported"), (TOKEN, "failed")]
+)
+def test_a_reply_that_skips_its_step_is_still_held_to_the_invariants(said, outcome):
+    reply = {"success": False, "error": "UNKNOWN_SCENARIO", "error_detail": said}
+    board = storyboard(step("force", CONTROLLER, sample_request={"scenario": "force_it"}))
+    with ScriptedAgent({CONTROLLER: reply}) as agent:
+        result = grade(agent, board, credential=Credential(secret=TOKEN))
+    assert outcomes(result) == {"force": outcome}

@@ -148,6 +148,12 @@ def test_a_refusal_needs_401_and_the_exact_code_and_a_failure_shows_the_base(ref
     assert f'"@target-uri": {agent.url}\n' in result.error
 
 
+def test_a_vector_named_by_both_only_and_skip_is_not_sent():
+    with VerifyingAgent() as agent:
+        result = graded(agent, only=("001",), skip=("001",))
+    assert outcomes(result)["positive-001-plain"] == "operator_skip"
+
+
 def test_a_refusal_inside_a_200_is_not_acceptance():
     with VerifyingAgent(cap=0, refuse=lambda code: Http(body={"error": code})) as agent:
         result = steps_by_id(graded(agent, only=("001",)))["positive-001-plain"]

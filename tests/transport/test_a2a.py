@@ -91,7 +91,9 @@ def test_the_error_of_a_failed_task_comes_from_its_data_part(version, polls):
 def test_a_conversation_lasts_for_one_storyboard(version):
     def left_working(_request):
         submitted = {"status": "submitted", "task_id": "adcp-1"}
-        return agent.task("working", submitted, contextId=f"context-{len(agent.calls)}")
+        task = agent.task("working", contextId=f"context-{len(agent.calls)}")
+        task["status"]["message"] = {"parts": [{"data": submitted}]}
+        return task
 
     boards = [
         storyboard(step(f"{name}1", "get_products"), step(f"{name}2", "get_products"), id=name)
