@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from adcp_grade.jsonvalue import MISSING, as_list, as_text, is_number, objects_in, same
+from adcp_grade.jsonvalue import MISSING, JsonObject, as_list, as_text, is_number, objects_in, same
 from adcp_grade.rules.base import Call, Findings, Group, expect
 from adcp_grade.rules.memory import Buy
 from adcp_grade.rules.replies import PACKAGE_TERMS, buy_status, is_applied, paired
@@ -12,6 +12,11 @@ rule = Group("booking", "media-buy/specification")
 CREATE, UPDATE = "create_media_buy", "update_media_buy"
 FLIGHT_SLACK = timedelta(days=1)  # an ad server may round a flight to its own midnight
 _CREATE_PAGE = "media-buy/task-reference/create_media_buy"
+_UPDATE_PAGE = "media-buy/task-reference/update_media_buy"
+_NOT_CHANGES = frozenset(
+    {"account", "media_buy_id", "idempotency_key", "context", "revision", "cancellation_reason"}
+    | {"adcp_version", "adcp_major_version"}
+)
 OPEN_STATUSES = ("pending_creatives", "pending_start", "active", "paused")
 
 
@@ -116,6 +121,27 @@ def package_context_echoed(call: Call) -> Findings:
 def update_names_buy(call: Call) -> Findings:
     ids = call.request.get("media_buy_id"), call.reply.get("media_buy_id")
     yield expect(same(*ids), "media_buy_id", "It names another media buy, or none.", *ids)
+
+
+def _actions_asked(request: JsonObject) -> set[str]:
+    """The actions that an update needs. A change with no name here counts as `other`."""
+    names = {"canceled": "cancel", "paused": "pause" if request.get("paused") else "resume"}
+    names |= {"end_time": "update_dates", "new_packages": "add_packages"}
+    changes = objects_in(request.get("packages"))
+    if all(change.keys() == {"package_id", "budget"} for change in changes):
+        names["packages"] = "update_budget"
+    return {names.get(field, "other") for field in request.keys() - _NOT_CHANGES}
+
+
+@rule.on("refusal", "A booked buy takes the actions that it offers", UPDATE, page=_UPDATE_PAGE)
+def offered_action_is_taken(call: Call) -> Findings:
+    buy, code = remembered(call, call.request.get("media_buy_id")), call.exchange.error_code
+    if buy and same(call.request.get("account"), buy.account):
+        yield expect(code != "MEDIA_BUY_NOT_FOUND", "", "The buy just booked is not found.")
+        asked = _actions_asked(call.request)
+        if asked and asked <= buy.actions and not call.observation.step.expect_error:
+            holds = code not in ("INVALID_STATE", "UNSUPPORTED_FEATURE")
+            yield expect(holds, "", "An action in valid_actions is refused.", sorted(asked), code)
 
 
 @rule.on("result", "Pausing, resuming and canceling show in the reply's status", UPDATE)

@@ -6,7 +6,15 @@ from msgspec import Struct
 
 from adcp_grade import paths, tasks
 from adcp_grade.exchange import Exchange
-from adcp_grade.jsonvalue import Json, JsonObject, as_object, as_text, is_number, objects_in
+from adcp_grade.jsonvalue import (
+    Json,
+    JsonObject,
+    as_list,
+    as_object,
+    as_text,
+    is_number,
+    objects_in,
+)
 from adcp_grade.model import CONTROLLER
 from adcp_grade.rules.replies import (
     LISTINGS,
@@ -46,6 +54,7 @@ class Buy(Struct):
     is_summed: bool  # its budget is that of its packages, and not one that the buyer set
     revision: Json
     state: str = ""  # `canceled`, `paused` or `resumed`, once the seller has confirmed one
+    actions: frozenset[str] = frozenset()  # the `valid_actions` of the last write's reply
     updated: bool = False
     added: int = 0  # packages, whose ids the seller need not have told
 
@@ -140,7 +149,14 @@ def _booked(request: JsonObject, reply: JsonObject, sent_at: float) -> Buy:
         terms = {k: v for k, v in terms.items() if k == "context"}
     terms |= {key: _short(reply.get(key)) for key in ("confirmed_at", "currency")}
     is_summed = "total_budget" not in request
-    return Buy(terms, packages, request.get("account"), is_summed, _revision(reply))
+    return Buy(
+        terms,
+        packages,
+        request.get("account"),
+        is_summed,
+        _revision(reply),
+        actions=_actions(reply),
+    )
 
 
 def key_use(request: JsonObject, reply: JsonObject) -> KeyUse:
@@ -155,6 +171,7 @@ def key_use(request: JsonObject, reply: JsonObject) -> KeyUse:
 
 def _update(buy: Buy, request: JsonObject, reply: JsonObject) -> None:
     buy.updated, buy.revision = True, _revision(reply) or buy.revision
+    buy.actions = _actions(reply)
     if request.get("canceled") is True:  # it overrides every other field
         buy.state = "canceled"
         return
@@ -179,6 +196,12 @@ def _update(buy: Buy, request: JsonObject, reply: JsonObject) -> None:
 def _terms_of(package: JsonObject) -> JsonObject:
     values = ((key, package.get(key)) for key in PACKAGE_TERMS)
     return {k: v for k, v in values if isinstance(v, int | float) or _short(v)}
+
+
+def _actions(reply: JsonObject) -> frozenset[str]:
+    """Nothing beside `available_actions`, which overrides the list and has conditions."""
+    listed = [] if "available_actions" in reply else as_list(reply.get("valid_actions"))
+    return frozenset(map(_short, listed[:MAX_ITEMS]))
 
 
 def _revision(reply: JsonObject) -> Json:

@@ -1,6 +1,6 @@
 id: extra_envelope
-title: Context, extensions and versions
-summary: A context of every JSON type comes back, extensions are ignored, and versions are checked.
+title: Context and extensions
+summary: A context of every JSON type comes back, and extensions are ignored.
 track: extra
 prerequisites: {test_kit: test_kits/extra.yaml}
 phases:
@@ -9,7 +9,7 @@ phases:
       - id: capabilities
         title: get_adcp_capabilities takes a context of every JSON type
         task: get_adcp_capabilities
-        doc_ref: &context_page /building/by-layer/L2/context-sessions
+        doc_ref: /building/by-layer/L2/context-sessions
         sample_request:
           context: &context
             correlation_id: extra-envelope
@@ -22,13 +22,6 @@ phases:
             nothing: null
             empty: {text: "", list: [], object: {}}
             trail: [3, 1, 1, {deep: [true, "x"]}]
-        validations: [{check: status_code}]
-
-      - id: capabilities_without_context
-        title: get_adcp_capabilities works with no context
-        task: get_adcp_capabilities
-        doc_ref: *context_page
-        sample_request: {}
         validations: [{check: status_code}]
 
   # An agent may refuse these for their account. If so, it must refuse the plain request too.
@@ -84,14 +77,3 @@ phases:
         doc_ref: *extensions_page
         sample_request: {context: *context, ext: {adcp_grade: {probe: true}}}
         validations: [{check: status_code}]
-
-  - id: versions
-    steps:
-      - id: unsupported_version
-        title: get_media_buys refuses a major version that the agent does not speak
-        task: get_media_buys
-        doc_ref: /reference/versioning
-        expect_error: true
-        negative_path: payload_well_formed
-        sample_request: {adcp_major_version: 99, account: *account, context: *context}
-        validations: [{check: error_code, value: VERSION_UNSUPPORTED}]

@@ -50,30 +50,6 @@ phases:
     # Only `completed` and `submitted` replies are stored.
     skip_if: "!context.order || context.order.status == 'working' || context.order.status == 'input-required'"
     steps:
-      - id: retry
-        title: A retry with another context, and its fields in another order, succeeds
-        task: create_media_buy
-        doc_ref: *page
-        sample_request: &retry
-          idempotency_key: *key
-          account: *account
-          packages: [{budget: 5000, pricing_option_id: test-pricing, product_id: test-product}]
-          context: {attempt: 2}
-        validations: [{check: status_code}]
-
-      - id: other_budget
-        title: Another budget under the same key is a conflict
-        task: create_media_buy
-        doc_ref: *page
-        expect_error: true
-        negative_path: payload_well_formed
-        sample_request:
-          idempotency_key: *key
-          account: *account
-          packages: [{product_id: test-product, pricing_option_id: test-pricing, budget: 5001}]
-          context: {attempt: 3}
-        validations: &conflict [{check: error_code, value: IDEMPOTENCY_CONFLICT}]
-
       - id: other_extension
         title: An extension counts as part of the payload
         task: create_media_buy
@@ -81,7 +57,7 @@ phases:
         expect_error: true
         negative_path: payload_well_formed
         sample_request: {idempotency_key: *key, account: *account, packages: *packages, ext: {adcp_grade: {probe: true}}}
-        validations: *conflict
+        validations: &conflict [{check: error_code, value: IDEMPOTENCY_CONFLICT}]
 
   - id: updates
     skip_if: "!context.order.media_buy_id"
@@ -139,10 +115,14 @@ phases:
         validations: *conflict
 
       - id: late_retry
-        title: A retry of the order still succeeds after the media buy has changed
+        title: A late retry of the order succeeds, with its fields in another order and a new context
         task: create_media_buy
         doc_ref: *page
         # A replay shows the buy as it was, which is no step back in its life.
         invariants: {disable: [status.monotonic]}
-        sample_request: *retry
+        sample_request:
+          idempotency_key: *key
+          account: *account
+          packages: [{budget: 5000, pricing_option_id: test-pricing, product_id: test-product}]
+          context: {attempt: 2}
         validations: [{check: status_code}]

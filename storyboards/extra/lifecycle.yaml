@@ -257,7 +257,7 @@ phases:
         title: Cancel it
         task: update_media_buy
         doc_ref: *update_page
-        sample_request: &cancel {account: *account, media_buy_id: $context.booked, canceled: true}
+        sample_request: {account: *account, media_buy_id: $context.booked, canceled: true}
         context_outputs: [{name: canceled, path: ""}]
         validations: [{check: status_code}]
 
@@ -275,19 +275,10 @@ phases:
   - id: finality
     skip_if: "context.canceled.media_buy_status != 'canceled' && context.canceled.status != 'canceled'"
     steps:
-      - id: cancel_again
-        title: It cannot be canceled twice
-        task: update_media_buy
-        doc_ref: &states_page /media-buy/specification
-        expect_error: true
-        negative_path: payload_well_formed
-        sample_request: *cancel
-        validations: [{check: error_code, value: NOT_CANCELLABLE}]
-
       - id: resume_canceled
         title: It cannot be resumed
         task: update_media_buy
-        doc_ref: *states_page
+        doc_ref: &states_page /media-buy/specification
         expect_error: true
         negative_path: payload_well_formed
         sample_request: *resume

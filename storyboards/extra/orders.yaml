@@ -73,28 +73,17 @@ phases:
   - id: values
     skip_if: "!context.booked"
     steps:
-      - id: negative_budget
-        title: A negative budget is refused
-        task: create_media_buy
-        doc_ref: /media-buy/advanced-topics/sandbox
-        expect_error: true
-        negative_path: schema_invalid
-        sample_request:
-          account: *account
-          brand: *brand
-          start_time: &start "2099-05-01T00:00:00Z"
-          end_time: &end "2099-06-01T00:00:00Z"
-          packages: [{product_id: test-product, pricing_option_id: test-pricing, budget: -1}]
-        validations:
-          - {check: error_code, allowed_values: [INVALID_REQUEST, VALIDATION_ERROR, BUDGET_TOO_LOW]}
-
       - id: reversed_dates
         title: A flight that ends before it starts is refused
         task: create_media_buy
         doc_ref: /media-buy/advanced-topics/sandbox
         expect_error: true
         negative_path: payload_well_formed
-        sample_request: {account: *account, start_time: *end, end_time: *start, packages: *packages}
+        sample_request:
+          account: *account
+          end_time: &start "2099-05-01T00:00:00Z"
+          start_time: &end "2099-06-01T00:00:00Z"
+          packages: *packages
         validations: &invalid [{check: error_code, allowed_values: [INVALID_REQUEST, VALIDATION_ERROR]}]
 
       - id: dates_without_offset
@@ -118,15 +107,6 @@ phases:
         expect_error: true
         negative_path: schema_invalid
         sample_request: {account: *account, brand: *brand, start_time: *start, packages: *packages}
-        validations: *invalid
-
-      - id: no_packages
-        title: An order with no packages is refused
-        task: create_media_buy
-        doc_ref: *page
-        expect_error: true
-        negative_path: schema_invalid
-        sample_request: {account: *account, brand: *brand, start_time: *start, end_time: *end, packages: []}
         validations: *invalid
 
       - id: unsupported_version

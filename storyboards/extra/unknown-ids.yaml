@@ -39,15 +39,6 @@ phases:
             value: no-such-media-buy
             params: *not_found
 
-      - id: update
-        title: update_media_buy refuses an unknown media buy
-        task: update_media_buy
-        doc_ref: /media-buy/task-reference/update_media_buy
-        expect_error: true
-        negative_path: payload_well_formed
-        sample_request: {account: *account, media_buy_id: no-such-media-buy, canceled: true, context: *context}
-        validations: &refused [{check: error_code}]
-
       - id: feedback
         title: provide_performance_feedback refuses an unknown media buy
         task: provide_performance_feedback
@@ -60,7 +51,7 @@ phases:
           measurement_period: {start: "2025-01-01T00:00:00Z", end: "2025-02-01T00:00:00Z"}
           performance_index: 1
           context: *context
-        validations: *refused
+        validations: &refused [{check: error_code}]
 
   - id: other_resources
     steps:

@@ -234,6 +234,11 @@ CASES = {
     ),
     "package_context_echoed": case(book(), breaks=[{"packages[0].context": MISSING}]),
     "update_names_buy": case(PAUSE, breaks=[{"media_buy_id": "b2"}]),
+    "offered_action_is_taken": case(
+        book(valid_actions=["pause"]),
+        refusal("CONFLICT", PAUSE.request, "update_media_buy"),
+        breaks=[{"adcp_error.code": "INVALID_STATE"}, {"adcp_error.code": "MEDIA_BUY_NOT_FOUND"}],
+    ),
     "update_changes_status": case(CANCEL, breaks=[{"media_buy_status": "active"}]),
     "revision_increases": case(book(), RAISE, breaks=[{"revision": 3}, {"revision": MISSING}]),
     "affected_packages_listed": case(RAISE, breaks=[{"affected_packages": []}]),

@@ -121,6 +121,17 @@ LEGAL = {
         "first_reply_is_unmarked",
         observation(book(replayed=True), sample_request={"idempotency_key": "key-1"}),
     ),
+    "an action that was not offered is refused": (
+        "offered_action_is_taken",
+        book(valid_actions=["pause"]),
+        cases.refusal("INVALID_STATE", cases.RAISE.request, "update_media_buy"),
+    ),
+    "an action is no longer offered": (
+        "offered_action_is_taken",
+        book(valid_actions=["pause"]),
+        cases.CANCEL,
+        cases.refusal("INVALID_STATE", cases.PAUSE.request, "update_media_buy"),
+    ),
     "a question is not stored under its key": (
         "retry_is_marked",
         book(status="input-required"),

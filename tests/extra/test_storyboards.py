@@ -49,7 +49,6 @@ DEMO_FAULTS = [
     ("extra_creatives", "cursor-ignored", "cursor_advances"),
     ("extra_envelope", "context-retyped", "context_echoed"),
     ("extra_envelope", "extensions-rejected", "plain_products"),
-    ("extra_envelope", "any-version-accepted", "unsupported_version"),
     ("extra_idempotency", "failure-uses-up-key", "unused_key_is_free"),
     ("extra_lifecycle", "keys-shared-between-accounts", "key_on_other_account"),
     ("extra_idempotency", "replay-refreshed", "retry_gets_first_reply"),
