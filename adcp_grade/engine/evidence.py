@@ -1,11 +1,14 @@
 """What a result keeps of an exchange and of the context, within bounds."""
 
+from collections.abc import Collection
+from typing import NamedTuple
+
 from adcp_grade.clipping import clipped, records
 from adcp_grade.exchange import Exchange
-from adcp_grade.jsonvalue import MISSING, Json, JsonObject
+from adcp_grade.jsonvalue import MISSING, JsonObject
 from adcp_grade.model import DOCS_URL
-from adcp_grade.results import StepResult
-from adcp_grade.steps.state import Turn
+from adcp_grade.results import Provenance, StepResult
+from adcp_grade.steps.state import StoryboardRun, Turn
 
 MAX_CONTEXT_VALUES = 30
 MAX_CONTEXT_KEYS = 100
@@ -13,10 +16,19 @@ MAX_CONTEXT_KEYS = 100
 _REQUIRED_ON_FAILURE = ("json_pointer", "expected", "actual", "schema_id", "schema_url")
 
 
-def context_view(key: str, value: Json, view: JsonObject) -> JsonObject:
-    """`view` with one more context value. Past a limit it holds only the newest keys."""
-    kept = [(k, v) for k, v in view.items() if k != key][-MAX_CONTEXT_KEYS + 1 :]
-    return {**dict(kept), key: clipped(value, MAX_CONTEXT_VALUES)}
+class ContextView(NamedTuple):
+    """The context as results show it. Steps that capture nothing share one view."""
+
+    values: JsonObject
+    provenance: dict[str, Provenance]
+
+    def updated(self, run: StoryboardRun, keys: Collection[str]) -> "ContextView":
+        """Past a limit it holds only the new keys, or results would grow with the square."""
+        if not keys:
+            return self
+        values = dict(self.values) if len(run.context) <= MAX_CONTEXT_KEYS else {}
+        values |= {key: clipped(run.context[key], MAX_CONTEXT_VALUES) for key in keys}
+        return ContextView(values, {k: run.provenance[k] for k in values if k in run.provenance})
 
 
 def curl_for(turn: Turn, exchange: Exchange) -> str | None:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from adcp_grade import tasks, templates
 from adcp_grade.checks import failed
-from adcp_grade.engine.evidence import attach_evidence, context_view, curl_for
+from adcp_grade.engine.evidence import ContextView, attach_evidence, curl_for
 from adcp_grade.engine.judge import judge
 from adcp_grade.engine.planning import static_gate
 from adcp_grade.hints import hints_for
@@ -60,9 +60,7 @@ class StepGrader:
         self._observe, self._keep_evidence = observe, keep_evidence
         self._actor = Actor(run)
         self._producers: dict[str, StepResult] = {}  # of each context key that was not captured
-        self._context_view: JsonObject = {}
-        for key, value in run.context.items():
-            self._context_view = context_view(key, value, self._context_view)
+        self._view = ContextView({}, {}).updated(run, run.context)
 
     async def grade(self, phase: Phase, step: Step, *, is_setup: bool = False) -> StepResult:
         run, started = self.run, time.perf_counter()
@@ -170,17 +168,13 @@ class StepGrader:
             result.hints += hints_for(observation, run.context, run.provenance)
         if missed or self._keep_evidence:
             attach_evidence(result, turn, exchange)
-        for capture in captures if result.passed else ():
-            run.capture(capture)
-            self._context_view = context_view(
-                capture.key, run.context[capture.key], self._context_view
-            )
+        if result.passed:
+            for capture in captures:
+                run.capture(capture)
+            self._view = self._view.updated(run, [capture.key for capture in captures])
         if result.passed and exchange and turn.task in ("get_products", "list_products"):
             run.note_products(exchange.fields.get("products"))
-        result.context = self._context_view
-        result.context_provenance = {
-            k: run.provenance[k] for k in result.context if k in run.provenance
-        }
+        result.context, result.context_provenance = self._view
         run.remember(result, exchange)
         if outcome.pending:
             self.pending.append((turn, result, outcome.pending))

@@ -219,3 +219,12 @@ def test_an_account_is_billed_in_a_way_that_the_agent_supports(supported, checks
     with ScriptedAgent({"sync_accounts": {"accounts": []}}, capabilities=declared) as agent:
         grade(agent, storyboard(step("sync", "sync_accounts", *checks, sample_request=sample)))
     assert agent.requests_to("sync_accounts")[0]["accounts"][0]["billing"] == sent
+
+
+def test_a_very_large_context_is_shown_only_as_each_step_adds_to_it():
+    steps = [step(f"s{n}", context_outputs=[{"key": f"k{n}", "path": "a"}]) for n in range(101)]
+    steps.append(step("use", sample_request={"n": "$context.k0"}))
+    with ScriptedAgent({"get_products": {"a": 7}}) as agent:
+        results = steps_by_id(grade(agent, storyboard(*steps)))
+    assert (len(results["s99"].context), results["s100"].context) == (100, {"k100": 7})
+    assert agent.requests_to("get_products")[-1]["n"] == 7

@@ -99,8 +99,8 @@ def test_it_gets_the_same_verdicts_over_mcp_and_a2a(whole_runs):
         {each.test_id: each.outcome for each in whole_runs[protocol].steps()}
         for protocol in ("mcp", "a2a")
     )
-    for outcomes in (over_mcp, over_a2a):
-        del outcomes["protocol_rules/errors/error_in_right_layer"]  # a rule of MCP alone
+    for of_mcp_alone in ("errors/error_in_right_layer", "envelope/mcp_reply_is_well_formed"):
+        del over_mcp[f"protocol_rules/{of_mcp_alone}"], over_a2a[f"protocol_rules/{of_mcp_alone}"]
     assert over_mcp == over_a2a
 
 
