@@ -167,6 +167,7 @@ class Step(Node, kw_only=True):
     response_schema_ref: str | None = None
     agent: str | None = None
     auth: Literal["none"] | StepAuth | None = None
+    same_session: bool = False  # send `auth` on the operator's MCP session, not on a new one
     stateful: bool = False
     expect_error: bool = False
     severity: Severity = "required"

@@ -75,7 +75,7 @@ class StoryboardRun:
         self.traffic_windows: dict[str, Window] = {}  # by the id of the step that opens one
         self.halt: Skip | None = planned.skip  # skips every step that is left
         self.phase_halt: Skip | None = None  # skips the rest of the current phase
-        self.transports: dict[tuple[str, int, str | None], Transport] = {}
+        self.transports: dict[tuple[str, int, str | None, bool], Transport] = {}
         self._quoted_replies: dict[str, Json] = {}
         if not self.halt:
             self._prepare()
@@ -132,11 +132,14 @@ class StoryboardRun:
         fresh = str(uuid.uuid4())
         return self.aliases.setdefault(alias, fresh) if alias else fresh
 
-    def transport(self, key: str, replica: int, credential: Credential | None) -> Transport:
+    def transport(
+        self, key: str, replica: int, credential: Credential | None, same_session: bool
+    ) -> Transport:
         """This storyboard's own conversation with a replica, as the operator or another."""
-        slot = (key, replica, None if credential is None else credential.secret or "")
+        slot = (key, replica, None if credential is None else credential.secret or "", same_session)
         if slot not in self.transports:
-            self.transports[slot] = self.env.agents[key].replicas[replica].fork(credential)
+            first = self.env.agents[key].replicas[replica]
+            self.transports[slot] = first.fork(credential, same_session=same_session)
         return self.transports[slot]
 
 
@@ -172,7 +175,7 @@ class Turn:
         shares_key = self.agent_key == planned.home or planned.loaded.origin != "file"
         if credential is None and shares_key and self.agent.credential.is_anonymous:
             credential = planned.kit.demo_credential
-        return self.run.transport(self.agent_key, self.replica, credential)
+        return self.run.transport(self.agent_key, self.replica, credential, self.step.same_session)
 
     @property
     def test_id(self) -> str:

@@ -58,7 +58,9 @@ class A2aTransport:
                 extract(exchange, await self._settled(answer, exchange, terms))
         return exchange
 
-    def fork(self, credential: Credential | None = None) -> "A2aTransport":
+    def fork(
+        self, credential: Credential | None = None, *, same_session: bool = False
+    ) -> "A2aTransport":
         return A2aTransport(self._channel.acting_as(credential), self._interface)
 
     async def prepare(self, task: str, arguments: JsonObject) -> WireRequest:

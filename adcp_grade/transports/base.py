@@ -38,11 +38,14 @@ class Transport(Protocol):
         the first answer is returned even if it is a 429 or a 503. Calls may overlap.
         """
 
-    def fork(self, credential: Credential | None = None) -> "Transport":
+    def fork(
+        self, credential: Credential | None = None, *, same_session: bool = False
+    ) -> "Transport":
         """The same agent with no conversation state, as this or another principal.
 
         It opens a session when it first needs one, and only if the agent uses sessions. The
-        first HTTP error on the way, even to the handshake, is that call's exchange.
+        first HTTP error on the way, even to the handshake, is that call's exchange. With
+        `same_session` it starts on this transport's session, if there is one.
         """
 
     async def prepare(self, task: str, arguments: JsonObject) -> WireRequest:

@@ -48,6 +48,7 @@ class McpTransport:
         self._channel = channel
         self._server = server
         self._session = session if server.issues_sessions else Session(server.revision)
+        self._borrowed: Session | None = None  # another transport will close it
         self._opening = asyncio.Lock()
         self.endpoint = server.endpoint
         self.tools = frozenset(server.tools)
@@ -61,8 +62,13 @@ class McpTransport:
             await self._call(exchange, terms, resends_left=1 if repeatable else None)
         return exchange
 
-    def fork(self, credential: Credential | None = None) -> "McpTransport":
-        return McpTransport(self._channel.acting_as(credential), self._server)
+    def fork(
+        self, credential: Credential | None = None, *, same_session: bool = False
+    ) -> "McpTransport":
+        borrowed = self._session if same_session else None
+        other = McpTransport(self._channel.acting_as(credential), self._server, borrowed)
+        other._borrowed = borrowed
+        return other
 
     async def prepare(self, task: str, arguments: JsonObject) -> WireRequest:
         handshake = Exchange(transport="mcp", operation="initialize", url=self.endpoint)
@@ -84,7 +90,7 @@ class McpTransport:
 
     async def close(self) -> None:
         session = self._session
-        if session and session.id:
+        if session and session.id and session is not self._borrowed:
             self._session = None
             await _end_session(self._channel, self.endpoint, session)
 

@@ -221,3 +221,26 @@ def test_a_stream_that_cannot_be_resumed_is_unanswered(status):
     with McpAgent(closing_early, gate=refuse_get, sessions=True) as agent:
         assert "ended without an answer" in call(agent.url).fault.message
     assert len(agent.calls) == 1
+
+
+@pytest.mark.parametrize(("checks_each_call", "outcome"), [(True, "passed"), (False, "failed")])
+def test_a_probe_on_the_operators_session_finds_auth_that_guards_only_the_handshake(
+    checks_each_call, outcome
+):
+    class Guarded(McpAgent):
+        def respond(self, request):
+            is_checked = checks_each_call or request.rpc.get("method") == "initialize"
+            if is_checked and "authorization" not in request.headers:
+                return Reply(401)
+            return super().respond(request)
+
+    probe = {"auth": "none", "expect_error": True}
+    check = {"check": "http_status", "value": 401}
+    board = storyboard(
+        step("new", "get_products", check, **probe),
+        step("borrowed", "get_products", check, same_session=True, **probe),
+    )
+    with Guarded(sessions=True) as agent:
+        result = grade(agent, board, credential=Credential(secret="the-operators-token"))
+    assert outcomes(result) == {"new": "passed", "borrowed": outcome}
+    assert sum(request.method == "DELETE" for request in agent.requests) == 1
