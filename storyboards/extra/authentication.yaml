@@ -34,7 +34,8 @@ phases:
         validations: *refused
 
       - id: anonymous_get_media_buys
-        title: get_media_buys is closed to a caller with no credential
+        title: get_media_buys is closed to a caller with no credential, even on an open session
+        same_session: true
         task: get_media_buys
         doc_ref: *page
         auth: none
@@ -160,7 +161,8 @@ phases:
         validations: *refused
 
       - id: impostor_get_media_buys
-        title: get_media_buys is closed to a caller with a made-up token
+        title: get_media_buys is closed to a caller with a made-up token, even on an open session
+        same_session: true
         task: get_media_buys
         doc_ref: *page
         auth: {type: oauth_bearer, value_strategy: random_invalid_jwt}
