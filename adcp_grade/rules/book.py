@@ -29,7 +29,7 @@ STORYBOARD_ID = RULES_STORYBOARD
 MAX_DEFECTS = 50  # for one rule
 MAX_PLACES = 5  # named for one defect
 
-_EVIDENCE_VALUES = 300
+_EVIDENCE_VALUES = 150
 _INDEX = re.compile(r"\[[0-9]+\]")
 
 

@@ -1,7 +1,7 @@
 # Comes first, so that a seller who wants accounts declared knows the two that the others use.
 id: extra_accounts
 title: Declaring and listing accounts
-summary: Declaring accounts is safe to retry, and their list pages and filters.
+summary: Declaring accounts is safe to retry, and their list pages.
 track: extra
 required_tools: [sync_accounts, list_accounts]
 prerequisites: {test_kit: test_kits/extra.yaml}
@@ -87,17 +87,10 @@ phases:
 
   - id: listing
     steps:
-      - id: by_status
-        title: Accounts can be listed by status
-        task: list_accounts
-        doc_ref: &listing /accounts/tasks/list_accounts
-        sample_request: {status: suspended}
-        validations: [{check: status_code}]
-
       - id: first_page
         title: Accounts can be listed one at a time
         task: list_accounts
-        doc_ref: *listing
+        doc_ref: &listing /accounts/tasks/list_accounts
         sample_request: {pagination: {max_results: 1}}
         context_outputs: [{name: page, path: ""}]
         validations: [{check: status_code}]

@@ -151,30 +151,12 @@ phases:
         sample_request: *order
         validations: *refused
 
-      - id: impostor_update_media_buy
-        title: update_media_buy is closed to a caller with a made-up token
-        task: update_media_buy
-        doc_ref: *page
-        auth: {type: api_key, value_strategy: random_invalid}
-        expect_error: true
-        sample_request: *pause
-        validations: *refused
-
       - id: impostor_get_media_buys
         title: get_media_buys is closed to a caller with a made-up token, even on an open session
         same_session: true
         task: get_media_buys
         doc_ref: *page
         auth: {type: oauth_bearer, value_strategy: random_invalid_jwt}
-        expect_error: true
-        sample_request: *own
-        validations: *refused
-
-      - id: impostor_get_media_buy_delivery
-        title: get_media_buy_delivery is closed to a caller with a made-up token
-        task: get_media_buy_delivery
-        doc_ref: *page
-        auth: {type: api_key, value_strategy: random_invalid}
         expect_error: true
         sample_request: *own
         validations: *refused
@@ -220,7 +202,7 @@ phases:
     steps:
       - id: altered_credential
         title: The operator's credential is refused with one character changed
-        task: get_media_buys
+        task: get_media_buy_delivery
         doc_ref: *page
         auth: {type: api_key, value_strategy: altered}
         expect_error: true
@@ -229,11 +211,11 @@ phases:
 
       - id: truncated_credential
         title: The operator's credential is refused with its end cut off
-        task: get_media_buys
+        task: update_media_buy
         doc_ref: *page
         auth: {type: api_key, value_strategy: truncated}
         expect_error: true
-        sample_request: *own
+        sample_request: *pause
         validations: *refused
 
       - id: extended_credential

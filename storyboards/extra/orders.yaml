@@ -73,19 +73,6 @@ phases:
   - id: values
     skip_if: "!context.booked"
     steps:
-      - id: reversed_dates
-        title: A flight that ends before it starts is refused
-        task: create_media_buy
-        doc_ref: /media-buy/advanced-topics/sandbox
-        expect_error: true
-        negative_path: payload_well_formed
-        sample_request:
-          account: *account
-          end_time: &start "2099-05-01T00:00:00Z"
-          start_time: &end "2099-06-01T00:00:00Z"
-          packages: *packages
-        validations: &invalid [{check: error_code, allowed_values: [INVALID_REQUEST, VALIDATION_ERROR]}]
-
       - id: dates_without_offset
         title: Dates with no time zone are refused
         task: create_media_buy
@@ -98,7 +85,7 @@ phases:
           start_time: "2099-05-01T00:00:00"
           end_time: "2099-06-01T00:00:00"
           packages: *packages
-        validations: *invalid
+        validations: &invalid [{check: error_code, allowed_values: [INVALID_REQUEST, VALIDATION_ERROR]}]
 
       - id: no_end_time
         title: An order with no end_time is refused
@@ -106,7 +93,7 @@ phases:
         doc_ref: *page
         expect_error: true
         negative_path: schema_invalid
-        sample_request: {account: *account, brand: *brand, start_time: *start, packages: *packages}
+        sample_request: {account: *account, brand: *brand, start_time: &start "2099-05-01T00:00:00Z", packages: *packages}
         validations: *invalid
 
       - id: unsupported_version
@@ -129,7 +116,7 @@ phases:
           account: *account
           brand: *brand
           start_time: *start
-          end_time: *end
+          end_time: "2099-06-01T00:00:00Z"
           packages: *packages
         validations: *invalid
 

@@ -15,7 +15,7 @@ phases:
         doc_ref: &page /building/by-layer/L1/security#idempotency
         sample_request:
           account: &account {brand: {domain: acmeoutdoor.example}, operator: pinnacle-agency.example}
-          status_filter: [completed]
+          media_buy_ids: [no-such-media-buy]
           idempotency_key: $generate:uuid_v4#buys
           governance_context: unused-by-this-task
           ext: {adcp_grade: {probe: true}}
@@ -57,7 +57,7 @@ phases:
         doc_ref: *page
         expect_error: true
         negative_path: payload_well_formed
-        sample_request: {account: *account, status_filter: [completed]}
+        sample_request: {account: *account, media_buy_ids: [no-such-media-buy]}
 
   - id: delivery_refused
     skip_if: context.took_delivery

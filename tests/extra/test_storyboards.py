@@ -44,7 +44,7 @@ DEMO_FAULTS = [
     ("extra_accounts", "conflict-executed", "reuse_key"),
     ("extra_accounts", "missing-key-accepted", "missing_key"),
     ("extra_authentication", "anonymous-caller-accepted", "anonymous_update_media_buy"),
-    ("extra_authentication", "any-token-accepted", "impostor_get_media_buy_delivery"),
+    ("extra_authentication", "any-token-accepted", "impostor_sync_creatives"),
     ("extra_authentication", "any-token-accepted", "truncated_credential"),
     ("extra_creatives", "cursor-ignored", "cursor_advances"),
     ("extra_envelope", "context-retyped", "context_echoed"),
@@ -225,7 +225,7 @@ def test_a_seller_who_books_nothing_is_not_failed_for_its_refusals():
     assert {each.storyboard_id for each in result.steps() if each.outcome == "failed"} <= {
         RULES_STORYBOARD  # this stub lacks tools, and its errors lack fields
     }
-    assert outcomes(result)["reversed_dates"] == "skip_if"
+    assert outcomes(result)["dates_without_offset"] == "skip_if"
 
 
 def test_every_write_names_a_sandbox_account():
