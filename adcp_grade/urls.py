@@ -2,6 +2,7 @@
 
 import ipaddress
 import string
+from functools import lru_cache
 from urllib.parse import quote, urlsplit
 
 DEFAULT_PORTS = {"http": 80, "https": 443}
@@ -43,6 +44,7 @@ def agent_identity(url: str) -> str:
     return identity
 
 
+@lru_cache(maxsize=64)
 def is_loopback(url: str) -> bool:
     host = (urlsplit(url).hostname or "") if origin(url) else ""
     try:

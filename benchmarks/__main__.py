@@ -1,9 +1,12 @@
 """python -m benchmarks [PART ...] [--rounds N]"""
 
 import argparse
+import compileall
 import signal
 import sys
+from pathlib import Path
 
+import adcp_grade
 from benchmarks import commands, library, machine, scaling, whole_runs
 from tests.interop.installs import HarnessError, install
 from tests.interop.isolation import isolate
@@ -31,6 +34,8 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the agents are stopped
     try:
         install()
+        # As pip does for an installed package, even where Python is told to write no bytecode.
+        compileall.compile_dir(Path(adcp_grade.__file__).parent, quiet=1)
         isolate()
         print(f"{machine.describe()} Rounds: {arguments.rounds}.\n")
         for name in arguments.parts or PARTS:

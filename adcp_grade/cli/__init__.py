@@ -1,5 +1,7 @@
 """The command line. Its modules import the engine only inside a command, to keep `--help` quick."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -9,6 +11,10 @@ from adcp_grade.errors import NoVerdictError, UsageError
 
 @guarded_streams()
 def main() -> None:
+    # Imports, suites and replies make many objects and few cycles. Looking for cycles less often,
+    # and not at all on the way out, saves a fifth of a short run.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     from adcp_grade.cli.app import app
 
     try:

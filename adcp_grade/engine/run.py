@@ -14,7 +14,7 @@ from adcp_grade.engine.session import CLEAN_UP_SECONDS, Session, open_session
 from adcp_grade.engine.storyboard import StoryboardGrader
 from adcp_grade.errors import NoVerdictError
 from adcp_grade.events import Observer, RunPlanned, StoryboardFinished, StoryboardStarted
-from adcp_grade.model import CAPABILITIES, LoadedStoryboard
+from adcp_grade.model import CAPABILITIES, RULES_STORYBOARD, LoadedStoryboard
 from adcp_grade.notices import notices_for
 from adcp_grade.observation import Observation
 from adcp_grade.options import RunOptions
@@ -27,7 +27,7 @@ class Run:
     def __init__(
         self, options: RunOptions, redactor: Redactor, observer: Observer, *, verbose: bool
     ) -> None:
-        if options.storyboards == (rules.STORYBOARD_ID,):  # alone, they would have nothing to judge
+        if options.storyboards == (RULES_STORYBOARD,):  # alone, they would have nothing to judge
             options = replace(options, storyboards=())
         self._options, self._redactor = options, redactor
         self._observer, self._verbose = observer, verbose
@@ -135,7 +135,7 @@ class Run:
         for step in _missed(result):
             places = [place for check in step.validations for place in check.observations]
             first = places[0].rsplit("/", 2)[0] if places else graded
-            step.rerun = self._rerun({"--storyboards": f"{first},{rules.STORYBOARD_ID}"})
+            step.rerun = self._rerun({"--storyboards": f"{first},{RULES_STORYBOARD}"})
         return self._redactor.clean(result)
 
     def _rerun(self, selection: dict[str, object]) -> str:
@@ -196,4 +196,4 @@ def _rules_apply(options: RunOptions, storyboards: list[Planned]) -> bool:
     if any(planned.storyboard.track == "extra" for planned in storyboards):
         return True  # many of its steps leave the judging to the rules
     in_tracks = not options.tracks or "extra" in options.tracks
-    return in_tracks and (not options.storyboards or rules.STORYBOARD_ID in options.storyboards)
+    return in_tracks and (not options.storyboards or RULES_STORYBOARD in options.storyboards)

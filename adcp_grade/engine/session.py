@@ -5,13 +5,13 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import NamedTuple
 
-from adcp_grade import rules
 from adcp_grade.clipping import records
 from adcp_grade.engine.catalog import load_catalog
 from adcp_grade.engine.planning import Plan, make_plan
 from adcp_grade.events import ExchangeMade, Note, Observer
 from adcp_grade.exchange import Exchange
 from adcp_grade.http import HttpClient
+from adcp_grade.model import RULES_STORYBOARD
 from adcp_grade.options import RunOptions
 from adcp_grade.plan.kits import credential_in
 from adcp_grade.plan.planned import RunFacts
@@ -67,7 +67,7 @@ async def open_session(
             None if is_raw and not declared else declared,
             lambda text: observer(Note(redactor.text(text))),
         )
-        check_names(available, options, also=[rules.STORYBOARD_ID])
+        check_names(available, options, also=[RULES_STORYBOARD])
         for text in unused_settings(available, options):
             observer(Note(redactor.text(text)))
         receiving = Receiving(options, profiles.values())

@@ -16,6 +16,6 @@ from adcp_grade.rules import (  # noqa: F401
     syncing,
 )
 from adcp_grade.rules.base import RULES
-from adcp_grade.rules.book import STORYBOARD_ID, RuleBook
+from adcp_grade.rules.book import RuleBook
 
-__all__ = ["RULES", "STORYBOARD_ID", "RuleBook"]
+__all__ = ["RULES", "RuleBook"]

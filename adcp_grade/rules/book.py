@@ -25,7 +25,6 @@ from adcp_grade.rules.memory import Memory
 from adcp_grade.rules.values import tokens_of
 from adcp_grade.schemas import Schemas
 
-STORYBOARD_ID = RULES_STORYBOARD
 MAX_DEFECTS = 50  # for one rule
 MAX_PLACES = 5  # named for one defect
 
@@ -149,7 +148,7 @@ class RuleBook:
             for group, tallies in groupby(self._tallies.values(), key=lambda t: t.rule.group)
         ]
         return verdict.storyboard_result(
-            STORYBOARD_ID,
+            RULES_STORYBOARD,
             title="Rules over every exchange",
             track="extra",
             origin="builtin",
@@ -162,7 +161,7 @@ class RuleBook:
         rule, checks = tally.rule, [defect.reported() for defect in tally.defects.values()]
         blocking = next((check for check in checks if check.blocks), None)
         step = StepResult(
-            storyboard_id=STORYBOARD_ID,
+            storyboard_id=RULES_STORYBOARD,
             phase_id=rule.group,
             step_id=rule.id,
             title=rule.title,
