@@ -8,6 +8,7 @@ import contextlib
 import os
 import socket
 import ssl
+import sys
 from collections.abc import AsyncIterator, Iterator
 from functools import lru_cache
 from urllib.parse import urlsplit
@@ -80,6 +81,7 @@ class Wire:
                     pool = self.pool(outgoing.url, identified=outgoing.identified)
                 response = await _open(pool, outgoing)
             stack.push_async_callback(response.aclose)
+            _acknowledge_now(response)
             reply = HttpReply(outgoing.url, response.status_code, dict(response.headers.items()))
             try:
                 with _errors_as_faults(outgoing.url):
@@ -177,6 +179,15 @@ async def _open(pool: httpx.AsyncHTTPTransport, outgoing: Outgoing) -> httpx.Res
             return await pool.handle_async_request(_request(outgoing, address))
     last = outgoing.addresses[-1] if outgoing.addresses else None
     return await pool.handle_async_request(_request(outgoing, last))
+
+
+def _acknowledge_now(response: httpx.Response) -> None:
+    """Some servers, Python's MCP SDK among them, hold the body until the headers are acknowledged.
+    On a reused connection the kernel delays that by 40 ms, which is most of a call."""
+    if sys.platform == "linux":
+        with contextlib.suppress(OSError):  # the server may have hung up already
+            connection = response.extensions["network_stream"].get_extra_info("socket")
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
 
 
 def _request(outgoing: Outgoing, address: str | None) -> httpx.Request:
