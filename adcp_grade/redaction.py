@@ -44,6 +44,7 @@ _TRUSTED_FIELDS = frozenset(
     | {"response_path", "source_task", "started_at"}
 )
 _MESSAGE_FIELDS = frozenset({"error", "message", "detail", "note", "stop_detail"})
+_CONTAINERS = (list, dict, msgspec.Struct)
 _MAX_LEARNED = 256
 _WORD_SIZED = 8  # a shorter secret is masked only where it stands alone
 
@@ -119,24 +120,25 @@ class _Cleaning:
     """One pass over a value. Steps and checks share evidence, which is cleaned only once."""
 
     def __init__(self, redactor: Redactor) -> None:
-        self._text = cache(redactor.text)
+        self._text, self._is_secret = cache(redactor.text), cache(is_secret_key)
         self._copies: dict[int, Any] = {}
 
     def of(self, value: Any) -> Any:
         if isinstance(value, str):
             return self._text(value)
-        if not isinstance(value, list | dict | msgspec.Struct):
+        if not isinstance(value, _CONTAINERS):
             return value
-        if id(value) not in self._copies:
-            self._copies[id(value)] = self._copy(value)
-        return self._copies[id(value)]
+        copy = self._copies.get(id(value))
+        if copy is None:
+            copy = self._copies[id(value)] = self._copy(value)
+        return copy
 
     def _copy(self, value: list[Any] | dict[str, Any] | msgspec.Struct) -> Any:
         if isinstance(value, list):
             return [self.of(item) for item in value]
         if isinstance(value, dict):
             return {
-                self._text(key): self._masked(item) if is_secret_key(key) else self.of(item)
+                self._text(key): self._masked(item) if self._is_secret(key) else self.of(item)
                 for key, item in value.items()
             }
         return self._record(value)
@@ -148,9 +150,8 @@ class _Cleaning:
 
     def _record(self, record: msgspec.Struct) -> msgspec.Struct:
         changes: dict[str, Any] = {}
-        for name in record.__struct_fields__:
-            value = getattr(record, name)
-            if value and name not in _TRUSTED_FIELDS:
+        for name in _untrusted_fields(record.__struct_fields__):
+            if value := getattr(record, name):
                 value = self.of(value)
                 too_long = name in _MESSAGE_FIELDS and len(value) > MAX_MESSAGE_CHARS
                 changes[name] = f"{value[:MAX_MESSAGE_CHARS]}…" if too_long else value
@@ -161,6 +162,11 @@ class _Cleaning:
             for name in changes.keys() & {"expected", "actual"}:
                 changes[name] = self._masked(getattr(record, name))
         return msgspec.structs.replace(record, **changes)
+
+
+@cache
+def _untrusted_fields(fields: tuple[str, ...]) -> list[str]:
+    return [name for name in fields if name not in _TRUSTED_FIELDS]
 
 
 def is_secret_key(key: str) -> bool:

@@ -42,14 +42,15 @@ def _on_step(context: AssertionContext, observation: Observation) -> Findings:
     sent.requests.append(show(exchange.request))
     parts = _parts_of(exchange)
     needles = [_escaped(secret).encode() for secret in context.secrets]
-    if not any(_is_suspect(part, needles) for part in parts.values()):
+    is_in_message = exchange.extraction == "structured_content" and exchange.transport == "mcp"
+    if not _is_suspect({**parts, "payload": None} if is_in_message else parts, needles):
         return judged(context, [])
     return judged(context, list(_first_leak(parts, context.secrets, sent)))
 
 
-def _is_suspect(part: Json, needles: list[bytes]) -> bool:
+def _is_suspect(parts: dict[str, Json], needles: list[bytes]) -> bool:
     """Few replies hold anything suspect, and searching their bytes is far cheaper than a walk."""
-    raw = msgspec.json.encode(part)
+    raw = msgspec.json.encode(parts)
     lowered = raw.lower()
     return any(each in raw for each in needles) or any(each in lowered for each in _TELLTALES)
 

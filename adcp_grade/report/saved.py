@@ -11,5 +11,5 @@ def render(result: RunResult) -> str:
     view = overview(result)
     replace = msgspec.structs.replace
     summary = replace(result.run_summary, headline=view.headline, banners=view.banners)
-    compact = msgspec.json.encode(replace(result, run_summary=summary))
-    return inert_json(msgspec.json.format(compact, indent=2).decode()) + "\n"
+    compact = inert_json(msgspec.json.encode(replace(result, run_summary=summary)).decode())
+    return msgspec.json.format(compact, indent=2) + "\n"
