@@ -4,7 +4,7 @@ from adcp_grade.exchange import Exchange
 from adcp_grade.jsonvalue import Json, as_object
 from adcp_grade.results import RequestRecord, ResponseRecord
 
-MAX_EVIDENCE_VALUES = 5000
+MAX_EVIDENCE_VALUES = 2000
 _SPARE_FIELDS = 100
 _CHARS_PER_VALUE = 100
 

@@ -33,6 +33,14 @@ def _with_empty_cache(agent: Running) -> Finished:
     return ours("run", *target(agent), *options, env={"ADCP_GRADE_HOME": scratch("store")})
 
 
+def _on_a_fresh_verifier(grader: Callable[..., Finished], *more: str) -> Finished:
+    """A verifier keeps only so many nonces for a key, so a used one would refuse a later round."""
+    with running("signing-raw") as agent:
+        options = ("--transport", "raw", "--allow-http", "--allow-live-side-effects", "--json")
+        policy = ("--covers-content-digest", "either")
+        return grader("grade", "request-signing", agent.url, *options, *policy, *more)
+
+
 def _pairs() -> Iterator[tuple[str, Timed, Timed]]:
     """A name, our command and the peer's. An agent stays up while its pairs are measured."""
     yield "`--help`", partial(ours, "--help"), partial(peer, "--help")
@@ -58,16 +66,13 @@ def _pairs() -> Iterator[tuple[str, Timed, Timed]]:
             partial(ours, "run", *target(agent), "--suite", "official", "--json"),
             partial(peer, *peer_command(agent)),
         )
-    with running("signing-raw") as agent:
-        # The rate-abuse vector would leave the key unusable for the next round.
-        signing = ("grade", "request-signing", agent.url, "--transport", "raw", "--allow-http")
-        signing += ("--allow-live-side-effects", "--skip-rate-abuse", "--json")
-        signing += ("--covers-content-digest", "either")
-        yield (
-            "`grade request-signing`",
-            partial(ours, *signing, *VERSION),
-            partial(peer, *signing, env={"ADCP_COMPLIANCE_DIR": SUITE / "compliance"}),
-        )
+    yield (
+        "`grade request-signing`",
+        partial(_on_a_fresh_verifier, ours, *VERSION),
+        partial(
+            _on_a_fresh_verifier, partial(peer, env={"ADCP_COMPLIANCE_DIR": SUITE / "compliance"})
+        ),
+    )
 
 
 def against_the_peer(rounds: int) -> None:

@@ -89,5 +89,6 @@ phases:
         doc_ref: /reference/versioning
         expect_error: true
         negative_path: payload_well_formed
-        sample_request: {adcp_version: "3.1", adcp_major_version: 2, account: *account}
+        sample_request:
+          {adcp_version: "3.1", adcp_major_version: 2, account: *account, status_filter: [rejected]}
         validations: [{check: error_code, value: VERSION_UNSUPPORTED}]
