@@ -18,19 +18,19 @@ def isolated_environment(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("npm_config_cache", str(tmp_path_factory.getbasetemp() / "npm"))
 
 
-def _folder_from(variable):
+def _folder_from(variable, holding):
     if not os.environ.get(variable):
-        pytest.skip(f"needs the AdCP project's data: set {variable}, or run `make interop`")
+        pytest.skip(f"set {variable} to a folder of {holding}")
     return Path(os.environ[variable])
 
 
 @pytest.fixture(scope="session")
 def official_suite():
     """Maps a version to a folder that holds its compliance/ and schemas/."""
-    root = _folder_from("ADCP_GRADE_TEST_SUITES")
+    root = _folder_from("ADCP_GRADE_TEST_SUITES", "official suites, as `make interop` does")
     return lambda version: root / version
 
 
 @pytest.fixture(scope="session")
 def spec_vectors():
-    return _folder_from("ADCP_GRADE_TEST_VECTORS")
+    return _folder_from("ADCP_GRADE_TEST_VECTORS", "the AdCP repository's test vectors")

@@ -47,8 +47,9 @@ def unexpected_ending(step: Step, exchange: Exchange) -> ValidationResult | None
         return None
     if step.expect_error and not exchange.refused:
         wanted = [c for v in step.validations if v.check == "error_code" for c in v.candidates]
+        which = f' ("{step.title}")' if step.title else ""  # only the title says what was wrong
         return failed(
-            "The agent accepted a request that it must refuse.",
+            f"The agent accepted a request that it must refuse{which}.",
             check="expect_error",
             description="The agent refuses the request",
             expected=wanted or "an error",

@@ -213,3 +213,8 @@ def test_refs_resolve_knows_the_agent_without_its_transport_suffix(cited, outcom
         }
         board = storyboard(step("products"), step("formats", "list_creative_formats", check))
         assert outcomes(grade(agent, board))["formats"] == outcome
+
+
+def test_a_request_that_should_have_been_refused_is_named_by_its_title():
+    _, only = only_step({"a": 1}, expect_error=True, title="Reject a negative budget")
+    assert only.error.endswith('must refuse ("Reject a negative budget").')
