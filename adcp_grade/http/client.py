@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import sys
 import time
+import traceback
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -183,6 +184,9 @@ def recording(exchange: Exchange) -> Iterator[None]:
         exchange.fault = error.fault
         if error.reply:
             exchange.status, exchange.headers = error.reply.status, error.reply.headers
+        # These hold what was read of the body, in cycles that the collector may be slow to find.
+        traceback.clear_frames(error.__traceback__)
+        error.reply = error.__context__ = None
     finally:
         exchange.duration_ms = round((time.perf_counter() - start) * 1000, 1)
 
