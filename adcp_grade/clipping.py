@@ -1,7 +1,7 @@
 """Copies of values and exchanges that are small enough for a result to keep."""
 
 from adcp_grade.exchange import Exchange
-from adcp_grade.jsonvalue import Json, as_object
+from adcp_grade.jsonvalue import Json, as_object, show
 from adcp_grade.results import RequestRecord, ResponseRecord
 
 MAX_EVIDENCE_VALUES = 2000
@@ -32,6 +32,11 @@ def clipped(value: Json, budget: int = MAX_EVIDENCE_VALUES) -> Json:
         return node
 
     return clip(value)
+
+
+def was_clipped(value: Json) -> bool:
+    """Whether a copy holds one of the marks that `clipped` leaves."""
+    return 'left out]"' in show(value)
 
 
 def records(exchange: Exchange) -> tuple[RequestRecord, ResponseRecord]:

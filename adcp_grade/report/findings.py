@@ -10,7 +10,8 @@ from msgspec import Struct, convert
 from msgspec.structs import replace
 
 from adcp_grade import paths
-from adcp_grade.jsonvalue import MISSING, show, strings_in
+from adcp_grade.clipping import was_clipped
+from adcp_grade.jsonvalue import MISSING, strings_in
 from adcp_grade.model import RULES_STORYBOARD, Origin
 from adcp_grade.report.text import plain
 from adcp_grade.results import (
@@ -71,7 +72,7 @@ def absent_field(finding: Finding) -> str:
     reads_a_path = "field_" in check.check or check.check.startswith("capture_")
     if not (reads_a_path and check.path and check.actual is None and isinstance(reply, dict)):
         return ""
-    if 'left out]"' in show(reply):  # the evidence was clipped, so a gap in it proves nothing
+    if was_clipped(reply):  # a gap in it then proves nothing
         return ""
     with suppress(paths.PathError):  # a plugin's check may name its field in another way
         for boundary in _SEGMENT_END.finditer(check.path):
