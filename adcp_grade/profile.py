@@ -11,6 +11,7 @@ class AgentProfile(Struct, kw_only=True, frozen=True):
     tools: frozenset[str]
     capabilities: JsonObject  # empty when the agent gave none
     endpoints: tuple[str, ...] = ()  # where calls really go: each replica, or what a card names
+    card: JsonObject | None = None  # of an A2A agent
 
     def capability(self, path: str) -> Json:
         return paths.resolve(self.capabilities, path)

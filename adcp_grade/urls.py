@@ -44,6 +44,15 @@ def agent_identity(url: str) -> str:
     return identity
 
 
+def is_unspecified(url: str) -> bool:
+    """Whether the host is `0.0.0.0` or `[::]`, which a server binds and nobody can call."""
+    try:
+        address = ipaddress.ip_address(urlsplit(url).hostname or "")
+    except ValueError:
+        return False
+    return (getattr(address, "ipv4_mapped", None) or address).is_unspecified
+
+
 @lru_cache(maxsize=64)
 def is_loopback(url: str) -> bool:
     host = (urlsplit(url).hostname or "") if origin(url) else ""

@@ -4,6 +4,7 @@ Importing a module here registers its rules.
 """
 
 from adcp_grade.rules import (  # noqa: F401
+    agent_card,
     booking,
     declarations,
     delivery,

@@ -104,6 +104,7 @@ async def discover(
             tools=first.tools,
             capabilities=reply.fields if reply.succeeded else {},
             endpoints=tuple(replica.endpoint for replica in replicas),
+            card=first.card,
         )
         agent = Agent(urls, credential, replicas, profile)
         await agent.stop_if_gone(reply, 0)

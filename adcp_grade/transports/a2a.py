@@ -20,7 +20,7 @@ from adcp_grade.http.client import recording
 from adcp_grade.jsonvalue import JsonObject, as_object, as_text
 from adcp_grade.options import Credential, ProtocolName
 from adcp_grade.transports import curl
-from adcp_grade.transports.a2a_card import PROFILE, Interface, read_card
+from adcp_grade.transports.a2a_card import PROFILE, Interface, read_card, skills_in
 from adcp_grade.transports.a2a_extraction import extract
 from adcp_grade.transports.base import WireRequest
 from adcp_grade.transports.channel import Channel, Rpc, Terms
@@ -42,6 +42,7 @@ class A2aTransport:
         self._context_id: str | None = None
         self.endpoint = interface.url
         self.tools = interface.skills
+        self.card: JsonObject | None = interface.card
 
     async def call(
         self, task: str, arguments: JsonObject, *, repeatable: bool = False, retry: bool = True
@@ -73,6 +74,16 @@ class A2aTransport:
 
     async def close(self) -> None:
         self._context_id = None
+
+    async def extended_skills(self) -> frozenset[str]:
+        """Of the card that only a known caller gets. An agent may refuse it, and then has none."""
+        method = "agent/getAuthenticatedExtendedCard"
+        rpc = self._rpc("GetExtendedAgentCard" if self._interface.is_v1 else method, {})
+        attempt = Exchange(transport="a2a", operation=rpc.method, url=self.endpoint)
+        with recording(attempt):
+            reply = await self._channel.post(self.endpoint, rpc, self._channel.terms())
+            return skills_in(read_result(attempt, reply, rpc.id) or {})
+        return frozenset()
 
     def _invocation(self, task: str, arguments: JsonObject, context_id: str | None) -> Rpc:
         message: JsonObject = {"messageId": str(uuid.uuid4())}
@@ -123,4 +134,9 @@ def _is_pending(task: JsonObject) -> bool:
 
 async def discover(channel: Channel, card_url: str) -> A2aTransport | Exchange:
     found = await read_card(channel, card_url)
-    return A2aTransport(channel, found) if isinstance(found, Interface) else found
+    if not isinstance(found, Interface):
+        return found
+    if found.has_extended_card:
+        more = await A2aTransport(channel, found).extended_skills()
+        found = replace(found, skills=found.skills | more)
+    return A2aTransport(channel, found)

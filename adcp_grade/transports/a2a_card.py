@@ -11,7 +11,14 @@ from adcp_grade.http.client import recording
 from adcp_grade.jsonvalue import JsonObject, as_object, as_text, objects_in
 from adcp_grade.transports.channel import Channel
 from adcp_grade.transports.jsonrpc import record_error
-from adcp_grade.urls import CARD_PATHS, is_loopback, normalised, origin, request_target
+from adcp_grade.urls import (
+    CARD_PATHS,
+    is_loopback,
+    is_unspecified,
+    normalised,
+    origin,
+    request_target,
+)
 
 PROFILE = "https://adcontextprotocol.org/extensions/adcp/v3"
 
@@ -22,6 +29,12 @@ class Interface(Struct, frozen=True):
     has_profile: bool  # the card lists AdCP's extension of A2A 1.0
     tenant: str
     skills: frozenset[str]
+    card: JsonObject  # the public one
+
+    @property
+    def has_extended_card(self) -> bool:
+        in_v1 = as_object(self.card.get("capabilities")).get("extendedAgentCard")
+        return in_v1 is True or self.card.get("supportsAuthenticatedExtendedCard") is True
 
 
 def is_card_url(url: str) -> bool:
@@ -72,19 +85,13 @@ def _interface(card: JsonObject, card_url: str, agent_url: str) -> Interface:
         *({"protocolVersion": "0.3"} | entry for entry in objects_in([legacy])),
         *({"protocolVersion": "0.3"} | e for e in objects_in(card.get("additionalInterfaces"))),
     ]
-    usable = [
-        entry
-        for entry in offered
-        if as_text(entry.get("protocolBinding") or entry.get("transport")).upper() == "JSONRPC"
-        and as_text(entry.get("url"))
-        and _major_version(entry) in ("0", "1")
-    ]
+    known = [e for e in offered if as_text(e.get("url")) and _major_version(e) in ("0", "1")]
+    usable = [entry for entry in known if _binding(entry) == "JSONRPC"]
+    if not usable:  # a rule fails such a card, and the agent behind it can be graded all the same
+        usable = [entry for entry in known if not _binding(entry)]
     if not usable:
         raise HttpFault("malformed", "the card names no JSON-RPC endpoint for A2A 0.3 or 1.0")
     chosen = max(usable, key=_major_version)
-    skills = (
-        as_text(s.get("id")) or as_text(s.get("name")) for s in objects_in(card.get("skills"))
-    )
     extensions = objects_in(as_object(card.get("capabilities")).get("extensions"))
     is_v1 = _major_version(chosen) == "1"
     return Interface(
@@ -92,8 +99,18 @@ def _interface(card: JsonObject, card_url: str, agent_url: str) -> Interface:
         is_v1=is_v1,
         has_profile=is_v1 and any(each.get("uri") == PROFILE for each in extensions),
         tenant=as_text(chosen.get("tenant")),
-        skills=frozenset(filter(None, skills)),
+        skills=skills_in(card),
+        card=card,
     )
+
+
+def skills_in(card: JsonObject) -> frozenset[str]:
+    names = (as_text(s.get("id")) or as_text(s.get("name")) for s in objects_in(card.get("skills")))
+    return frozenset(filter(None, names))
+
+
+def _binding(entry: JsonObject) -> str:
+    return as_text(entry.get("protocolBinding") or entry.get("transport")).upper()
 
 
 def _major_version(entry: JsonObject) -> str:
@@ -108,8 +125,10 @@ def _endpoint(named: str, card_url: str, agent_url: str) -> str:
     if not origin(url):
         raise HttpFault("malformed", f"the card's endpoint is not an HTTP URL: {named}")
     there, here = urlsplit(url), urlsplit(agent_url)
-    # A local server calls itself localhost, 127.0.0.1 or 0.0.0.0 as it pleases.
-    both_local = is_loopback(agent_url) and (is_loopback(url) or there.hostname == "0.0.0.0")
-    if both_local and (there.scheme, there.port) == (here.scheme, here.port):
+    # A local server calls itself localhost or 127.0.0.1 as it pleases.
+    both_local = is_loopback(agent_url) and is_loopback(url)
+    is_alias = both_local and (there.scheme, there.port) == (here.scheme, here.port)
+    # One that names the address it binds knows nothing of the proxy or port mapping before it.
+    if is_alias or is_unspecified(url):
         return origin(agent_url) + request_target(url)
     return url

@@ -29,6 +29,10 @@ class Transport(Protocol):
     def tools(self) -> frozenset[str]:
         """The tools or skills that the agent advertised."""
 
+    @property
+    def card(self) -> JsonObject | None:
+        """The public agent card of an A2A agent."""
+
     async def call(
         self, task: str, arguments: JsonObject, *, repeatable: bool = False, retry: bool = True
     ) -> Exchange:

@@ -43,6 +43,7 @@ class _Server(Struct, frozen=True):
 
 class McpTransport:
     name: ProtocolName = "mcp"
+    card: JsonObject | None = None
 
     def __init__(self, channel: Channel, server: _Server, session: Session | None = None) -> None:
         self._channel = channel

@@ -39,7 +39,7 @@ def test_the_older_card_path_is_tried_and_a_relative_endpoint_resolved():
         assert call(agent.url).data == PRODUCTS
 
 
-@pytest.mark.parametrize("alias", ["localhost", "0.0.0.0"])
+@pytest.mark.parametrize("alias", ["localhost", "0.0.0.0", "[::]", "[::ffff:0.0.0.0]"])
 def test_a_local_agent_may_call_itself_by_another_name(alias):
     with A2aAgent() as agent:
         agent.name_endpoint(f"http://{alias}:{agent.port}/rpc")
