@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import sys
 import time
 import traceback
 from collections.abc import Iterator, Mapping
@@ -23,10 +22,6 @@ if TYPE_CHECKING:
     from adcp_grade.http.wire import Outgoing, Wire
 
 MAX_REDIRECTS = 5
-
-# httpx imports its own command line, and with it click, pygments and much of rich, unless it
-# finds that module missing. That would be a third of the cost of importing it.
-sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
 
 
 class HttpClient:

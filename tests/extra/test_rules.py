@@ -28,7 +28,8 @@ def assert_broken(step):
 
 
 def test_every_rule_has_a_case():
-    assert {*CASES, *DECLARATIONS} == {*RULES}
+    over_a2a = "card_names_an_interface"  # in tests/transport/test_agent_card.py
+    assert {*CASES, *DECLARATIONS, over_a2a} == {*RULES}
 
 
 @pytest.mark.parametrize("name", CASES)
