@@ -31,7 +31,7 @@ _MAX_LINE_BYTES = 65536
 
 @contextlib.contextmanager
 def started(command: str, options: RunOptions, wait: float) -> Iterator[Callable[[], None]]:
-    """Run a shell command for as long as the block lasts, which begins once every URL answers.
+    """Run a shell command while the block lasts, which begins once each started URL answers.
 
     If the agent never comes up, or the block calls what it is given, the end of the agent's
     output goes to stderr.
@@ -40,8 +40,7 @@ def started(command: str, options: RunOptions, wait: float) -> Iterator[Callable
         raise UsageError("--start needs Linux or macOS. Start the agent yourself.")
     if not 0 < wait < float("inf"):
         raise UsageError("--start-timeout must be a number above 0.")
-    # Beside a URL of its own, named agents are others' and may well be up already.
-    urls = options.urls or [agent.url for agent in options.agents.values()]
+    urls = options.started_urls
     if not urls:
         raise UsageError("--start needs the URL at which the agent will answer.")
     network, redactor = replace(options.network, timeout=_PROBE_SECONDS), _redactor(options)

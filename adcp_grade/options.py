@@ -107,12 +107,14 @@ class RunOptions(Struct, kw_only=True, frozen=True):
     test_kit: Path | None = None
     kit_credentials: dict[str, Credential] = {}  # by the id of a kit for a special principal
     context: JsonObject = {}
-    account: JsonObject | None = None
+    account: JsonObject | None = None  # on the default agent
     plugins: tuple[Path, ...] = ()  # Python files that register invariants and checks
     # how
     schema_mode: SchemaMode = "strict"
     contracts: tuple[str, ...] = ()
-    allow_live_side_effects: bool = False
+    allow_writes: bool = False  # the agents are throwaway copies
+    started_urls: tuple[str, ...] = ()  # of agents that the grader itself started
+    allow_live_side_effects: bool = False  # implies `allow_writes`
     skip_controller_seeding: bool = False
     errata: bool = True
     max_time: float | None = None

@@ -12,6 +12,15 @@ class Reason(NamedTuple):
 
 _NA, _CONTRACT = "not_applicable", "unsatisfied_contract"
 _PREREQUISITE, _REQUIREMENT = "prerequisite_failed", "requirement_unmet"
+_THROWAWAY = "grade a throwaway copy with --start or --allow-writes"
+
+# The reasons for which the write gate holds a call back, each as a headline gives it.
+UNSENT_WRITES = {
+    "no_sandbox": "the agent declares no sandbox",
+    "no_sandbox_account": "the agent lists no sandbox account",
+    "outside_sandbox": "no sandbox account covers the call",
+    "live_write_seen": "the agent called an earlier write live",
+}
 
 REASONS: dict[str, Reason] = {
     "not_applicable": Reason(_NA, "nothing: it does not apply to this agent"),
@@ -43,7 +52,10 @@ REASONS: dict[str, Reason] = {
     "kit_credential_required": Reason(_CONTRACT, "give that principal's key with --kit-auth"),
     "missing_test_kit_contract": Reason(_CONTRACT, "set the contract up and pass --contract ID"),
     "live_side_effect_opt_in_required": Reason(_CONTRACT, "pass --allow-live-side-effects"),
-    "no_sandbox": Reason(_CONTRACT, "declare account.sandbox, or pass --allow-live-side-effects"),
+    "no_sandbox": Reason(_CONTRACT, f"declare account.sandbox, or {_THROWAWAY}"),
+    "no_sandbox_account": Reason(_CONTRACT, f"name a sandbox with --account ID, or {_THROWAWAY}"),
+    "outside_sandbox": Reason(_CONTRACT, _THROWAWAY),
+    "live_write_seen": Reason(_CONTRACT, f"keep sandbox writes in the sandbox, or {_THROWAWAY}"),
     "rate_abuse_opt_out": Reason(_CONTRACT, "leave out --skip-rate-abuse"),
     "operator_skip": Reason(_CONTRACT, "leave out --skip"),
     "fixture_unavailable": Reason("fixture_unavailable", "add a fitting asset with --test-kit"),

@@ -64,6 +64,7 @@ def demo(
         ca_file = agent.ca_file if official else None
         options = RunOptions(
             urls=(agent.url,),
+            started_urls=(agent.url,),
             credential=Credential(secret=agent.token),
             network=Network(allow_http=True, ca_file=ca_file),
             suite=SuiteOptions(choice="all" if official else "builtin", directory=compliance_dir),

@@ -30,6 +30,9 @@ from adcp_grade.options import (
 Many = list[str] | None
 Text = str | None
 File = Path | None
+AllowWrites = Annotated[
+    bool, Option("--allow-writes", help="The agent is a throwaway copy: write with no sandbox.")
+]
 
 
 @dataclass
@@ -146,11 +149,12 @@ class GradingFlags:
     contract: Annotated[
         Many, Option(metavar="ID", help="A test-kit contract that is in scope.")
     ] = None
+    allow_writes: AllowWrites = False
     allow_live_side_effects: Annotated[
         bool,
         Option(
             "--allow-live-side-effects",
-            help="Allow replay, rate-abuse and rate-limit probes, and writes with no sandbox.",
+            help="As --allow-writes, and allow replay, rate-abuse and rate-limit probes.",
         ),
     ] = False
     skip_controller_seeding: Annotated[
@@ -180,6 +184,7 @@ class GradingFlags:
             plugins=tuple(self.invariants or ()),
             schema_mode=self.schema_mode,
             contracts=values.names(self.contract, "--contract"),
+            allow_writes=self.allow_writes,
             allow_live_side_effects=self.allow_live_side_effects,
             skip_controller_seeding=self.skip_controller_seeding,
             errata=not self.no_errata,

@@ -7,7 +7,15 @@ import typer
 from typer import Argument, Option
 
 from adcp_grade.cli import values
-from adcp_grade.cli.flags import ConnectionFlags, GradingFlags, Many, SigningFlags, SuiteFlags, Text
+from adcp_grade.cli.flags import (
+    AllowWrites,
+    ConnectionFlags,
+    GradingFlags,
+    Many,
+    SigningFlags,
+    SuiteFlags,
+    Text,
+)
 from adcp_grade.cli.groups import with_groups
 from adcp_grade.cli.output import OutputFlags, grade_and_exit
 from adcp_grade.errors import UsageError
@@ -27,11 +35,12 @@ def request_signing(
     ] = None,
     only: Annotated[Many, Option(metavar="A,B", help="Only these vectors, such as 016.")] = None,
     skip: Annotated[Many, Option(metavar="A,B", help="Not these vectors.")] = None,
+    allow_writes: AllowWrites = False,
     allow_live_side_effects: Annotated[
         bool,
         Option(
             "--allow-live-side-effects",
-            help="Allow the replay and rate-abuse vectors, and writes with no sandbox.",
+            help="As --allow-writes, and allow the replay and rate-abuse vectors.",
         ),
     ] = False,
     signing: SigningFlags,
@@ -67,7 +76,10 @@ def request_signing(
         ),
     )
     grading = GradingFlags(
-        test_kit=test_kit, account=account, allow_live_side_effects=allow_live_side_effects
+        test_kit=test_kit,
+        account=account,
+        allow_writes=allow_writes,
+        allow_live_side_effects=allow_live_side_effects,
     )
     for flags in (connection, suites, grading, signing):
         options = flags.apply(options)

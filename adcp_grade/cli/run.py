@@ -76,6 +76,12 @@ class StartFlags:
         float, Option(metavar="SECONDS", help="How long it may take to answer.")
     ] = 60.0
 
+    def apply(self, options: RunOptions) -> RunOptions:
+        if not self.start:
+            return options
+        # Beside a URL of its own, named agents are others' and may well be up already.
+        return replace(options, started_urls=options.urls or tuple(options.all_urls))
+
     def agent_running(self, options: RunOptions) -> AbstractContextManager[Callable[[], None]]:
         if not self.start:
             return nullcontext(lambda: None)
@@ -132,7 +138,7 @@ def run_command(then: Callable[[Job], None]) -> Callable[..., None]:
           adcp-grade run http://localhost:3001/mcp --allow-http --start "npm start"
         """
         options = RunOptions(urls=values.urls(urls))
-        for flags in (connection, suites, scope, grading, agents, webhooks, signing):
+        for flags in (connection, suites, scope, grading, agents, webhooks, signing, starting):
             options = flags.apply(options)
         then(Job(options, output, starting, dry_run, last_failed))
 

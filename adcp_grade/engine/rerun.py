@@ -78,6 +78,7 @@ def _behaviour(options: RunOptions) -> dict[str, object]:
         "--account": options.account,
         "--invariants": options.plugins,
         "--contract": options.contracts,
+        "--allow-writes": options.allow_writes or set(options.all_urls) == {*options.started_urls},
         "--allow-live-side-effects": options.allow_live_side_effects,
         "--skip-rate-abuse": options.signing.skip_rate_abuse,
         "--rate-abuse-cap": options.signing.rate_abuse_cap,

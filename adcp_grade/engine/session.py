@@ -18,7 +18,7 @@ from adcp_grade.plan.planned import RunFacts
 from adcp_grade.plan.selection import check_names, unused_settings
 from adcp_grade.redaction import Redactor
 from adcp_grade.schemas import Schemas
-from adcp_grade.steps.agents import Agent, close_all, discover, targets
+from adcp_grade.steps.agents import Agent, close_all, discover, guard_writes, targets
 from adcp_grade.steps.receiving import Receiving
 from adcp_grade.steps.signing import discover_verifier
 from adcp_grade.steps.state import RunEnv
@@ -59,6 +59,8 @@ async def open_session(
         for key, (urls, own) in everyone.items():
             agents[key] = await reach(urls, own, options, http, redactor)
             stack.push_async_callback(_say_goodbye, agents[key])
+            is_default = len(agents) == 1
+            await guard_writes(agents[key], options, options.account if is_default else None)
         profiles = {key: agent.profile for key, agent in agents.items()}
         declared = next(iter(profiles.values())).versions
         is_raw = not next(iter(agents.values())).replicas  # and so may have no way to declare

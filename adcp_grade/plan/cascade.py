@@ -2,11 +2,17 @@
 
 from adcp_grade.model import Phase, Step, Storyboard
 from adcp_grade.results import SkipRecord, StepResult
-from adcp_grade.skips import Skip
+from adcp_grade.skips import UNSENT_WRITES, Skip
 
 _MISSING = ("missing_tool", "missing_test_controller")
 # A change of state was held back, so what follows cannot be fair even if the step is stateless.
-_WITHHELD = ("no_sandbox", "force_scenario_unsupported", "signature_required", "receiver_unusable")
+_WITHHELD = (
+    *UNSENT_WRITES,
+    "live_side_effect_opt_in_required",
+    "force_scenario_unsupported",
+    "signature_required",
+    "receiver_unusable",
+)
 _UNMET = ("prerequisite_failed", "kit_credential_required")
 
 

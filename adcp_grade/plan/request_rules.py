@@ -19,7 +19,7 @@ from adcp_grade.jsonvalue import (
     strings_in,
 )
 from adcp_grade.model import Step
-from adcp_grade.plan.sandbox import Accounts
+from adcp_grade.plan.accounts import Accounts
 from adcp_grade.profile import AgentProfile
 from adcp_grade.registry import Registry
 from adcp_grade.suite.versions import release_of

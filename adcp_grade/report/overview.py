@@ -10,7 +10,7 @@ from adcp_grade.report.explaining import Row
 from adcp_grade.report.findings import ORIGINS, Finding, Kind, all_findings
 from adcp_grade.report.text import count, plain
 from adcp_grade.results import RunResult, RunSummary
-from adcp_grade.skips import REASONS
+from adcp_grade.skips import REASONS, UNSENT_WRITES
 from adcp_grade.verdict import exit_code
 
 Tone = Literal["passed", "failed", "undecided"]
@@ -139,10 +139,9 @@ def _explanation(result: RunResult, failures: list[Cause], skips: list[SkipLine]
         sentences.append(f"{count(lost, 'baseline entry', 'baseline entries')} no longer graded.")
     if result.status == "nothing_graded":
         sentences.append("No step was graded, so there is no verdict.")
-    if unsent := sum(skip.steps for skip in skips if skip.reason == "no_sandbox"):
-        sentences.append(
-            f"{count(unsent, 'write')} not graded, because the agent declares no sandbox."
-        )
+    for reason, why in UNSENT_WRITES.items():
+        if unsent := sum(skip.steps for skip in skips if skip.reason == reason):
+            sentences.append(f"{count(unsent, 'write')} not graded, because {why}.")
     return " ".join(sentences)
 
 

@@ -9,9 +9,11 @@ from adcp_grade.errors import NoVerdictError, UsageError, did_you_mean
 from adcp_grade.exchange import AUTH_CODES, Exchange
 from adcp_grade.http import HttpClient
 from adcp_grade.jsonvalue import JsonObject
-from adcp_grade.model import CAPABILITIES
+from adcp_grade.model import CAPABILITIES, CONTROLLER
 from adcp_grade.options import Credential, RunOptions, variable_for
+from adcp_grade.plan.accounts import FALLBACK_DOMAIN
 from adcp_grade.plan.request_rules import Offer
+from adcp_grade.plan.sandbox import WriteGate, is_local, is_throwaway
 from adcp_grade.profile import AgentProfile
 from adcp_grade.redaction import Redactor
 from adcp_grade.transports import connect
@@ -27,6 +29,7 @@ class Agent:
     credential: Credential
     replicas: list[Transport]  # none for a raw request verifier
     profile: AgentProfile
+    gate: WriteGate = field(init=False)  # set by `guard_writes`
     # Asked for on first need, by `steps/sending.py`.
     scenarios: set[str] | None = None
     offers: list[Offer] | None = None
@@ -113,6 +116,18 @@ async def discover(
         await close_all(replicas)
         raise
     return agent
+
+
+async def guard_writes(agent: Agent, options: RunOptions, account: JsonObject | None) -> None:
+    """Give the agent its gate. `account` is the operator's sandbox on this agent."""
+    profile = agent.profile
+    if CONTROLLER in profile.tools and is_local(profile) and not is_throwaway(profile, options):
+        key = {"brand": {"domain": FALLBACK_DOMAIN}, "operator": FALLBACK_DOMAIN}
+        request = {"scenario": "list_scenarios", "account": {**(account or key), "sandbox": True}}
+        replies = [await each.call(CONTROLLER, request, repeatable=True) for each in agent.replicas]
+        serves_us = all(each.succeeded and each.fields.get("success") is True for each in replies)
+        agent.profile = replace(profile, controller_serves_us=serves_us)
+    agent.gate = WriteGate(agent.profile, options, account)
 
 
 async def close_all(transports: list[Transport]) -> None:

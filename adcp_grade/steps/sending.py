@@ -8,6 +8,7 @@ from adcp_grade.checks.dispatches import RATE_LIMITED
 from adcp_grade.exchange import Exchange
 from adcp_grade.jsonvalue import JsonObject, as_object, as_text, objects_in, strings_in
 from adcp_grade.model import CONTROLLER, Step
+from adcp_grade.plan.accounts import Accounts
 from adcp_grade.plan.request_rules import (
     Offer,
     RequestFacts,
@@ -15,7 +16,6 @@ from adcp_grade.plan.request_rules import (
     cheapest_offer,
     needs_offer,
 )
-from adcp_grade.plan.sandbox import Accounts
 from adcp_grade.steps.directives import fit_to_agent
 from adcp_grade.steps.state import Turn
 from adcp_grade.transports.channel import MAX_FRUITLESS_CALLS, MAX_RETRIES
@@ -41,11 +41,10 @@ async def build_request(turn: Turn, task: str, sample: JsonObject | None) -> Jso
 async def send(turn: Turn, task: str, request: JsonObject, *, retry: bool = True) -> Exchange:
     """Raises SkipStep for a write that may not be sent, and NoVerdictError if the agent is gone."""
     accounts = await accounts_of(turn)
-    if skip := accounts.gate(task, request, turn.env.options):
+    if skip := turn.agent.gate.check(task, request, as_operator=turn.credential is None):
         raise skip.error()
     exchange = await (_call_patiently if retry else _call)(turn, task, request)
-    if exchange.succeeded:
-        accounts.learn(request, task, exchange.fields)
+    accounts.note_sandboxes(turn.agent.gate.learn(exchange))
     return exchange
 
 
@@ -70,7 +69,7 @@ async def controller_scenarios(turn: Turn) -> set[str]:
 async def accounts_of(turn: Turn) -> Accounts:
     run = turn.run
     if turn.agent_key not in run.accounts:
-        given = turn.env.options.account or await _listed_sandbox(turn)
+        given = turn.agent.gate.account or await _listed_sandbox(turn)
         run.accounts[turn.agent_key] = Accounts(
             run.storyboard, run.planned.kit.values, turn.agent.profile, given
         )
@@ -83,6 +82,7 @@ async def _listed_sandbox(turn: Turn) -> JsonObject | None:
     can_list = profile.assigns_account_ids and "list_accounts" in profile.tools
     if agent.sandbox_accounts is None and can_list:
         reply = await agent.replicas[0].call("list_accounts", {"sandbox": True}, repeatable=True)
+        agent.gate.learn(reply)
         agent.sandbox_accounts = [
             {"account_id": account["account_id"]}
             for account in objects_in(reply.fields.get("accounts"))

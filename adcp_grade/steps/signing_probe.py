@@ -134,7 +134,7 @@ class Probe:
         """An agent may act on any vector, even one that it should refuse, so each is a write."""
         turn, accounts = self.turn, await accounts_of(self.turn)
         arguments = accounts.apply(self._operation, arguments, turn.step)
-        skip = accounts.gate(self._operation, arguments, turn.env.options)
+        skip = turn.agent.gate.check(self._operation, arguments, as_operator=False)
         if skip and not is_sandbox_endpoint(turn.run.planned.kit.operator_values):
             raise skip.error()
         return arguments

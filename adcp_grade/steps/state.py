@@ -13,11 +13,11 @@ from adcp_grade.http import HttpClient
 from adcp_grade.jsonvalue import MISSING, Json, JsonObject, as_text, objects_in
 from adcp_grade.model import Phase, Step
 from adcp_grade.options import Credential, RunOptions
+from adcp_grade.plan.accounts import Accounts
 from adcp_grade.plan.branches import Branches
 from adcp_grade.plan.captures import Capture
 from adcp_grade.plan.planned import Planned, RunFacts
 from adcp_grade.plan.request_rules import Offer
-from adcp_grade.plan.sandbox import Accounts
 from adcp_grade.redaction import Redactor
 from adcp_grade.results import Provenance, StepResult
 from adcp_grade.skips import Skip

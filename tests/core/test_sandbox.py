@@ -8,7 +8,8 @@ from adcp_grade.model import CONTROLLER
 from adcp_grade.plan import cascade, gates, selection
 from adcp_grade.schemas import Schemas
 from adcp_grade.steps.state import StoryboardRun
-from tests.support import ScriptedAgent, grade, outcomes, step, storyboard
+from tests import support
+from tests.support import ScriptedAgent, outcomes, step, storyboard
 
 ACCOUNT = {"brand": {"domain": "brand.example"}, "operator": "agency.example"}
 SANDBOX = {**ACCOUNT, "sandbox": True}
@@ -19,6 +20,11 @@ TOOLS = {
     "sync_accounts": {"accounts": [{"account_id": "made"}]},
     "sync_plans": {"plans": []},
 }
+
+
+def grade(*given, **options):
+    """A default run, which is not told that the agent is a throwaway copy."""
+    return support.grade(*given, **{"allow_writes": False, **options})
 
 
 @pytest.fixture
@@ -38,13 +44,13 @@ def accounts_sent(agent, task="create_media_buy"):
 
 def test_every_step_of_a_storyboard_uses_its_one_sandbox_account():
     steps = [buy(), buy("none", None), buy("by_id", {"account_id": "acc_1"})]
-    with ScriptedAgent(TOOLS) as agent:
+    with ScriptedAgent(TOOLS, capabilities=HAS_SANDBOX) as agent:
         grade(agent, storyboard(*steps, step("read", "get_media_buys")))
     assert accounts_sent(agent) + accounts_sent(agent, "get_media_buys") == [SANDBOX] * 4
 
 
 def test_the_operator_can_name_the_account():
-    with ScriptedAgent(TOOLS) as agent:
+    with ScriptedAgent(TOOLS, capabilities=HAS_SANDBOX) as agent:
         grade(agent, storyboard(buy(), buy("none", None)), account={"account_id": "mine"})
     assert accounts_sent(agent) == [{"account_id": "mine"}] * 2
 
@@ -82,17 +88,20 @@ def test_a_remote_write_that_names_no_sandbox_is_held_back(remote):
     ]
     with ScriptedAgent(TOOLS, capabilities=HAS_SANDBOX) as agent:
         result = grade(agent, storyboard(*steps))
-    assert list(outcomes(result).values()) == ["passed", "no_sandbox", "no_sandbox"]
+    assert list(outcomes(result).values()) == ["passed", "outside_sandbox", "outside_sandbox"]
 
 
-def test_a_write_on_an_account_marked_live_needs_the_opt_in_even_on_loopback():
+def test_a_write_on_an_account_marked_live_needs_the_opt_in_even_on_a_throwaway_copy():
     with ScriptedAgent(TOOLS) as agent:
-        result = grade(agent, storyboard(buy(account={**ACCOUNT, "sandbox": False})))
-    assert outcomes(result) == {"buy": "no_sandbox"}
+        result = grade(
+            agent, storyboard(buy(account={**ACCOUNT, "sandbox": False})), allow_writes=True
+        )
+    assert outcomes(result) == {"buy": "live_side_effect_opt_in_required"}
 
 
-def test_writes_are_free_only_if_every_replica_is_on_loopback(monkeypatch):
-    with ScriptedAgent(TOOLS) as near, ScriptedAgent(TOOLS) as far:
+def test_a_controller_counts_only_if_every_replica_is_on_loopback(monkeypatch):
+    tools = {**TOOLS, CONTROLLER: {"success": True, "scenarios": []}}
+    with ScriptedAgent(tools) as near, ScriptedAgent(tools) as far:
         monkeypatch.setattr(urls, "is_loopback", lambda url: url == near.url)
         result = grade([near, far], storyboard(buy("first"), buy("second")))
     assert set(outcomes(result).values()) == {"no_sandbox"}
@@ -115,7 +124,7 @@ def test_a_natural_key_is_no_sandbox_on_an_agent_that_assigns_ids(remote, listed
     with ScriptedAgent(tools, capabilities=declared) as agent:
         result = grade(agent, storyboard(buy(), other), account=account)
     assert accounts_sent(agent) == sent
-    assert outcomes(result)["other"] == "no_sandbox"
+    assert outcomes(result)["other"] == ("outside_sandbox" if sent else "no_sandbox_account")
 
 
 @pytest.mark.parametrize(
@@ -134,7 +143,9 @@ def test_a_sandbox_flag_does_not_cover_a_write_that_reaches_other_accounts(remot
     assert not agent.requests_to(write["task"])
 
 
-@pytest.mark.parametrize(("flag", "outcome"), [({"sandbox": True}, "passed"), ({}, "no_sandbox")])
+@pytest.mark.parametrize(
+    ("flag", "outcome"), [({"sandbox": True}, "passed"), ({}, "outside_sandbox")]
+)
 def test_the_controller_is_not_aimed_at_a_live_account_that_the_agent_listed(remote, flag, outcome):
     params = {"account_id": "$context.account_id", "status": "suspended"}
     sample = {"scenario": "force_account_status", "params": params}

@@ -23,6 +23,7 @@ def options(url, token=None, **selection):
         credential=Credential(secret=token),
         network=Network(allow_http=True),
         suite=SuiteOptions(choice="builtin"),
+        allow_writes=True,
         **selection,
     )
 

@@ -74,7 +74,8 @@ def add_suite(version: str) -> None:
 
 
 def ours(*arguments: str | Path, env: Environment | None = None) -> Finished:
-    return measure([OURS, *arguments], env)
+    """Every agent here is a throwaway copy."""
+    return measure([OURS, *arguments], {"ADCP_GRADE_ALLOW_WRITES": "true", **(env or {})})
 
 
 def node(*arguments: str | Path, env: Environment | None = None) -> Finished:

@@ -216,7 +216,7 @@ def test_replay_and_flood_need_the_operators_word(tmp_path, whose):
 
 def test_a_remote_agent_with_no_sandbox_is_sent_no_write(tmp_path):
     (tmp_path / "kit.yaml").write_text("endpoint_scope: sandbox")
-    careful = {"allow_live_side_effects": False}
+    careful = {"allow_live_side_effects": False, "allow_writes": False}
     with VerifyingAgent() as agent:
         # The resolver reads this short form as 127.0.0.1; the grader takes it for a name.
         remote = SimpleNamespace(url=agent.url.replace("127.0.0.1", "127.1"))
@@ -295,6 +295,7 @@ def test_the_command(tmp_path):
     suite = write_suite(tmp_path, BOARD, files=FILES)
     with VerifyingAgent("raw", overlooks=["tag_invalid"]) as agent:
         command = ["grade", "request-signing", agent.url, "--allow-http", "--json"]
+        command.append("--allow-writes")
         done = cli(*command, "--compliance-dir", suite, "--skip", "103,104", "--skip-rate-abuse")
     assert done.returncode == 1, done.stderr
     phases = json.loads(done.stdout)["storyboards"][0]["phases"]

@@ -41,6 +41,7 @@ def grade(agent, *boards, schemas=None, files=None, version="3.1.0", timeout=10,
         root = write_suite(Path(folder), *boards, schemas=schemas, files=files, version=version)
         defaults = {
             "urls": urls,
+            "allow_writes": True,
             "network": Network(allow_http=True, timeout=timeout),
             "suite": SuiteOptions(choice="official", directory=root),
         }
