@@ -9,13 +9,31 @@ from adcp_grade.jsonvalue import MISSING, Json
 from adcp_grade.plan import captures
 from adcp_grade.plan.captures import Capture
 from adcp_grade.results import ValidationResult
-from adcp_grade.steps import GATHERERS, StepOutcome
+from adcp_grade.steps import GATHERERS, STEPS, StepOutcome
 from adcp_grade.steps.state import Turn
 from adcp_grade.templates import Placeholder
 
 
 async def judge(turn: Turn, outcome: StepOutcome) -> tuple[list[ValidationResult], list[Capture]]:
     """Every check of the step, and what it captures if it turns out to have passed."""
+    checks, captured = await _checks_and_captures(turn, outcome)
+    if turn.task in STEPS and not all(check.passed for check in checks):
+        await _rule_out_outage(turn, outcome)
+    return checks, captured
+
+
+async def _rule_out_outage(turn: Turn, outcome: StepOutcome) -> None:
+    """A probe is no task call, so the agent's watch may not have seen its reply."""
+    exchange, watch = outcome.exchange, turn.agent.watch
+    if exchange is None:
+        return
+    await watch.stop_if_down(exchange, turn.replica)
+    await watch.stop_if_lapsed(exchange, turn.replica)
+
+
+async def _checks_and_captures(
+    turn: Turn, outcome: StepOutcome
+) -> tuple[list[ValidationResult], list[Capture]]:
     if not outcome.checks_apply:
         return outcome.findings, []
     run, step, exchange = turn.run, turn.step, outcome.exchange

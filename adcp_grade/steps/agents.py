@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from adcp_grade.errors import NoVerdictError, UsageError, did_you_mean
-from adcp_grade.exchange import AUTH_CODES, Exchange
+from adcp_grade.errors import UsageError, did_you_mean
 from adcp_grade.http import HttpClient
 from adcp_grade.jsonvalue import JsonObject
 from adcp_grade.model import CAPABILITIES, CONTROLLER
@@ -16,10 +15,10 @@ from adcp_grade.plan.request_rules import Offer
 from adcp_grade.plan.sandbox import WriteGate, is_local, is_throwaway
 from adcp_grade.profile import AgentProfile
 from adcp_grade.redaction import Redactor
+from adcp_grade.steps.outages import OutageWatch
 from adcp_grade.transports import connect
 from adcp_grade.transports.base import Transport
 
-MAX_TIMEOUTS_IN_A_ROW = 3
 _UNNAMED = "default"
 
 
@@ -35,36 +34,10 @@ class Agent:
     offers: list[Offer] | None = None
     sandbox_accounts: list[JsonObject] | None = None
     throttled_calls: int = 0  # in a row, that waiting did not get through
-    _timeouts: int = field(default=0, init=False)
-    _credential_accepted: bool = field(default=False, init=False)
+    watch: OutageWatch = field(init=False)
 
-    async def stop_if_gone(self, exchange: Exchange, replica: int) -> None:
-        """End the run, once, in place of failing every remaining step of a dead agent."""
-        fault = exchange.fault
-        self._timeouts = self._timeouts + 1 if fault and fault.kind == "timeout" else 0
-        if fault is None:
-            return
-        if fault.kind in ("unreachable", "certificate") and self.replicas:
-            again = await self.replicas[replica].call(CAPABILITIES, {}, repeatable=True)
-            gone = again.fault is not None and again.fault.kind != "malformed"
-        else:
-            gone = self._timeouts >= MAX_TIMEOUTS_IN_A_ROW
-        if gone:
-            where = f"{self.urls[replica]} stopped answering at {exchange.operation}"
-            raise NoVerdictError("unreachable", f"{where}: {fault.message}")
-
-    def stop_if_refused(self, exchange: Exchange) -> None:
-        """An agent may let anyone discover it, and refuse the credential only later."""
-        challenge = exchange.headers.get("www-authenticate", "")
-        refused = exchange.status == 401 and "signature" not in challenge.lower()
-        if exchange.succeeded and exchange.operation != CAPABILITIES:
-            self._credential_accepted = True
-        elif (refused or exchange.error_code in AUTH_CODES) and not self._credential_accepted:
-            raise NoVerdictError(
-                "auth_required",
-                f"{self.urls[0]} refused the credential at {exchange.operation}. "
-                "Pass a valid one with --auth or ADCP_AUTH_TOKEN.",
-            )
+    def __post_init__(self) -> None:
+        self.watch = OutageWatch(self.urls, self.replicas)
 
 
 def targets(
@@ -110,8 +83,8 @@ async def discover(
             card=first.card,
         )
         agent = Agent(urls, credential, replicas, profile)
-        await agent.stop_if_gone(reply, 0)
-        agent.stop_if_refused(reply)
+        await agent.watch.stop_if_gone(reply, 0)
+        await agent.watch.stop_if_refused(reply, 0)
     except Exception:
         await close_all(replicas)
         raise

@@ -144,7 +144,8 @@ async def _call(turn: Turn, task: str, request: JsonObject, *, retry: bool = Fal
     exchange = await turn.transport.call(task, request, repeatable=repeatable, retry=retry)
     turn.env.redactor.learn((request, exchange.data))
     turn.env.on_exchange(turn.test_id, exchange)
-    await turn.agent.stop_if_gone(exchange, turn.replica)
-    if turn.credential is None and not turn.step.expect_error:
-        turn.agent.stop_if_refused(exchange)
+    await turn.agent.watch.stop_if_gone(exchange, turn.replica)
+    if turn.credential is None:
+        expects_error = turn.step.expect_error
+        await turn.agent.watch.stop_if_refused(exchange, turn.replica, expects_error=expects_error)
     return exchange

@@ -105,7 +105,7 @@ class Probe:
             supplied_by=turn.agent_url,
         )
         turn.env.on_exchange(turn.test_id, exchange)
-        await turn.agent.stop_if_gone(exchange, turn.replica)
+        await turn.agent.watch.stop_if_gone(exchange, turn.replica)
         if exchange.status in (404, 405):
             detail = f"HTTP {exchange.status} from {message.url} is no verdict on signatures."
             raise SkipStep("probe_skipped", detail)

@@ -14,7 +14,7 @@ TOKEN = "operator-token-0123456789"
 def second_step(reply, *checks, **fields):
     """The first step passes, so the credential is known to have been good."""
     board = storyboard(step("first"), step("second", "get_products", *checks, **fields))
-    with ScriptedAgent({"get_products": [LISTING, reply]}) as agent:
+    with ScriptedAgent({"get_products": [LISTING, reply, LISTING]}) as agent:
         return outcomes(grade(agent, board))["second"]
 
 
