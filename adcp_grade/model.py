@@ -319,3 +319,4 @@ class LoadedStoryboard(Struct, kw_only=True):
     origin: Origin
     file: str  # relative to `compliance/` or `storyboards/`; as given for a user's file
     kit: JsonObject = {}
+    unreadable: str = ""  # why the file cannot be read; the storyboard is then only a stand-in

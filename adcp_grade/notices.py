@@ -2,18 +2,40 @@
 
 from collections.abc import Iterator
 
+from adcp_grade.jsonvalue import as_list
 from adcp_grade.model import CAPABILITIES
 from adcp_grade.profile import AgentProfile
 from adcp_grade.results import Notice
 from adcp_grade.schemas import Schemas
+from adcp_grade.suite.versions import FIRST_MAJOR, is_version, major_of
 
 _SPENDING_TASKS = ("create_media_buy", "buy_products", "acquire_rights", "activate_signal")
+_TASKS_OF_ADCP_2 = ("list_authorized_properties", "get_products", "get_signals", "build_creative")
 
 
 def notices_for(profile: AgentProfile, schemas: Schemas | None) -> list[Notice]:
+    if evidence := _sign_of_old_protocol(profile):
+        message = (
+            f"The agent seems to be from before AdCP 3: {evidence}. The storyboards and rules"
+            " are for AdCP 3, so most failures follow from that."
+        )
+        return [Notice(severity="deprecation", code="agent_predates_adcp_3", message=message)]
     if not profile.capabilities:
         return []
     return [*_schema_notices(profile, schemas), *_migration_notices(profile)]
+
+
+def _sign_of_old_protocol(profile: AgentProfile) -> str | None:
+    stated = as_list(profile.capability("adcp.major_versions"))
+    majors = [each for each in stated if type(each) is int]
+    majors += [major_of(each) for each in profile.versions if is_version(each)]
+    if majors and max(majors) < FIRST_MAJOR:
+        return f"the newest major version that it declares is {max(majors)}"
+    if not profile.capabilities and CAPABILITIES not in profile.tools:
+        for tool in _TASKS_OF_ADCP_2:
+            if tool in profile.tools:
+                return f"it has {tool} but no {CAPABILITIES}"
+    return None
 
 
 def _schema_notices(profile: AgentProfile, schemas: Schemas | None) -> Iterator[Notice]:

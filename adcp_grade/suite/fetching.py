@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from adcp_grade.errors import UsageError
 from adcp_grade.options import Network
 from adcp_grade.suite.npm import PACKAGE, VERSIONS_IN_PACKAGE, NpmError, fetch_from_npm
-from adcp_grade.suite.site import SiteUnreachableError, fetch_from_site, versions_on_site
-from adcp_grade.suite.store import StoredSuite
+from adcp_grade.suite.site import SiteUnreachableError, ask_site, fetch_from_site
+from adcp_grade.suite.store import StoredSuite, mark_withheld
 from adcp_grade.suite.versions import best_first, best_match, release_of
 
 
@@ -17,9 +17,13 @@ class UnavailableError(UsageError):
 async def fetch(wanted: list[str], network: Network, note: Callable[[str], None]) -> StoredSuite:
     """Install the first of these releases or versions that can be had; of none, the newest."""
     try:
-        version = _pick(await versions_on_site(network), wanted, "The site has")
+        listing = await ask_site(network)
+        named = [each for each in listing.withheld if each in wanted]
+        version = _pick([*listing.offered, *named], wanted, "The site has")
         note(f"Fetching suite {version}.")
-        return await fetch_from_site(version, network)
+        suite = await fetch_from_site(version, network)
+        mark_withheld(listing)
+        return suite
     except SiteUnreachableError as error:
         trouble = f"The site cannot be reached ({str(error).rstrip('.')})"
     version = _pick(VERSIONS_IN_PACKAGE, wanted, f"{trouble}, and {PACKAGE} has")
@@ -36,4 +40,6 @@ def _pick(offered: Iterable[str], wanted: list[str], source_has: str) -> str:
         return version
     newest_of_each = {release_of(version): version for version in reversed(versions)}
     others = ", ".join(best_first(newest_of_each.values())[:8])
+    if not others:
+        raise UnavailableError(f"{source_has} no published suite.")
     raise UnavailableError(f"{source_has} no suite for {' or '.join(wanted)}, only {others}.")

@@ -1,9 +1,11 @@
 """Storyboards with their kits: a whole suite, the built-in ones, or a user's file."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from adcp_grade.errors import did_you_mean
 from adcp_grade.jsonvalue import JsonObject
@@ -11,7 +13,7 @@ from adcp_grade.model import LoadedStoryboard, Origin, Storyboard
 from adcp_grade.results import SuiteRecord
 from adcp_grade.suite.cache import cached
 from adcp_grade.suite.contents import digest_of, files_under
-from adcp_grade.suite.document import Document, FileError, read_document
+from adcp_grade.suite.document import Document, FileError, path_as_text, read_document
 from adcp_grade.suite.files import (
     KIT_TRAIL,
     YAML_SUFFIXES,
@@ -20,6 +22,7 @@ from adcp_grade.suite.files import (
     load_kit,
     storyboard_of,
 )
+from adcp_grade.suite.unreadable import stand_in
 
 OFFICIAL_FOLDERS = ("universal", "protocols", "specialisms")
 _BUILTIN_PARTS = ("storyboards", "test_kits")
@@ -36,12 +39,21 @@ class Suite(Struct, kw_only=True):
     def version(self) -> str:
         return self.record.version
 
+    def complaints(self) -> list[str]:
+        return [
+            f"Suite {self.version} has a storyboard that cannot be read, and is never graded: "
+            + each.unreadable
+            for each in self.storyboards
+            if each.unreadable
+        ]
+
 
 class _Library(Struct):
     """What the cache holds of a folder."""
 
     storyboards: dict[str, Storyboard]  # by file
     kits: dict[str, JsonObject]
+    unreadable: dict[str, str] = {}  # why, by file; such a storyboard has a stand-in
 
     def loaded(self, origin: Origin, under: str = "") -> list[LoadedStoryboard]:
         return [
@@ -50,6 +62,7 @@ class _Library(Struct):
                 origin=origin,
                 file=file.removeprefix(under),
                 kit=self.kits.get(storyboard.prerequisites.test_kit or "", {}),
+                unreadable=self.unreadable.get(file, ""),
             )
             for file, storyboard in self.storyboards.items()
         ]
@@ -66,6 +79,9 @@ def load_suite(
         library = _read_library(compliance, OFFICIAL_FOLDERS, "test-kits")
         if not library.storyboards:
             raise FileError(compliance, None, "The suite holds no storyboard.")
+        if len(library.unreadable) == len(library.storyboards):
+            first = next(iter(library.unreadable.values()))
+            raise FileError(compliance, None, f"No storyboard of the suite can be read. {first}")
         return library
 
     library = cached(f"{record.source} {record.version}", record.digest, _Library, parse)
@@ -86,26 +102,43 @@ def _builtin() -> _Library:
     package = Path(__file__).parent.parent
     root = package if (package / "storyboards").is_dir() else package.parent  # wheel, or checkout
     digest = digest_of(root, files_under(root, _BUILTIN_PARTS))
-    return cached(
+    library = cached(
         str(root), digest, _Library, lambda: _read_library(root, ["storyboards"], "test_kits")
     )
+    if library.unreadable:
+        raise FileError(root, None, " ".join(library.unreadable.values()))
+    return library
 
 
 def _read_library(root: Path, folders: Iterable[str], kit_folder: str) -> _Library:
-    kits = {name: load_kit(root / name) for name in _yaml_files(root, kit_folder)}
-    library = _Library({}, kits)
+    """A file that cannot be read costs only the storyboards that it holds or serves."""
+    library = _Library({}, {})
+    kit_names = _yaml_files(root, kit_folder)
+    for name in kit_names:
+        with suppress(FileError):  # it is raised again for each storyboard that names the kit
+            library.kits[name] = load_kit(root / name)
     file_of: dict[str, str] = {}
     for name in (name for folder in folders for name in _yaml_files(root, folder)):
-        document = read_document(root / name)
-        # Only universal/ holds reference documents. Anywhere else, one is a damaged storyboard.
-        if name.startswith("universal/") and not is_storyboard(document.data):
-            continue
-        storyboard = storyboard_of(document)
-        if (kit := storyboard.prerequisites.test_kit) and kit not in kits:
-            raise _missing_kit(document, kit, kits)
-        first = file_of.setdefault(storyboard.id, name)
-        if library.storyboards.setdefault(first, storyboard) != storyboard:
-            raise document.error(["id"], f"Another storyboard, {first}, has the same id.")
+        try:
+            document = read_document(root / name)
+            # Only universal/ holds reference documents. Elsewhere, one is a damaged storyboard.
+            if name.startswith("universal/") and not is_storyboard(document.data):
+                continue
+            storyboard = storyboard_of(document)
+            if (kit := storyboard.prerequisites.test_kit) and kit not in library.kits:
+                if kit not in kit_names:
+                    raise _missing_kit(document, kit, kit_names)
+                library.kits[kit] = load_kit(root / kit)
+            first = file_of.setdefault(storyboard.id, name)
+            if library.storyboards.setdefault(first, storyboard) != storyboard:
+                raise document.error(["id"], f"Another storyboard, {first}, has the same id.")
+        except FileError as error:
+            inside = Path(path_as_text(error.file.relative_to(root)))
+            library.unreadable[name] = str(FileError(inside, error.line, error.problem))
+            storyboard = stand_in(root, name)
+            if file_of.setdefault(storyboard.id, name) != name:
+                storyboard = replace(storyboard, id=name)
+            library.storyboards[name] = storyboard
     return library
 
 

@@ -1,10 +1,10 @@
 """Which official suite a run uses. The network is tried only for one that the store lacks."""
 
-import time
 from collections.abc import Callable
-from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from adcp_grade.errors import UsageError
 from adcp_grade.options import Network, SuiteOptions
@@ -12,11 +12,10 @@ from adcp_grade.results import SuiteRecord
 from adcp_grade.suite import store, versions
 from adcp_grade.suite.contents import digest_of, files_under, version_of_suite
 from adcp_grade.suite.document import path_as_text
-from adcp_grade.suite.home import cache_home, write_atomically
+from adcp_grade.suite.freshness import look_for_news, mark_sought, news_of, sought_lately
 from adcp_grade.suite.loading import Suite, load_suite
 from adcp_grade.suite.store import StoredSuite
 
-RETRY_SECONDS = 24 * 3600
 _UNDECLARED_RELEASE = "3.0"  # `supported_versions` came in with 3.1
 _MAX_RELEASES = 20
 _WAYS_OUT = (
@@ -40,17 +39,29 @@ async def obtain_suite(
 ) -> Suite:
     """`declared_versions` is the agent's `supported_versions`, or None if no agent was asked."""
     if options.directory is not None:
-        return _from_directory(options.directory.absolute(), options)
+        suite = _from_directory(options.directory.absolute(), options)
+    else:
+        suite = await _for_agent(options, declared_versions, network, note)
+    for text in (*news_of(suite.version), *suite.complaints()):
+        note(text)
+    return suite
+
+
+async def _for_agent(
+    options: SuiteOptions, declared_versions: list[str] | None, network: Network, note: Note
+) -> Suite:
     declared = [] if options.version else _releases(declared_versions)
     wanted = versions.asked_for(options.version) or declared
+    at_hand = store.best_of(store.installed(), wanted)
+    if at_hand and options.digest is None and options.version != at_hand.record.version:
+        await look_for_news(at_hand, network)
     suite = _from_store(
         _pinned(wanted, options) or await _best_to_be_had(wanted, network, note), options
     )
-    newest = max(declared, key=versions.sort_key, default=None)
-    if newest and not versions.matches(suite.record.version, newest):
+    if declared and not versions.matches(suite.version, declared[0]):
         note(
-            f"The agent also declares AdCP {newest}, and is graded on suite "
-            f"{suite.record.version}. To insist on it, pass --compliance-version {newest}."
+            f"The agent also declares AdCP {declared[0]}, and is graded on suite "
+            f"{suite.version}. To insist on it, pass --compliance-version {declared[0]}."
         )
     return suite
 
@@ -88,14 +99,17 @@ def _from_directory(root: Path, options: SuiteOptions) -> Suite:
 def _releases(declared: list[str] | None) -> list[str]:
     if declared is None:
         return []
-    releases = versions.best_first(map(versions.release_of, filter(versions.is_version, declared)))
+    with_suites = [each for each in declared if versions.major_of(each) >= versions.FIRST_MAJOR]
+    releases = versions.newest_first(map(versions.release_of, with_suites))
     return releases[:_MAX_RELEASES] or [_UNDECLARED_RELEASE]
 
 
 def _pinned(wanted: list[str], options: SuiteOptions) -> StoredSuite | None:
     if options.digest is None:
         return None
-    return store.best_of([s for s in store.installed() if _fits_pin(s.record, options)], wanted)
+    pinned = [each for each in store.installed() if _fits_pin(each.record, options)]
+    # A digest names a suite as exactly as its version does.
+    return store.best_of([replace(each, withheld=False) for each in pinned], wanted)
 
 
 def _fits_pin(record: SuiteRecord, options: SuiteOptions) -> bool:
@@ -115,7 +129,7 @@ def _check_pin(record: SuiteRecord, options: SuiteOptions) -> None:
 async def _best_to_be_had(wanted: list[str], network: Network, note: Note) -> StoredSuite:
     at_hand = store.best_of(store.installed(), wanted)
     better = _better_than(at_hand, wanted)
-    if at_hand and all(map(_sought_lately, better)):
+    if at_hand and all(map(sought_lately, better)):
         return at_hand
 
     from adcp_grade.suite.fetching import UnavailableError, fetch  # brings in the HTTP client
@@ -127,8 +141,7 @@ async def _best_to_be_had(wanted: list[str], network: Network, note: Note) -> St
             raise NoSuiteError(f"No official suite is to be had. {error}") from None
         note(str(error))
     for release in _better_than(at_hand, wanted):
-        with suppress(OSError):
-            write_atomically(_marker(release), b"")
+        mark_sought(release)
     return at_hand
 
 
@@ -136,14 +149,3 @@ def _better_than(suite: StoredSuite | None, wanted: list[str]) -> list[str]:
     if suite is None:
         return wanted
     return list(takewhile(lambda each: not versions.matches(suite.record.version, each), wanted))
-
-
-def _marker(release: str) -> Path:
-    return cache_home() / f"sought-{release}"
-
-
-def _sought_lately(release: str) -> bool:
-    try:
-        return abs(time.time() - _marker(release).stat().st_mtime) < RETRY_SECONDS
-    except OSError:
-        return False

@@ -8,10 +8,12 @@ import orjson
 from adcp_grade import urls
 from adcp_grade.errors import UsageError
 from adcp_grade.http import HttpClient, HttpFault
-from adcp_grade.jsonvalue import as_object, as_text, objects_in
+from adcp_grade.jsonvalue import JsonObject, as_object, as_text, objects_in
 from adcp_grade.options import Network
 from adcp_grade.suite.adding import add_download, staging
-from adcp_grade.suite.store import StoredSuite
+from adcp_grade.suite.freshness import LISTING, mark_sought
+from adcp_grade.suite.listing import Listing
+from adcp_grade.suite.store import StoredSuite, mark_withheld
 from adcp_grade.suite.versions import is_version
 
 _ADDRESS = "https://adcontextprotocol.org/protocol/"
@@ -28,16 +30,32 @@ def site_url() -> str:
     return (os.environ.get("ADCP_GRADE_SUITE_URL") or _ADDRESS).rstrip("/") + "/"
 
 
-async def versions_on_site(network: Network) -> list[str]:
-    body = await _get(site_url(), network, _LIST_SECONDS)
+async def ask_site(network: Network, seconds: float = _LIST_SECONDS) -> Listing:
+    """The site's list of versions. The cache and the store take note of it."""
+    body = await _get(site_url(), network, seconds)
     try:
         entries = objects_in(as_object(orjson.loads(body)).get("versions"))
     except orjson.JSONDecodeError:
         entries = []
-    versions = [as_text(entry.get("version")) for entry in entries]
-    if not any(map(is_version, versions)):
+    listing = Listing()
+    for entry in entries:
+        version = as_text(entry.get("version"))
+        if is_version(version):
+            (listing.withheld if _is_withheld(entry) else listing.offered).append(version)
+    if not listing.offered and not listing.withheld:
         raise SiteUnreachableError(f"{site_url()} gave no list of versions")
-    return list(filter(is_version, versions))
+    listing.remember()
+    mark_sought(LISTING)
+    mark_withheld(listing)
+    return listing
+
+
+def _is_withheld(entry: JsonObject) -> bool:
+    return (
+        entry.get("published") is False
+        or entry.get("withdrawn") is True
+        or entry.get("stability") in ("unpublished", "withdrawn")
+    )
 
 
 async def fetch_from_site(version: str, network: Network) -> StoredSuite:

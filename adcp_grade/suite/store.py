@@ -14,6 +14,7 @@ from adcp_grade.errors import UsageError
 from adcp_grade.results import SuiteRecord
 from adcp_grade.suite.contents import digest_of, files_under, version_of_suite
 from adcp_grade.suite.home import data_home, write_atomically
+from adcp_grade.suite.listing import Listing, last_listing
 from adcp_grade.suite.loading import load_suite
 from adcp_grade.suite.versions import best_match, is_stable, sort_key
 
@@ -24,6 +25,11 @@ _RECEIPT = "receipt.json"
 class StoredSuite(msgspec.Struct, frozen=True):
     record: SuiteRecord
     added: float
+    withheld: bool = False  # the site calls it unpublished or withdrawn
+
+    @property
+    def was_downloaded(self) -> bool:
+        return self.record.source.startswith(("http://", "https://", "npm:"))
 
     @property
     def root(self) -> Path:
@@ -58,8 +64,20 @@ def _rank(suite: StoredSuite) -> tuple[object, ...]:
 
 
 def best_of(suites: list[StoredSuite], wanted: list[str]) -> StoredSuite | None:
+    """A withheld suite is taken only by its exact version."""
+    suites = [suite for suite in suites if not suite.withheld or suite.record.version in wanted]
     version = best_match((suite.record.version for suite in suites), wanted)
     return next((suite for suite in suites if suite.record.version == version), None)
+
+
+def mark_withheld(listing: Listing) -> None:
+    """Bring the receipts up to date: a release may be withdrawn long after it was installed."""
+    for suite in installed():
+        version = suite.record.version
+        if version in (listing.offered if suite.withheld else listing.withheld):
+            marked = msgspec.structs.replace(suite, withheld=not suite.withheld)
+            with suppress(OSError):
+                write_atomically(suite.root / _RECEIPT, msgspec.json.encode(marked))
 
 
 def inspect(staged: Path, source: str) -> StoredSuite:
@@ -68,7 +86,7 @@ def inspect(staged: Path, source: str) -> StoredSuite:
     digest = digest_of(staged, files_under(staged))
     record = SuiteRecord(version=version, source=source, digest=digest)
     load_suite(staged, record)
-    return StoredSuite(record, time.time())
+    return StoredSuite(record, time.time(), withheld=version in last_listing().withheld)
 
 
 def install(staged: Path, suite: StoredSuite) -> None:

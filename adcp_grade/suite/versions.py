@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from adcp_grade.errors import UsageError
 
+FIRST_MAJOR = 3  # AdCP had no compliance suite before it
+
 _NUMBER = "([0-9]{1,9})"
 _LABEL = "[0-9A-Za-z-]{1,20}"
 _VERSION = re.compile(rf"{_NUMBER}\.{_NUMBER}(?:\.{_NUMBER})?(?:-({_LABEL}(?:\.{_LABEL}){{0,4}}))?")
@@ -44,9 +46,18 @@ def sort_key(version: str) -> SortKey:
     return (int(match[1]), int(match[2]), int(match[3] or 0), not labels, ranks)
 
 
+def major_of(version: str) -> int:
+    """-1 for text that is no version."""
+    return sort_key(version)[0]
+
+
+def newest_first(versions: Iterable[str]) -> list[str]:
+    return sorted(set(versions), key=lambda v: (sort_key(v), v), reverse=True)
+
+
 def best_first(versions: Iterable[str]) -> list[str]:
     """Newest first, with every stable version before any pre-release."""
-    return sorted(set(versions), key=lambda v: (is_stable(v), sort_key(v), v), reverse=True)
+    return sorted(newest_first(versions), key=is_stable, reverse=True)
 
 
 def matches(version: str, wanted: str) -> bool:

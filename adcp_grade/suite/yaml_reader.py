@@ -10,7 +10,6 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.main import CParser  # type: ignore[attr-defined]
 from ruamel.yaml.reader import ReaderError
-from ruamel.yaml.scanner import Scanner, ScannerError
 
 from adcp_grade.jsonvalue import Json
 from adcp_grade.suite.document import Document, FileError, LineTable
@@ -21,6 +20,7 @@ from adcp_grade.suite.yaml_scalars import (
     scalar_value,
     whole_characters,
 )
+from adcp_grade.suite.yaml_scanner import Yaml12Scanner
 
 MAX_DEPTH = 100
 MAX_ALIASED_VALUES = 1_000_000
@@ -32,8 +32,8 @@ _NEEDS_YAML_1_2 = re.compile(rb"[\[{,]\s*\?\S|&[\w-]+[:?]\S|%YAML")
 # Text that is copied from a web page or a chat brings these with it.
 _NO_BREAK_SPACE = "\N{NO-BREAK SPACE}"
 _NO_BREAK_SYNTAX = re.compile(f"(?m)(?:^|[:-]){_NO_BREAK_SPACE}".encode())
+_TAB_INDENT = re.compile(rb"[ -]*\t")
 _ADVICE = {
-    r"character '\t'": " Indent with spaces, not tabs.",
     "character '?'": " Put text that starts with ? in quotes.",
     "character '`'": " Remove any Markdown fence, and quote text that starts with `.",
 }
@@ -60,28 +60,8 @@ def _parse(content: bytes, path: Path) -> Document:
         except MarkedYAMLError:
             pass
     yaml = YAML(typ="safe", pure=True)
-    yaml.Scanner = _Scanner
+    yaml.Scanner = Yaml12Scanner
     return _Builder(path).build(yaml.parse(content))
-
-
-class _Scanner(Scanner):
-    """Makes syntax errors of what ruamel's own scanner would misread or crash on."""
-
-    def check_key(self) -> bool:
-        return self.reader.peek(1) in "\0 \t\r\n"  # or else `[?x]` would be `[{x: null}]`
-
-    def scan_yaml_directive_value(self, start_mark: Any) -> Any:
-        version = super().scan_yaml_directive_value(start_mark)
-        if version != (1, 2):
-            raise ScannerError(None, None, "only 1.2 is read, so remove the %YAML line", start_mark)
-        return version
-
-    def fetch_more_tokens(self) -> None:
-        try:
-            super().fetch_more_tokens()
-        except (ValueError, OverflowError):
-            problem = "found an escape or a number that is out of range"
-            raise ScannerError(None, None, problem, self.reader.get_mark()) from None
 
 
 def _syntax_error(error: MarkedYAMLError, content: bytes, path: Path) -> FileError:
@@ -89,9 +69,11 @@ def _syntax_error(error: MarkedYAMLError, content: bytes, path: Path) -> FileErr
     if error.context and error.context_mark:
         problem += f", {error.context} from line {error.context_mark.line + 1}"
     advice = next((text for sign, text in _ADVICE.items() if sign in problem), "")
+    mark = error.problem_mark or error.context_mark
+    if mark and any(map(_TAB_INDENT.match, content.splitlines()[mark.line : mark.line + 1])):
+        advice = advice or " Indent with spaces, not tabs."
     if not advice and (lookalike := _NO_BREAK_SYNTAX.search(content)):
         advice = f" Line {_line_at(content, lookalike.start())} has a no-break space: retype it."
-    mark = error.problem_mark or error.context_mark
     return FileError(path, mark.line + 1 if mark else None, f"{problem}.{advice}")
 
 

@@ -71,16 +71,16 @@ def npm_tarball(schema_folders):
 class Site(ScriptedAgent):
     def __init__(self):
         super().__init__()
-        self.asked, self._versions = [], []
+        self.asked, self._versions = [], {}
 
-    def publish(self, *versions, archive=None):
+    def publish(self, *versions, archive=None, **marks):
         for version in versions:
             content = archive or tarball(site_files(version))
             checksum = f"{hashlib.sha256(content).hexdigest()}  {version}.tgz\n".encode()
             self.routes[f"/protocol/{version}.tgz"] = Http(body=content)
             self.routes[f"/protocol/{version}.tgz.sha256"] = Http(body=checksum)
-            self._versions.append({"version": version})
-        self.routes["/protocol/"] = Http(body={"versions": self._versions})
+            self._versions[version] = {"version": version, **marks}
+        self.routes["/protocol/"] = Http(body={"versions": list(self._versions.values())})
 
     def answer(self, method, path, headers, body):
         self.asked.append((path, headers))

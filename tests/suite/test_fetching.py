@@ -7,7 +7,7 @@ import pytest
 
 from adcp_grade.errors import UsageError
 from adcp_grade.options import Network, SuiteOptions
-from adcp_grade.suite import obtain, obtain_suite, store
+from adcp_grade.suite import freshness, obtain_suite, store
 from tests.suite.sources import BOARD, command, npm_tarball, site_files, stored, tarball
 from tests.support import Http, ScriptedAgent
 
@@ -40,7 +40,10 @@ def test_a_first_run_fetches_the_suite_and_the_next_is_offline(site):
         ([], None, "3.0.9"),
         (["../../x", "latest"], None, "3.0.9"),
         (["3.1.2"], None, "3.1.10"),
-        (["3.2-beta.5", "3.1"], None, "3.1.10"),
+        (["3.2-beta.5", "3.1"], None, "3.2.0-beta.5"),
+        (["3.0", "3.2-beta.5"], None, "3.2.0-beta.5"),
+        (["3.1", "3.2-beta.9"], None, "3.1.10"),
+        (["2.5"], None, "3.0.9"),
         (["3.2-beta.5"], None, "3.2.0-beta.5"),
         (["4.0", "3.0"], None, "3.0.9"),
         (None, None, "3.1.10"),
@@ -55,7 +58,7 @@ def test_the_version_follows_the_agent_unless_one_is_named(site, declared, asked
 
 
 def test_a_newer_release_that_the_agent_declares_is_mentioned(site):
-    site.publish("3.1.2", "3.2.0-beta.5")
+    site.publish("3.1.2", "3.2.0-beta.4")
     notes = []
     obtained(["3.1", "3.2-beta.5"], notes)
     assert "--compliance-version 3.2-beta.5" in notes[-1]
@@ -74,7 +77,7 @@ def test_a_release_that_cannot_be_had_is_sought_once_a_day(site, monkeypatch):
     notes = []
     assert obtained(["3.1", "3.3"], notes).version == "3.1.2"
     assert "also declares AdCP 3.3" in notes[0]
-    monkeypatch.setattr(obtain, "RETRY_SECONDS", 0)
+    monkeypatch.setattr(freshness, "RETRY_SECONDS", 0)
     assert obtained(["3.1", "3.3"]).version == "3.3.0"
 
 

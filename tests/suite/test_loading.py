@@ -46,20 +46,6 @@ def test_a_suite_loads_in_running_order_each_storyboard_with_its_own_kit(tmp_pat
     ]
 
 
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [
-        ({}, "missing required field `id`"),
-        (BOARD | {"title": "Other"}, "universal/board.yaml, has the same id"),
-        (BOARD | {"id": "p", "prerequisites": {"test_kit": "test-kits/acne.yaml"}}, f"'{KIT}'\\?"),
-    ],
-)
-def test_a_damaged_storyboard_is_an_error_and_not_a_smaller_suite(tmp_path, content, message):
-    write_suite(tmp_path, BOARD, files={KIT: {}, "protocols/p/index.yaml": content})
-    with pytest.raises(UsageError, match=f"index.yaml:1: .*{message}"):
-        load(tmp_path)
-
-
 def test_a_folder_must_hold_the_version_that_is_named(tmp_path):
     assert load(write_suite(tmp_path, BOARD), version="3.1").version == "3.1.0"
     with pytest.raises(UsageError, match=r"holds suite 3\.1\.0, not 3\.0"):

@@ -87,6 +87,31 @@ def test_a_file_reads_the_same_however_it_was_saved(either_parser, content):
     assert document.line_of(["list", 0]) == 6
 
 
+TABS = {
+    "a: 1\n\t # note\nb: 2": {"a": 1, "b": 2},
+    "a:\n  b: x\n\t\n  c:\t'y'\t# note\n": {"a": {"b": "x", "c": "y"}},
+    "a: one\ttwo\t\n \tthree": {"a": "one\ttwo three"},
+    "-\ta\n- \t[b,\tc\td]\t": ["a", ["b", "c\td"]],
+    "a: |-\t# note\n  \tx\t# text\n": {"a": "\tx\t# text"},
+    "a\t: !!str\t1\nb: &b\t2\nc: *b\t": {"a": "1", "b": 2, "c": 2},
+    "%YAML\t1.2\t# note\n---\t\na:\n \tb": {"a": "b"},
+    '\t{\n\t"a":\t1\n}': {"a": 1},
+}
+
+
+@pytest.mark.parametrize(("text", "data"), TABS.items())
+def test_a_tab_is_white_space_wherever_it_is_no_indentation(either_parser, text, data):
+    assert parse(text).data == data
+
+
+@pytest.mark.parametrize(
+    "text", ["- x\n\t- y", "a:\n  \tb: 1", "a:\n  b:\n  \tc: 1", "a:\n \t- b", "a: x\n\ty"]
+)
+def test_a_tab_as_indentation_is_refused(either_parser, text):
+    with pytest.raises(FileError, match="not tabs"):
+        parse(text)
+
+
 BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(30))
 MERGES = "a0: &a0 {x: 1}\n" + "".join(
     f"a{n + 1}: &a{n + 1} {{<<: [{f'*a{n}, ' * 9}]}}\n" for n in range(30)

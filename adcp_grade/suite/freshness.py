@@ -1,0 +1,66 @@
+"""Whether a stored suite is still the one to use. The site is asked at most once a day."""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from adcp_grade.errors import UsageError
+from adcp_grade.options import Network
+from adcp_grade.suite import store, versions
+from adcp_grade.suite.home import cache_home, write_atomically
+from adcp_grade.suite.listing import last_listing
+from adcp_grade.suite.store import StoredSuite
+
+RETRY_SECONDS = 24 * 3600
+LISTING = "listing"
+_GLANCE_SECONDS = 2  # the run can do without the answer
+
+
+def sought_lately(what: str) -> bool:
+    try:
+        return abs(time.time() - _marker(what).stat().st_mtime) < RETRY_SECONDS
+    except OSError:
+        return False
+
+
+def mark_sought(what: str) -> bool:
+    """Whether the mark could be made."""
+    try:
+        write_atomically(_marker(what), b"")
+    except OSError:
+        return False
+    return True
+
+
+def _marker(what: str) -> Path:
+    return cache_home() / f"sought-{what}"
+
+
+async def look_for_news(at_hand: StoredSuite, network: Network) -> None:
+    """A suite that was added by hand may be on a machine that must not reach out."""
+    if not at_hand.was_downloaded:
+        return
+    if sought_lately(LISTING) or not mark_sought(LISTING):
+        return
+
+    from adcp_grade.suite.site import SiteUnreachableError, ask_site  # brings in the HTTP client
+
+    with suppress(SiteUnreachableError, UsageError):
+        await ask_site(network, _GLANCE_SECONDS)
+
+
+def news_of(version: str) -> Iterator[str]:
+    """What the store and the site's last answer have to say of a suite. No request is made."""
+    listing, suites = last_listing(), store.installed()
+    withheld = {*listing.withheld, *(each.record.version for each in suites if each.withheld)}
+    if version in withheld:
+        yield f"Suite {version} is unpublished or withdrawn: the AdCP project advises against it."
+    known = {*listing.offered, *(each.record.version for each in suites)} - withheld
+    release = versions.release_of(version)
+    newest = versions.best_match(known, [release])
+    if newest and versions.sort_key(newest) > versions.sort_key(version):
+        yield (
+            f"Suite {newest} is a newer patch than {version}, and may mend its storyboards. "
+            f"To use it, pass --compliance-version {newest}."
+        )
