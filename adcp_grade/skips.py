@@ -39,6 +39,7 @@ REASONS: dict[str, Reason] = {
     "grader_skipped": Reason(_NA, "nothing: it cannot be put to a live agent"),
     "mcp_mode_flattens_url_edges": Reason(_NA, "grade a raw endpoint with --transport raw"),
     "capability_profile_mismatch": Reason(_NA, "nothing: it assumes another signing policy"),
+    "storyboard_unreadable": Reason(_REQUIREMENT, "grade on a later suite, or update adcp-grade"),
     "no_phases": Reason("no_phases", "nothing: the storyboard is empty"),
     "missing_tool": Reason("missing_tool", "implement the tool"),
     "missing_test_controller": Reason("missing_test_controller", "expose comply_test_controller"),

@@ -23,7 +23,7 @@ from adcp_grade.steps.receiving import Receiving
 from adcp_grade.steps.signing import discover_verifier
 from adcp_grade.steps.state import RunEnv
 from adcp_grade.suite import load_kit
-from adcp_grade.suite.versions import best_first, is_version
+from adcp_grade.suite.versions import is_version, newest_first
 
 CLEAN_UP_SECONDS = 2
 
@@ -80,7 +80,7 @@ async def open_session(
             profiles=profiles,
             version=suite.version
             if suite
-            else [*best_first(filter(is_version, declared)), "3.0"][0],
+            else [*newest_first(filter(is_version, declared)), "3.0"][0],
             schemas=Schemas(suite.schemas_dir, suite.version) if suite else None,
             receiver_on=receiving.on,
             known_ids=frozenset(each.storyboard.id for each in available),

@@ -22,6 +22,8 @@ def storyboard_gate(planned: Planned, facts: RunFacts) -> Skip | None:
     tools = {CAPABILITIES}.union(*(each.tools for each in facts.profiles.values()))
     if storyboard.required_tools and tools.isdisjoint(storyboard.required_tools):
         return _missing(storyboard.required_tools)
+    if planned.loaded.unreadable:
+        return Skip("storyboard_unreadable", planned.loaded.unreadable)
     for family in storyboard.required_any_of_tools or ():
         if tools.isdisjoint(family.tools):
             why = f" ({family.rationale})" if family.rationale else ""

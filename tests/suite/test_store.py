@@ -140,7 +140,10 @@ REFUSED = {
         tarball({**site_files("3.1.2"), **suite_files("../3.1")}),
         "adcp_version",
     ),
-    "broken YAML": (tarball(FILES | {f"{INSIDE}/b.yaml": "a: 1\nb: [\n"}), "universal/b.yaml:3"),
+    "broken YAML": (
+        tarball(FILES | {f"{INSIDE}/board.yaml": "a: 1\nb: [\n"}),
+        "universal/board.yaml:3",
+    ),
     "no storyboard": (tarball(site_files("3.1.2", {})), "holds no storyboard"),
     "file as folder": (tarball(FILES | {f"{INSIDE}/board.yaml/a.json": ""}), "Cannot add"),
     "parent": (tarball(FILES | {f"{INSIDE}/../../../../x.json": "{}"}), "outside the store"),
