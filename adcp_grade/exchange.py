@@ -90,6 +90,12 @@ class Exchange(Struct, kw_only=True):
         return not self.fault and not self.refused
 
     @property
+    def served(self) -> bool:
+        """The agent did the task or took it on. It neither turned it down nor asked for more."""
+        unserved = ("rejected", "input-required", "auth-required")
+        return self.succeeded and self.fields.get("status") not in unserved
+
+    @property
     def error(self) -> JsonObject:
         """The error object of a refusal, found in the order that the spec gives clients."""
         if not self.refused:

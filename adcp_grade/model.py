@@ -15,6 +15,7 @@ Origin = Literal["official", "builtin", "file"]
 
 CONTROLLER = "comply_test_controller"
 CAPABILITIES = "get_adcp_capabilities"
+UNIVERSAL = "universal"  # the claim that every agent makes, and its folder in a suite
 RULES_STORYBOARD = "protocol_rules"  # the id under which the `extra` track's rules are reported
 DOCS_URL = "https://docs.adcontextprotocol.org/docs"
 

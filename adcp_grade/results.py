@@ -1,9 +1,9 @@
 """Results as they are saved. Users keep these files: add fields with defaults, never rename."""
 
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from adcp_grade import paths
 from adcp_grade.exchange import ExtractionPath, TransportName
@@ -13,11 +13,18 @@ from adcp_grade.model import Origin, Severity
 FORMAT_VERSION = 1
 
 Status = Literal[
-    "passing", "failing", "incomplete", "nothing_graded", "unreachable", "auth_required"
+    "passing",
+    "failing",
+    "not_shown",
+    "incomplete",
+    "nothing_graded",
+    "unreachable",
+    "auth_required",
 ]
 # `tolerated` is a failure that the storyboard itself does not count: see `StepResult.optional`.
 Outcome = Literal["passed", "failed", "tolerated", "skipped"]
 Standing = Literal["passed", "failed", "skipped"]
+ClaimVerdict = Literal["full", "partial", "not_shown", "failed"]
 
 # `kind` and `message`, then the structured fields of that kind.
 Hint = dict[str, Any]
@@ -164,6 +171,8 @@ class StepResult(Record, kw_only=True):
     context: JsonObject
     skip_reason: str | None = None  # the detailed reason, a key of `skips.REASONS`
     skip: SkipRecord | None = None  # with the canonical reason
+    applies: bool = True  # false on a skipped step of something that the agent does not claim
+    served: bool = False  # the agent carried the task out, whatever the checks made of its reply
     expect_error: bool = False
     optional: bool = False  # a failure here is shown, but the storyboard does not count it
     error: str | None = None
@@ -192,6 +201,13 @@ class StepResult(Record, kw_only=True):
         if self.passed:
             return "passed"
         return "tolerated" if self.optional else "failed"
+
+    @property
+    def is_new_failure(self) -> bool:
+        """A counted failure that the baseline, if there is one, does not wholly explain."""
+        blocking = [check for check in self.validations if check.blocks]
+        explained = bool(blocking) and all(check.known_failure is not None for check in blocking)
+        return self.outcome == "failed" and not explained
 
 
 class PhaseResult(Record, kw_only=True):
@@ -274,8 +290,51 @@ class SuiteRecord(Record, kw_only=True):
     digest: str
 
 
+class RequiredTask(Record, kw_only=True):
+    any_of: Annotated[list[str], Meta(min_length=1)]  # the task, or else those that replace it
+    offered: bool
+
+
+class ClaimTerms(Record, kw_only=True):
+    """What one claim asks of the agent. It is settled before the first step."""
+
+    claim: str
+    required: list[RequiredTask]
+    storyboards: list[str]  # the official ones that belong to it
+    tasks: list[str]  # any other step belongs to it if it calls one of these
+
+
+class Coverage(Record, kw_only=True):
+    """Counts of the steps that apply to the agent."""
+
+    applicable: int
+    graded: int
+    passed: int
+    failed: int
+
+
+class Claim(Record, kw_only=True):
+    claim: str  # `universal`, or an entry of `supported_protocols` or `specialisms`
+    verdict: ClaimVerdict
+    shown: bool  # a failed claim may be not shown as well
+    accepted: bool  # it is failed or not shown, and the baseline allows for that
+    official: Coverage
+    builtin: Coverage  # with the steps of the user's own files
+    tasks_not_served: list[str]
+    missing: list[str]  # in words, the gravest first
+
+
+class OriginSummary(Record, kw_only=True):
+    """The result on the official storyboards, the built-in ones or the user's, by itself."""
+
+    origin: Origin
+    status: Standing
+    steps: Coverage
+
+
 class BaselineRecord(Record, kw_only=True):
     file: str
+    accepted_claims: list[str] = []  # these may be not shown
     now_passing: list[str] = []  # stale entries: they fail the run
     not_graded: list[str] = []  # listed, in scope, and no longer graded
 
@@ -292,11 +351,22 @@ class RunInfo(Record, kw_only=True):
     allow_http: bool = False
     requests: int = 0
     shard: tuple[int, int] | None = None
+    narrowed_by: list[str] = []  # the options that chose storyboards, such as `--tracks`
+    subset: bool = False  # some storyboards of the selection: the last failed, or one pytest item
+    claim_terms: list[ClaimTerms] = []  # empty in a result that was saved without claims
     # Why the run did not reach its end, and the selected storyboards that it never finished.
     stopped: Literal["interrupted", "cut_short", "unreachable", "auth_required"] | None = None
     stop_detail: str | None = None
     not_run: list[str] = []
     baseline: BaselineRecord | None = None
+
+    @property
+    def is_part(self) -> bool:
+        return self.subset or self.shard is not None
+
+    @property
+    def is_whole(self) -> bool:
+        return not self.is_part and not self.narrowed_by
 
 
 class TrackSummary(Record, kw_only=True):
@@ -327,6 +397,9 @@ class RunSummary(Record, kw_only=True):
     not_selected: list[NotSelected]
     notices: list[Notice]
     run: RunInfo
+    claims: list[Claim] = []
+    origins: list[OriginSummary] = []
+    steps_not_applicable: int = 0  # those of `steps_skipped` that do not apply to the agent
     replica_coverage: ReplicaCoverage | None = None
     fixture_resolutions: list[JsonObject] = []
     # The verdict and its caveats in words. The JSON report fills them in as it is written.
@@ -342,7 +415,7 @@ class RunResult(Record, kw_only=True):
 
     @property
     def has_verdict(self) -> bool:
-        return self.status in ("passing", "failing")
+        return self.status in ("passing", "failing", "not_shown")
 
     def steps(self) -> Iterator[StepResult]:
         return (step for storyboard in self.storyboards for step in storyboard.steps())

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from adcp_grade.claims import coverage_of, judge_claims
 from adcp_grade.jsonvalue import MISSING
 from adcp_grade.model import Origin
 from adcp_grade.results import (
@@ -10,6 +11,7 @@ from adcp_grade.results import (
     AssertionResult,
     Notice,
     NotSelected,
+    OriginSummary,
     PassResult,
     PhaseResult,
     ReplicaCoverage,
@@ -114,7 +116,7 @@ def conclude(
         total_steps=len(steps),
         steps_passed=counts["passed"],
         steps_failed=counts["failed"],
-        steps_failed_known=sum(s.outcome == "failed" and not is_new_failure(s) for s in steps),
+        steps_failed_known=sum(s.outcome == "failed" and not s.is_new_failure for s in steps),
         steps_tolerated=counts["tolerated"],
         steps_skipped=counts["skipped"],
         steps_not_selected=excluded.total(),
@@ -129,6 +131,9 @@ def conclude(
         not_selected=list(not_selected),
         notices=list(notices),
         run=info,
+        claims=judge_claims(info, storyboards, not_selected),
+        origins=_origins(storyboards),
+        steps_not_applicable=sum(not step.applies for step in steps),
         replica_coverage=summed_coverage(
             [each.replica_coverage for each in storyboards if each.replica_coverage]
         ),
@@ -140,13 +145,6 @@ def conclude(
         run_summary=summary,
         storyboards=storyboards,
     )
-
-
-def is_new_failure(step: StepResult) -> bool:
-    """A counted failure that the baseline, if there is one, does not wholly explain."""
-    blocking = [check for check in step.validations if check.blocks]
-    explained = bool(blocking) and all(check.known_failure is not None for check in blocking)
-    return step.outcome == "failed" and not explained
 
 
 def exit_code(result: RunResult) -> int:
@@ -178,7 +176,31 @@ def _status(summary: RunSummary, storyboards: list[StoryboardResult]) -> Status:
         return "incomplete"
     if _has_failed(summary, storyboards):
         return "failing"
-    return "passing" if summary.steps_passed or summary.steps_failed else "nothing_graded"
+    unshown = [claim for claim in summary.claims if not claim.shown]
+    if _joint_standing(storyboards) == "skipped" and not (unshown and summary.run.is_whole):
+        return "nothing_graded"
+    return "passing" if all(claim.accepted for claim in unshown) else "not_shown"
+
+
+def _joint_standing(storyboards: Iterable[StoryboardResult]) -> Standing:
+    statuses = {each.status for each in storyboards}
+    if "failed" in statuses:
+        return "failed"
+    return "passed" if "passed" in statuses else "skipped"
+
+
+def _origins(storyboards: list[StoryboardResult]) -> list[OriginSummary]:
+    groups: dict[Origin, list[StoryboardResult]] = {}
+    for storyboard in storyboards:
+        groups.setdefault(storyboard.origin, []).append(storyboard)
+    return [
+        OriginSummary(
+            origin=origin,
+            status=_joint_standing(members),
+            steps=coverage_of(step for each in members for step in each.steps()),
+        )
+        for origin, members in groups.items()
+    ]
 
 
 def _tracks(storyboards: list[StoryboardResult]) -> list[TrackSummary]:
@@ -189,10 +211,7 @@ def _tracks(storyboards: list[StoryboardResult]) -> list[TrackSummary]:
         TrackSummary(
             track=track,
             origin=origin,
-            status=standing(
-                (step for each in members for step in each.steps()),
-                (assertion for each in members for assertion in each.assertions),
-            ),
+            status=_joint_standing(members),
             steps_passed=sum(each.passed_count for each in members),
             steps_failed=sum(each.failed_count for each in members),
             steps_skipped=sum(each.skipped_count for each in members),

@@ -8,6 +8,7 @@ from adcp_grade.jsonvalue import JsonObject
 from adcp_grade.model import LoadedStoryboard, Phase, Step
 from adcp_grade.options import Credential
 from adcp_grade.plan import gates
+from adcp_grade.plan.claims import Claims, plan_claims
 from adcp_grade.plan.errata import errata_for
 from adcp_grade.plan.expansion import expand
 from adcp_grade.plan.kits import kit_for_run
@@ -17,6 +18,7 @@ from adcp_grade.plan.selection import select
 from adcp_grade.results import NotSelected
 from adcp_grade.skips import Skip
 from adcp_grade.steps import STEPS
+from adcp_grade.suite.contents import read_index
 
 if TYPE_CHECKING:
     from adcp_grade.suite import Suite
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
 class Plan(NamedTuple):
     storyboards: list[Planned]
     not_selected: list[NotSelected]
+    claims: Claims
 
 
 def make_plan(
@@ -50,7 +53,15 @@ def make_plan(
         planned = expand(planned, suite, facts)
         planned.skip = planned.skip or gates.storyboard_gate(planned, facts)
         storyboards.append(planned)
-    return Plan(storyboards, selection.not_selected)
+    official = [each for each in available if each.origin == "official"]
+    manifest = _manifest(suite) if suite else {}
+    claims = plan_claims(official, list(facts.profiles.values()), manifest)
+    return Plan(storyboards, selection.not_selected, claims)
+
+
+def _manifest(suite: "Suite") -> JsonObject:
+    name = "manifest.json"
+    return read_index(suite.schemas_dir, name) if (suite.schemas_dir / name).is_file() else {}
 
 
 def phase_skip(planned: Planned, phase: Phase, facts: RunFacts, context: JsonObject) -> Skip | None:

@@ -14,13 +14,15 @@ from adcp_grade.engine.session import CLEAN_UP_SECONDS, Session, open_session
 from adcp_grade.engine.storyboard import StoryboardGrader
 from adcp_grade.errors import NoVerdictError
 from adcp_grade.events import Observer, RunPlanned, StoryboardFinished, StoryboardStarted
-from adcp_grade.model import CAPABILITIES, RULES_STORYBOARD, LoadedStoryboard
+from adcp_grade.model import CAPABILITIES, RULES_STORYBOARD
 from adcp_grade.notices import notices_for
 from adcp_grade.observation import Observation
 from adcp_grade.options import RunOptions
 from adcp_grade.plan.planned import Planned
+from adcp_grade.plan.relevance import Relevance
 from adcp_grade.redaction import Redactor
 from adcp_grade.results import Notice, RunInfo, RunResult, StepResult, StoryboardResult
+from adcp_grade.steps import STEPS
 
 
 class Run:
@@ -42,6 +44,8 @@ class Run:
             schema_mode=options.schema_mode,
             allow_http=options.network.allow_http,
             shard=options.shard,
+            narrowed_by=_narrowed_by(options),
+            subset=options.only is not None,
         )
 
     async def until(self, stop: asyncio.Event) -> RunResult:
@@ -88,6 +92,7 @@ class Run:
     def _begin(self, session: Session) -> None:
         self._session, env = session, session.env
         self._info.suite = env.suite.record if env.suite else None
+        self._info.claim_terms = session.plan.claims.terms
         replicas = next(iter(env.agents.values())).replicas
         self._info.protocol = replicas[0].name if replicas else "raw"
         if _rules_apply(self._options, session.plan.storyboards):
@@ -115,7 +120,7 @@ class Run:
     async def _finish(self, grader: StoryboardGrader) -> None:
         await grader.wait_for_pending()
         name = grader.planned.storyboard.id
-        self._finished[name] = self._publish(grader.result(), grader.planned.loaded)
+        self._finished[name] = self._publish(grader.result(), grader.planned)
         del self._in_progress[name]
         self._observer(StoryboardFinished(self._finished[name]))
 
@@ -123,9 +128,11 @@ class Run:
         if self._rule_book:
             self._rule_book.observe(observation)
 
-    def _publish(self, result: StoryboardResult, loaded: LoadedStoryboard) -> StoryboardResult:
+    def _publish(self, result: StoryboardResult, planned: Planned) -> StoryboardResult:
+        if session := self._session:
+            Relevance(planned, session.env.facts, session.plan.claims.owed, STEPS).mark(result)
         missed = _missed(result)
-        command = self._rerun(selecting(loaded)) if missed else None
+        command = self._rerun(selecting(planned.loaded)) if missed else None
         for step in missed:
             step.rerun = command
         return self._redactor.clean(result)
@@ -153,7 +160,7 @@ class Run:
             partial = grader.result()
             partial.cut_short = True
             if partial.phases:
-                self._finished[name] = self._publish(partial, grader.planned.loaded)
+                self._finished[name] = self._publish(partial, grader.planned)
         results = [self._finished[name] for name in names if name in self._finished]
         graded = next((each for each in results if each.status != "skipped"), None)
         if self._rule_book and graded:
@@ -161,7 +168,7 @@ class Run:
             results.append(self._publish_rules(ruled, graded.storyboard_id))
         not_selected, notices = session.plan.not_selected, clean(self._notices)
         result = verdict.conclude(clean(info), results, not_selected, notices)
-        if result.status == "passing" and (gap := _undeclared(session, result)):
+        if result.status in ("passing", "not_shown") and (gap := _undeclared(session, result)):
             info.stopped, info.stop_detail = "cut_short", gap
             return verdict.conclude(clean(info), results, not_selected, notices)
         return result
@@ -183,6 +190,15 @@ def _undeclared(session: Session, result: RunResult) -> str | None:
         f"{silent[0]} gave no usable answer to {CAPABILITIES} as the run began, "
         "so the steps that depend on what it declares were left out."
     )
+
+
+def _narrowed_by(options: RunOptions) -> list[str]:
+    asked = {
+        "--storyboards": options.storyboards,
+        "--tracks": options.tracks,
+        "--file": options.files,
+    }
+    return [flag for flag, values in asked.items() if values]
 
 
 def _missed(result: StoryboardResult) -> list[StepResult]:

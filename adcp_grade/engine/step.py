@@ -150,6 +150,7 @@ class StepGrader:
         run, step, exchange = self.run, turn.step, outcome.exchange
         result.rules_applied = turn.rules_applied
         if exchange:
+            result.served = exchange.served
             result.extraction = Extraction(path=exchange.extraction, note=exchange.extraction_note)
         settle(result)
         observation = Observation(

@@ -25,6 +25,7 @@ SECTIONS: dict[Kind, str] = {
 _VERDICTS = {
     "passing": "PASSED",
     "failing": "FAILED",
+    "not_shown": "NOT SHOWN",
     "incomplete": "INCOMPLETE",
     "nothing_graded": "NOTHING GRADED",
     "unreachable": "UNREACHABLE",

@@ -187,7 +187,7 @@ class RuleBook:
             detail = "Nothing in this run put the rule to the test."
             if not self._holds_here(rule):
                 detail = f"The rule holds from AdCP {rule.since}."
-            step.skip_reason = "not_applicable"
+            step.skip_reason, step.applies = "not_applicable", False
             step.skip = SkipRecord(reason="not_applicable", detail=detail)
         return step
 

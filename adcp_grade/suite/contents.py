@@ -53,8 +53,8 @@ def digest_of(root: Path, names: Iterable[str]) -> str:
     return f"sha256:{listing.hexdigest()}"
 
 
-def read_index(folder: Path) -> JsonObject:
-    file = folder / "index.json"
+def read_index(folder: Path, name: str = "index.json") -> JsonObject:
+    file = folder / name
     try:
         index = orjson.loads(read_bytes(file))
     except orjson.JSONDecodeError as error:

@@ -35,7 +35,10 @@ def write_suite(root, *boards, schemas=None, files=None, version="3.1.0"):
 
 
 def grade(agent, *boards, schemas=None, files=None, version="3.1.0", timeout=10, **options):
-    """Grade an agent, or a list of replicas, on these storyboards as if they were official."""
+    """Grade an agent, or a list of replicas, on these storyboards as if they were official.
+
+    It is one part of a run, which shows no claim by itself. `only=None` makes it a whole run.
+    """
     urls = tuple(each.url for each in (agent if isinstance(agent, list) else [agent]))
     with tempfile.TemporaryDirectory() as folder:
         root = write_suite(Path(folder), *boards, schemas=schemas, files=files, version=version)
@@ -45,7 +48,13 @@ def grade(agent, *boards, schemas=None, files=None, version="3.1.0", timeout=10,
             "network": Network(allow_http=True, timeout=timeout),
             "suite": SuiteOptions(choice="official", directory=root),
         }
+        if "suite" not in options and not any(map(_is_storyboard_file, files or ())):
+            defaults["only"] = frozenset(board["id"] for board in boards)
         return api.run(RunOptions(**{**defaults, **options}))
+
+
+def _is_storyboard_file(name):
+    return name.startswith(("universal/", "protocols/", "specialisms/"))
 
 
 def steps_by_id(result):
