@@ -110,6 +110,7 @@ def test_the_rerun_command_repeats_the_failure(agent, flags):
 def test_a_misspelt_key_in_the_operators_kit_is_pointed_out(agent, flags, tmp_path):
     kit = tmp_path / "kit.yaml"
     kit.write_text("auth:\n  probe_tsak: list_creatives\n")
+    agent.capabilities["supported_protocols"] = []
     done = cli("run", agent.url, *flags, "--test-kit", kit)
     assert done.returncode == 0
     assert "kit.yaml:2" in done.stderr

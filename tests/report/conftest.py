@@ -37,7 +37,7 @@ def shop(tmp_path):
     tools = {f"get_{name}": {"ok": name != "beta"} for name in ("alpha", "beta", "gamma")}
     is_ok = {"check": "field_value", "path": "ok", "value": True}
     boards = [storyboard(step("ask", tool, is_ok), id=tool[4:]) for tool in tools]
-    with ScriptedAgent(tools) as agent:
+    with ScriptedAgent(tools, capabilities={"supported_protocols": []}) as agent:
         agent.suite = write_suite(tmp_path / "suite", *boards)
         agent.options = ["--allow-http", "--suite", "official", "--compliance-dir", agent.suite]
         agent.run = ["run", agent.url, *agent.options]

@@ -125,6 +125,7 @@ def test_stdout_is_one_json_document_for_a_slow_reader_and_one_that_leaves(tmp_p
         assert len(document) > 2 * 2**16 and "é".encode() in document
 
         agent.tools["get_products"] = {"seen": "never"}
+        agent.capabilities["supported_protocols"] = []
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         with subprocess.Popen(arguments[:-2], **pipes, env=env) as run:
             run.stdout.close()
