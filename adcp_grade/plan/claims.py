@@ -9,6 +9,9 @@ from adcp_grade.profile import AgentProfile
 from adcp_grade.protocols import Role, role_of_specialism, roles_of
 from adcp_grade.results import ClaimTerms, RequiredTask
 
+# Of one kind. AdCP has far fewer, so a list that is cut still holds claims that cannot be shown.
+_MAX_CLAIMS = 100
+
 
 class Claims(NamedTuple):
     terms: list[ClaimTerms]
@@ -30,8 +33,9 @@ def plan_claims(
         name: _of_specialism(name, official) for profile in profiles for name in profile.specialisms
     }
     universal = [each.storyboard for each in official if each.file.startswith(f"{UNIVERSAL}/")]
-    demands = {UNIVERSAL: _Demand("", [CAPABILITIES], universal)}
-    protocols = [name for profile in profiles for name in profile.protocols]
+    was_served = all(profile.capabilities for profile in profiles)  # as the run began
+    demands = {UNIVERSAL: _Demand("", [] if was_served else [CAPABILITIES], universal)}
+    protocols = _distinct(name for profile in profiles for name in profile.protocols)
     for name in protocols:
         demands.setdefault(name, _of_protocol(name, official, tools, specialisms.values()))
     for name, demand in specialisms.items():
@@ -57,6 +61,10 @@ def plan_claims(
     retired = {name for name, tool in _tools_in(manifest).items() if tool.get("deprecated_in")}
     needed = {task for each in demands.values() for task in each.required}
     return Claims(terms, frozenset(owed - (retired - needed)))
+
+
+def _distinct(names: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(names))[:_MAX_CLAIMS]
 
 
 def _of_protocol(
