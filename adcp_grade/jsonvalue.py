@@ -29,6 +29,11 @@ def is_number(value: Json) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
+def whole(value: Json) -> Json:
+    """`3` for `3.0`, as protobuf writes every integer. Any other value is returned as it is."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
 def as_object(value: Json) -> JsonObject:
     return value if isinstance(value, dict) else {}
 

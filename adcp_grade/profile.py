@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from adcp_grade import paths
-from adcp_grade.jsonvalue import Json, JsonObject, strings_in
+from adcp_grade.jsonvalue import Json, JsonObject, as_list, strings_in, whole
 
 
 class AgentProfile(Struct, kw_only=True, frozen=True):
@@ -28,6 +28,10 @@ class AgentProfile(Struct, kw_only=True, frozen=True):
     @property
     def specialisms(self) -> list[str]:
         return strings_in(self.capability("specialisms"))
+
+    @property
+    def major_versions(self) -> list[str]:
+        return [str(whole(major)) for major in as_list(self.capability("adcp.major_versions"))]
 
     @property
     def versions(self) -> list[str]:

@@ -2,6 +2,7 @@
 
 from adcp_grade import paths
 from adcp_grade.checks.base import CHECKS, Evidence, failed, passed
+from adcp_grade.checks.breakdowns import asks_for_credential
 from adcp_grade.checks.outcome import describe_refusal
 from adcp_grade.exchange import AUTH_CODES
 from adcp_grade.jsonvalue import among, as_list
@@ -19,8 +20,8 @@ def refused_for_auth(_: Validation, evidence: Evidence) -> ValidationResult:
         return failed("The request was not refused.", expected="HTTP 401", actual="success")
     code = exchange.error_code or ""
     is_challenged = exchange.status == 400 and "www-authenticate" in exchange.headers
-    is_auth_error = code in _AUTH_CODES or code.startswith("request_signature_")
-    if exchange.status in (401, 403) or is_challenged or is_auth_error:
+    is_auth_error = asks_for_credential(exchange) or code.startswith("request_signature_")
+    if exchange.status in (401, 403) or is_challenged or is_auth_error or code in _AUTH_CODES:
         return passed()
     return failed(
         "The request was refused, but not for its credential.",

@@ -27,6 +27,7 @@ from adcp_grade.skips import Skip, SkipStep
 from adcp_grade.steps import STEPS, StepOutcome
 from adcp_grade.steps.acting import Actor
 from adcp_grade.steps.auth import credential_for, skip_if_certificate_admits
+from adcp_grade.steps.call import may_be_tolerated
 from adcp_grade.steps.state import StoryboardRun, Turn
 
 Pending = tuple[Turn, StepResult, "asyncio.Task[list[ValidationResult]]"]
@@ -153,13 +154,16 @@ class StepGrader:
             result.served = exchange.served
             result.extraction = Extraction(path=exchange.extraction, note=exchange.extraction_note)
         settle(result)
+        is_call = turn.task not in STEPS
+        if is_call and exchange and not result.passed and not may_be_tolerated(turn, exchange):
+            result.optional = step.severity == "advisory"
         observation = Observation(
             step=step, result=result, exchange=exchange, origin=run.planned.loaded.origin
         )
         self._apply_invariants(observation)
         if outcome.excuse and result.passed:
             raise outcome.excuse.error()
-        if turn.credential is None and turn.task not in STEPS:
+        if turn.credential is None and is_call:
             for each in outcome.exchanges or filter(None, [exchange]):
                 self._observe(
                     replace(observation, exchange=each, curl=partial(curl_for, turn, each))

@@ -1,8 +1,9 @@
 """The ordinary step: call a task on the agent, and see whether it ended as the step expects."""
 
 from adcp_grade.checks import failed
+from adcp_grade.checks.breakdowns import asks_for_credential, breakdown
 from adcp_grade.checks.outcome import describe_refusal
-from adcp_grade.exchange import AUTH_CODES, Exchange
+from adcp_grade.exchange import Exchange
 from adcp_grade.jsonvalue import MISSING, as_text, strings_in
 from adcp_grade.model import CONTROLLER, Step
 from adcp_grade.plan.captures import awaits_completion
@@ -10,12 +11,11 @@ from adcp_grade.results import ValidationResult
 from adcp_grade.skips import SkipStep
 from adcp_grade.steps.base import StepOutcome
 from adcp_grade.steps.completion import await_completion
-from adcp_grade.steps.sending import build_request, controller_scenarios, send
+from adcp_grade.steps.sending import build_request, send
 from adcp_grade.steps.state import Turn
 
 _THROTTLING = (429, 503, "RATE_LIMITED", "SERVICE_UNAVAILABLE")
 _UNKNOWN_SCENARIO = "UNKNOWN_SCENARIO"
-_UNKNOWN_CALLER = (401, *AUTH_CODES)
 _UNROUTED = (404, 405)
 
 
@@ -24,7 +24,7 @@ async def call_task(turn: Turn) -> StepOutcome:
     request = await build_request(turn, turn.task, step.sample_request)
     exchange = await send(turn, turn.task, request, retry=not _accepts(step, _THROTTLING))
     try:
-        await _skip_if_unsupported(turn, exchange)
+        _skip_if_unsupported(turn, exchange)
         turn.env.receiving.skip_if_url_refused(turn.run, exchange)
     except SkipStep as excused:
         return StepOutcome(exchange, checks_apply=False, excuse=excused.skip)
@@ -60,10 +60,11 @@ def unexpected_ending(step: Step, exchange: Exchange) -> ValidationResult | None
     examines = any(v.check == "error_code" for v in step.validations) or step.negative_path
     if exchange.succeeded:
         return _no_payload(exchange) if exchange.data is None else None
-    if _accepts(step, (exchange.status,)) or (examines and not unrelated):
+    if _accepts_status(step, exchange) or (examines and not unrelated):
         return None
     return failed(
         f"The agent answered with {describe_refusal(exchange)}",
+        remediation=breakdown(exchange),
         check="task_success",
         description="The call ends as the step expects",
         expected="an AdCP error about the request" if step.expect_error else "success",
@@ -72,19 +73,43 @@ def unexpected_ending(step: Step, exchange: Exchange) -> ValidationResult | None
     )
 
 
+def may_be_tolerated(turn: Turn, exchange: Exchange) -> bool:
+    """Whether a step of an optional phase may fail on this reply without failing the run."""
+    if exchange.fault:
+        return exchange.fault.kind in ("blocked", "certificate")  # the grader's own refusals
+    if _is_live_caller(turn):
+        # The phase is optional for a sandbox that knows no live caller, and this one does.
+        return asks_for_credential(exchange) or exchange.status == 403
+    if exchange.succeeded:
+        return exchange.data is not None
+    is_unrouted = not exchange.error_code and exchange.status in _UNROUTED
+    return not is_unrouted and breakdown(exchange) is None
+
+
+def _is_live_caller(turn: Turn) -> bool:
+    kit = turn.run.planned.kit
+    return kit.values.get("sandbox") is False and kit.needs_special_principal(turn.phase, turn.step)
+
+
 def _says_nothing_of_request(step: Step, exchange: Exchange) -> bool:
     """A crash, a busy agent or a lapsed credential refuses a good request as well as a bad one."""
     code, status = exchange.error_code, exchange.status or 0
-    if _accepts(step, (status, code or status)):
+    if _accepts_status(step, exchange) or (code and _accepts(step, (code,))):
         return False
-    if code and any(v.check == "error_code" and v.candidates for v in step.validations):
+    on_code = [v for v in step.validations if v.check == "error_code" and v.severity == "required"]
+    if code and any(check.candidates for check in on_code):
         return False  # that check will fail, and say which code it wants
-    causes = (
-        *_THROTTLING,
-        *(() if step.auth else _UNKNOWN_CALLER),
-        *(_UNROUTED if step.expect_error else ()),
-    )
-    return (code or status) in causes or (not code and status >= 500)
+    if asks_for_credential(exchange):
+        return not step.auth
+    if (code or status) in (*_THROTTLING, *(_UNROUTED if step.expect_error else ())):
+        return True
+    needs_code = step.negative_path == "payload_well_formed" and not on_code
+    return breakdown(exchange, needs_code=needs_code) is not None
+
+
+def _accepts_status(step: Step, exchange: Exchange) -> bool:
+    """A JSON-RPC error comes with HTTP 200, which says nothing of it."""
+    return (exchange.status or 0) >= 400 and _accepts(step, (exchange.status,))
 
 
 def _no_payload(exchange: Exchange) -> ValidationResult:
@@ -124,7 +149,7 @@ def _accepts(step: Step, values: tuple[object, ...]) -> bool:
     )
 
 
-async def _skip_if_unsupported(turn: Turn, exchange: Exchange) -> None:
+def _skip_if_unsupported(turn: Turn, exchange: Exchange) -> None:
     profile = turn.agent.profile
     wants_signature = "request_signature_required" in exchange.headers.get("www-authenticate", "")
     wants_signature |= exchange.error_code == "request_signature_required"
@@ -133,8 +158,7 @@ async def _skip_if_unsupported(turn: Turn, exchange: Exchange) -> None:
     if wants_signature and turn.task in signed_only and turn.credential is None:
         raise SkipStep("signature_required", f"The agent takes {turn.task} only when signed.")
     unknown = turn.task == CONTROLLER and exchange.error_code == _UNKNOWN_SCENARIO
-    if unknown and not _accepts(turn.step, (_UNKNOWN_SCENARIO,)):
-        # A controller may implement a subset, but it must implement what it lists.
+    # Even a listed scenario may be served for some resources only. A live caller gets no answer.
+    if unknown and not _accepts(turn.step, (_UNKNOWN_SCENARIO,)) and not _is_live_caller(turn):
         scenario = as_text(exchange.request.get("scenario"))
-        if scenario not in await controller_scenarios(turn):
-            raise SkipStep("force_scenario_unsupported", f"The controller has no {scenario}.")
+        raise SkipStep("force_scenario_unsupported", f"The controller has no {scenario}.")
