@@ -30,8 +30,13 @@ def is_number(value: Json) -> bool:
 
 
 def whole(value: Json) -> Json:
-    """`3` for `3.0`, as protobuf writes every integer. Any other value is returned as it is."""
-    return int(value) if isinstance(value, float) and value.is_integer() else value
+    """A copy with `3` for each `3.0`, which is how protobuf writes an integer."""
+    if isinstance(value, dict):
+        return {key: whole(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [whole(item) for item in value]
+    is_whole = isinstance(value, float) and value.is_integer() and abs(value) < 2**63
+    return int(value) if is_whole else value
 
 
 def as_object(value: Json) -> JsonObject:

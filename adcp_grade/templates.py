@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from adcp_grade.jsonvalue import MISSING, Json, show
+from adcp_grade.jsonvalue import MISSING, Json, show, whole
 
 _PLACEHOLDER = re.compile(
     r"\$(?P<name_kind>context|test_kit)\.(?P<name>\w+(?:\.\w+|\[[0-9]{1,9}\])*)"
@@ -56,14 +56,14 @@ def fill(template: Json, resolve: Resolver) -> Json:
         value = resolve(_placeholder(match))
         if value is MISSING:
             raise UnresolvedError(_placeholder(match))
-        return value
+        return whole(value)  # an agent that writes 2.0 for a revision may not read one
 
     def text_of(match: re.Match[str]) -> str:
         value = value_of(match)
         return value if isinstance(value, str) else show(value)
 
-    whole = _PLACEHOLDER.fullmatch(template)
-    return value_of(whole) if whole else _PLACEHOLDER.sub(text_of, template)
+    alone = _PLACEHOLDER.fullmatch(template)
+    return value_of(alone) if alone else _PLACEHOLDER.sub(text_of, template)
 
 
 def _placeholder(match: re.Match[str]) -> Placeholder:

@@ -2,7 +2,7 @@
 
 from adcp_grade import paths
 from adcp_grade.checks.base import CHECKS, Evidence, failed, not_graded, passed
-from adcp_grade.jsonvalue import Json, JsonObject, objects_in, show
+from adcp_grade.jsonvalue import Json, JsonObject, objects_in, show, whole
 from adcp_grade.model import RefSet, Validation
 from adcp_grade.results import ValidationResult
 from adcp_grade.urls import agent_identity
@@ -61,4 +61,5 @@ def _in_scope(ref: JsonObject, validation: Validation, agent_url: str) -> bool:
 
 
 def _comparable(key: str, value: Json) -> Json:
-    return agent_identity(value) if key.endswith("url") and isinstance(value, str) else value
+    is_url = key.endswith("url") and isinstance(value, str)
+    return agent_identity(value) if is_url else whole(value)

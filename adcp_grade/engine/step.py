@@ -22,6 +22,7 @@ from adcp_grade.plan.cascade import Cascade, ending_of, mark_skipped, mark_ungra
 from adcp_grade.plan.dispatch import Dispatcher, Write
 from adcp_grade.plan.errata import defect_in_grading
 from adcp_grade.plan.routing import UnroutedError, route
+from adcp_grade.plan.webhook_needs import NO_WEBHOOK
 from adcp_grade.results import AssertionResult, Extraction, StepResult, ValidationResult
 from adcp_grade.skips import Skip, SkipStep
 from adcp_grade.steps import STEPS, StepOutcome
@@ -124,7 +125,9 @@ class StepGrader:
         credential = credential_for(phase, step, run.planned.kit, operator)
         if credential and step.auth != "none":
             env.redactor.add_credential(credential)
-        turn = Turn(run, phase, step, task, key, replica, credential)
+        turn = Turn(run, phase, env.receiving.fitted(run, step), task, key, replica, credential)
+        if turn.step is not step:
+            turn.rules_applied.append(NO_WEBHOOK)
         outcome = await self._actor.act(turn)
         result.validations, captures = await judge(turn, outcome)
         self._conclude(turn, result, outcome, captures)

@@ -1,6 +1,7 @@
 """When an earlier step's outcome means that later stateful steps have no state to work on."""
 
 from adcp_grade.model import Phase, Step, Storyboard
+from adcp_grade.plan.webhook_needs import waits_for_webhook
 from adcp_grade.results import SkipRecord, StepResult
 from adcp_grade.skips import UNSENT_WRITES, Skip
 
@@ -11,8 +12,8 @@ _WITHHELD = (
     "live_side_effect_opt_in_required",
     "force_scenario_unsupported",
     "signature_required",
-    "receiver_unusable",
 )
+_NO_RECEIVER = ("receiver_required", "receiver_unusable")
 _UNMET = ("prerequisite_failed", "kit_credential_required")
 
 
@@ -45,6 +46,8 @@ class Cascade:
                 and (phase.id, step.id) not in self._stood_in_for
                 and any(other.stateful and other is not step for other in phase.steps)
             )
+        elif reason in _NO_RECEIVER:
+            trips = not waits_for_webhook(step)
         else:
             has_failed = not result.passed and not result.skipped
             is_unmet = reason in _UNMET and not step.triggered_by  # a wait makes no state

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from adcp_grade import expressions, tasks, templates
+from adcp_grade import expressions, tasks
 from adcp_grade.jsonvalue import MISSING, JsonObject, among, same, show
 from adcp_grade.model import CAPABILITIES, CONTROLLER, CapabilityGate, Phase, Step, Storyboard
 from adcp_grade.plan.planned import Planned, RunFacts
 from adcp_grade.plan.sandbox import write_gate
+from adcp_grade.plan.webhook_needs import needs_receiver
 from adcp_grade.profile import AgentProfile
 from adcp_grade.skips import Skip
 
@@ -29,8 +30,7 @@ def storyboard_gate(planned: Planned, facts: RunFacts) -> Skip | None:
             why = f" ({family.rationale})" if family.rationale else ""
             detail = f"missing_required_tool_family: needs {' or '.join(family.tools)}{why}"
             return Skip("requirement_unmet", detail)
-    implied = ["webhook_receiver"] if uses_receiver(storyboard) else []
-    for name in (*(storyboard.requires or ()), *implied):
+    for name in storyboard.requires or ():
         requirement = REQUIREMENTS.get(name, _UNKNOWN_REQUIREMENT)
         if not requirement.is_met(planned, facts):
             return Skip(requirement.skip_reason, name)
@@ -52,11 +52,6 @@ def seeding_gate(profile: AgentProfile, facts: RunFacts) -> Skip | None:
     if CONTROLLER not in profile.tools:
         return Skip("missing_test_controller", f"Its fixtures are seeded through {CONTROLLER}.")
     return write_gate(profile, facts.options)
-
-
-def uses_receiver(storyboard: Storyboard) -> bool:
-    samples = [(step.sample_request, step.rate_limit_trip) for _, step in storyboard.steps()]
-    return templates.mentions(samples, "runner")
 
 
 def _is_routable(planned: Planned, facts: RunFacts) -> bool:
@@ -137,6 +132,8 @@ def step_gate(
         return Skip("missing_test_kit_contract", f"Needs --contract {step.requires_contract}.")
     if step.requires_tool and step.requires_tool not in profile.tools:
         return _missing([step.requires_tool])
+    if not facts.receiver_on and needs_receiver(step):
+        return Skip("receiver_required", "webhook_receiver")
     kit = planned.kit
     if kit.needs_special_principal(phase, step) and not kit.special_credential:
         return Skip("kit_credential_required", f"Needs --kit-auth {kit.special_principal}=TOKEN.")

@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 
 from adcp_grade.errors import UsageError, did_you_mean
-from adcp_grade.jsonvalue import as_list, as_text
+from adcp_grade.jsonvalue import as_text
 from adcp_grade.model import LoadedStoryboard
 from adcp_grade.options import RunOptions
 from adcp_grade.profile import AgentProfile
@@ -129,7 +129,7 @@ def _by_version(
     introduced = loaded.storyboard.introduced_in
     if not introduced:
         return None
-    majors = {str(m) for p in profiles for m in as_list(p.capability("adcp.major_versions"))}
+    majors = {major for profile in profiles for major in profile.major_versions}
     if majors and introduced.partition(".")[0] not in majors:
         declared = ", ".join(sorted(majors))
         return "version_excluded", f"Introduced in {introduced}; the agent declares {declared}."

@@ -152,7 +152,7 @@ def versions_agree(subject: Subject) -> Findings:
     majors = as_list(subject.profile.capability("adcp.major_versions"))
     for version in subject.profile.versions if majors else ():
         major = version.partition(".")[0]
-        holds = major in map(str, majors) or f"{major}.0" in map(str, majors)
+        holds = major in subject.profile.major_versions
         yield expect(holds, "adcp.major_versions", "A release's major is left out.", major, majors)
 
 

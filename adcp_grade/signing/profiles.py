@@ -17,12 +17,16 @@ class Profile(Struct, frozen=True):
     encoding: Encoding  # of the byte sequences in Signature and Content-Digest
     key_purposes: tuple[str, ...]  # the values of a JWK's `adcp_use` that may sign
     digest_required: bool  # whatever the verifier's own policy says
+    # Whether a base64url verifier still reads a Signature in standard base64. It always reads a
+    # Content-Digest so, as the suite's own webhook vectors have one.
+    reads_base64: bool = True
 
 
 REQUEST = Profile("request", "adcp/request-signing/v1", "base64url", ("request-signing",), False)
 REQUEST_3_2 = replace(REQUEST, encoding="base64", digest_required=True)
 WEBHOOK_3_0 = Profile("webhook", "adcp/webhook-signing/v1", "base64url", ("webhook-signing",), True)
 WEBHOOK = replace(WEBHOOK_3_0, key_purposes=("request-signing", "webhook-signing"))
+WEBHOOK_3_2 = replace(WEBHOOK, reads_base64=False)
 
 
 def request_profile(version: str) -> Profile:
@@ -30,7 +34,7 @@ def request_profile(version: str) -> Profile:
 
 
 def webhook_profile(version: str) -> Profile:
-    return WEBHOOK_3_0 if _minor_release(version) == "3.0" else WEBHOOK
+    return {"3.0": WEBHOOK_3_0, "3.1": WEBHOOK}.get(_minor_release(version), WEBHOOK_3_2)
 
 
 def _minor_release(version: str) -> str:

@@ -12,6 +12,7 @@ from adcp_grade.options import DigestPolicy
 from adcp_grade.signing.canonical import canonical_authority, canonical_target
 from adcp_grade.signing.fields import (
     SignatureInput,
+    byte_sequence,
     malformed,
     parse_byte_members,
     parse_signature_input,
@@ -92,6 +93,9 @@ class Verifier:
         value = parse_byte_members("Signature", headers["signature"], encoding).get(label)
         if value is None:
             raise malformed(f"Signature has no byte sequence labelled '{label}'")
+        as_base64url = f"{label}={byte_sequence(value, 'base64url')}"
+        if not self.profile.reads_base64 and as_base64url not in headers["signature"]:
+            raise malformed("Signature is not in unpadded base64url")
         for name, kind in _PARAM_TYPES.items():
             if name in signature_input.params and type(signature_input.params[name]) is not kind:
                 raise malformed(f"'{name}' is not {'an integer' if kind is int else 'a string'}")

@@ -7,6 +7,7 @@ from adcp_grade.exchange import Exchange
 from adcp_grade.jsonvalue import MISSING, as_text, strings_in
 from adcp_grade.model import CONTROLLER, Step
 from adcp_grade.plan.captures import awaits_completion
+from adcp_grade.plan.webhook_needs import NO_WEBHOOK, without_optional_webhook
 from adcp_grade.results import ValidationResult
 from adcp_grade.skips import SkipStep
 from adcp_grade.steps.base import StepOutcome
@@ -27,6 +28,12 @@ async def call_task(turn: Turn) -> StepOutcome:
         _skip_if_unsupported(turn, exchange)
         turn.env.receiving.skip_if_url_refused(turn.run, exchange)
     except SkipStep as excused:
+        plain = without_optional_webhook(step)
+        can_resend = excused.skip.reason == "receiver_unusable" and plain is not step
+        if can_resend and turn.env.receiving.give_up(turn.run, excused.skip):
+            turn.step = plain
+            turn.rules_applied.append(NO_WEBHOOK)
+            return await call_task(turn)
         return StepOutcome(exchange, checks_apply=False, excuse=excused.skip)
     if finding := unexpected_ending(step, exchange):
         # After an error that was not expected, the other checks would only repeat the news.

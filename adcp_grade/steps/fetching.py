@@ -1,14 +1,16 @@
 """Fetching a public page that the agent named: guarded, bounded, and with no credential."""
 
 from adcp_grade.exchange import Exchange
+from adcp_grade.http import HttpFault, guard
 from adcp_grade.skips import SkipStep
 from adcp_grade.steps.state import Turn
+from adcp_grade.urls import origin
 
 MAX_PAGE_BYTES = 256 * 1024
 
 
 async def fetch_page(turn: Turn, url: str, accept: str = "application/json") -> Exchange:
-    """Redirects are not followed."""
+    """Redirects are not followed. Raises SkipStep if the set-up keeps the page out of reach."""
     page = await turn.env.http.probe(
         turn.task,
         "GET",
@@ -20,4 +22,15 @@ async def fetch_page(turn: Turn, url: str, accept: str = "application/json") -> 
     turn.env.on_exchange(turn.test_id, page)
     if page.fault and page.fault.kind == "certificate":  # the operator's trust, not compliance
         raise SkipStep("probe_skipped", page.fault.message)
+    if page.fault and page.fault.kind == "blocked" and origin(url):
+        await _skip_if_private(url, turn.agent_url)
     return page
+
+
+async def _skip_if_private(url: str, agent_url: str) -> None:
+    """An agent on a private network may rightly keep its documents there, out of our reach."""
+    try:
+        await guard.vetted_addresses(url, agent_url)
+    except HttpFault as refusal:
+        advice = "Serve it from a public address or from the agent's own origin."
+        raise SkipStep("probe_skipped", f"{refusal.fault.message}. {advice}") from None

@@ -12,7 +12,7 @@ from adcp_grade.exchange import Exchange
 from adcp_grade.jsonvalue import MISSING, Json, as_text, objects_in, show
 from adcp_grade.model import RetryTrigger, Step, Storyboard
 from adcp_grade.options import RunOptions
-from adcp_grade.plan.gates import uses_receiver
+from adcp_grade.plan.webhook_needs import needs_receiver, uses_receiver, without_optional_webhook
 from adcp_grade.profile import AgentProfile
 from adcp_grade.signing import MemoryReplayStore, ReplayStore
 from adcp_grade.skips import Skip, SkipStep
@@ -74,6 +74,7 @@ class Receiving:
         self._receiver: Receiver | None = None
         self._starting = asyncio.Lock()
         self._mailboxes: dict[str, Mailbox] = {}  # by the id of a pass
+        self._given_up: dict[str, Skip] = {}  # why a pass goes on without the receiver
 
     async def start_if_asked_for(self) -> None:
         """So that a wrong option stops the run before its first step. Otherwise it starts late."""
@@ -103,7 +104,8 @@ class Receiving:
         only_local = not asked.public_url and urls.is_loopback(receiver.base_url)
         if only_local and not urls.is_loopback(agent_url):
             detail = f"{agent_url} cannot reach a receiver on loopback. {HOW_TO_BE_REACHED}"
-            run.halt = Skip("receiver_unusable", detail)
+            if not self.give_up(run, unusable := Skip("receiver_unusable", detail)):
+                run.halt = unusable
             return
         replays = MemoryReplayStore() if asked.replay_store is None else asked.replay_store
         mailbox = self._mailboxes[run.id] = Mailbox(receiver.open_inbox(), replays)
@@ -114,9 +116,21 @@ class Receiving:
                 own_urls = mailbox.urls_of(trigger_of(run.storyboard, step))
                 mailbox.inbox.refuse(own_urls, refusal.count, refusal.http_status)
 
+    def give_up(self, run: "StoryboardRun", why: Skip) -> bool:
+        """Go on without the receiver. False if the whole storyboard requires it."""
+        if "webhook_receiver" in (run.storyboard.requires or ()):
+            return False
+        self._given_up[run.id] = why
+        return True
+
+    def fitted(self, run: "StoryboardRun", step: Step) -> Step:
+        """The step as it can be sent. Raises SkipStep if it needs a receiver that is of no use."""
+        why = self._given_up.get(run.id)
+        if why and needs_receiver(step):
+            raise why.error()
+        return step if self.on and not why else without_optional_webhook(step)
+
     def mailbox(self, run: "StoryboardRun") -> Mailbox:
-        if not self.on:
-            raise SkipStep("receiver_required", "webhook_receiver")
         if run.id not in self._mailboxes:
             detail = "No step gives the agent a {{runner.webhook_url:STEP}} to deliver to."
             raise SkipStep("probe_skipped", detail)

@@ -5,7 +5,7 @@ import re
 from adcp_grade import paths
 from adcp_grade.checks import failed, passed
 from adcp_grade.exchange import Exchange
-from adcp_grade.jsonvalue import Json, show
+from adcp_grade.jsonvalue import Json, show, whole
 from adcp_grade.results import ValidationResult
 from adcp_grade.skips import SkipStep
 from adcp_grade.steps.base import StepOutcome
@@ -111,7 +111,7 @@ async def _flood(probe: Probe) -> StepOutcome:
 
 
 def _cap(turn: Turn) -> int:
-    in_kit = paths.resolve(turn.run.planned.kit.values, _CAP_IN_KIT)
+    in_kit = whole(paths.resolve(turn.run.planned.kit.values, _CAP_IN_KIT))
     from_kit = in_kit if type(in_kit) is int and in_kit > 0 else DEFAULT_CAP
     return turn.env.options.signing.rate_abuse_cap or from_kit
 

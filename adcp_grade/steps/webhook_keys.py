@@ -15,6 +15,7 @@ from adcp_grade.steps.state import Turn
 from adcp_grade.steps.webhook_watch import fault, held
 
 _AGENT_LISTS = ("agents[*]", "house.agents[*]", "brands[*].agents[*]")
+_KEY_ORIGIN = "identity.key_origins.webhook_signing"
 _PUBLISHED = "brand.json leads to the agent's JWKS"
 
 
@@ -86,7 +87,27 @@ async def signing_keys(turn: Turn) -> Jwks:
         jwks = await _fetch(turn, "jwks", entry["jwks_uri"], "jwks_unreachable", "jwks_malformed")
     if not isinstance(jwks.fields.get("keys"), list):
         raise KeysNotFoundError("jwks_malformed", f"{jwks.url} has no `keys` array.", jwks)
+    _check_key_origin(turn, jwks)
     return Jwks(objects_in(jwks.fields["keys"]), jwks)
+
+
+def _check_key_origin(turn: Turn, jwks: Exchange) -> None:
+    """From 3.1, buyers refuse keys from another host than the one that the agent declares."""
+    declared = as_text(turn.agent.profile.capability(_KEY_ORIGIN))
+    is_checked = declared and webhook_profile(turn.env.facts.version) != WEBHOOK_3_0
+    if is_checked and _host(declared) != _host(jwks.url):
+        message = f"The keys are at {jwks.url}, but {_KEY_ORIGIN} is {declared}."
+        raise KeysNotFoundError("key_origin_mismatch", message, jwks)
+
+
+def _host(url: str) -> bytes:
+    """In lower case and Punycode; empty if there is none."""
+    import httpx
+
+    try:
+        return httpx.URL(url).raw_host
+    except (httpx.InvalidURL, UnicodeError):
+        return b""
 
 
 async def _operators_keys(turn: Turn, source: str) -> Jwks:
@@ -117,13 +138,14 @@ def _own_entry(turn: Turn, brand: Exchange) -> JsonObject:
     listed = [entry for path in _AGENT_LISTS for entry in paths.resolve_all(brand.data, path)]
     entries = [entry for entry in objects_in(listed) if as_text(entry.get("url"))]
     ours = {*turn.agent.urls, turn.transport.endpoint}
-    identities = set(map(urls.agent_identity, ours))
-    own = [entry for entry in entries if entry["url"] in ours] or [
-        entry for entry in entries if urls.agent_identity(entry["url"]) in identities
-    ]
+    ours |= {url.partition("?")[0] for url in ours}  # a query may hold the operator's key
+    own = [entry for entry in entries if entry["url"] in ours]
     if not own:
         others = show([entry["url"] for entry in entries])
-        message = f"{brand.url} has no agents[] entry for {turn.agent_url}; it lists {others}."
+        message = (
+            f"{brand.url} has no agents[] entry for {turn.agent_url}; it lists {others}. "
+            "Buyers compare the URL byte for byte."
+        )
         raise KeysNotFoundError("agents_jwks_uri_missing", message, brand)
     if len({show(entry.get("jwks_uri")) for entry in own}) > 1:
         message = f"{brand.url} gives {turn.agent_url} more than one jwks_uri."

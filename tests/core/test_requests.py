@@ -149,14 +149,8 @@ def test_a_refusal_declared_in_the_payload_is_the_expected_error():
         assert outcomes(grade(agent, storyboard(*steps))) == {"a": "passed", "b": "failed"}
 
 
-@pytest.mark.parametrize(
-    ("listed", "expected"),
-    [
-        (["seed_product"], ["force_scenario_unsupported", "prerequisite_failed"]),
-        (["force_it"], ["failed", "prerequisite_failed"]),
-    ],
-)
-def test_a_controller_need_implement_only_what_it_lists(listed, expected):
+@pytest.mark.parametrize("listed", [["seed_product"], ["force_it"]])
+def test_an_unknown_scenario_is_a_gap_even_if_it_is_listed(listed):
     def controller(request):
         if request["scenario"] == "list_scenarios":
             return {"success": True, "scenarios": listed}
@@ -165,7 +159,7 @@ def test_a_controller_need_implement_only_what_it_lists(listed, expected):
     force = step("force", CONTROLLER, sample_request={"scenario": "force_it"}, stateful=True)
     with ScriptedAgent({CONTROLLER: controller, "get_products": CATALOGUE}) as agent:
         result = grade(agent, storyboard(force, step("read", stateful=True)))
-    assert list(outcomes(result).values()) == expected
+    assert list(outcomes(result).values()) == ["force_scenario_unsupported", "prerequisite_failed"]
 
 
 SUBMITTED = {"status": "submitted", "task_id": "t1"}

@@ -190,8 +190,8 @@ def test_a_remote_agent_cannot_send_us_to_a_private_address(sites, monkeypatch):
     agent, server = sites
     treat_agents_as_remote(monkeypatch)
     seen = requests_seen_by(server)
-    assert codes(last_step(grade_signed_in(agent, GRAPH))) == ["oauth_fetch_blocked"]
-    assert outcomes(with_optional_discovery(agent))["issuer"] == "failed"
+    assert last_step(grade_signed_in(agent, GRAPH)).skip_reason == "probe_skipped"
+    assert outcomes(with_optional_discovery(agent))["issuer"] == "probe_skipped"
     assert seen == []
 
 

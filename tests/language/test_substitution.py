@@ -123,7 +123,8 @@ def test_a_remote_agents_preview_cannot_be_at_a_private_address(monkeypatch):
     seen = []
     with ScriptedAgent(routes={"/preview": lambda *call: seen.append(call) or Http()}) as site:
         result = observe({"preview_url": f"{site.origin}/preview"}, source="url_fetch")
-    assert (misses(result)[0].actual, seen) == ("ssrf_blocked", [])
+    assert (result.skip_reason, seen) == ("probe_skipped", [])
+    assert "private address" in result.skip.detail
 
 
 @settings(derandomize=True, max_examples=100, deadline=None, database=None)

@@ -80,7 +80,8 @@ class Seller(ScriptedAgent):
 
     def __init__(self, deliver=conforming, *, keys=(KEY.public_jwk,), reply=None, tools=None):
         def create_media_buy(arguments):
-            deliver(arguments["push_notification_config"]["url"])
+            if "push_notification_config" in arguments:
+                deliver(arguments["push_notification_config"]["url"])
             return reply or {"status": "submitted", "task_id": "task"}
 
         super().__init__({"create_media_buy": create_media_buy, **(tools or {})})

@@ -6,7 +6,7 @@ import pytest
 
 from adcp_grade.errors import UsageError
 from tests.support import Http, outcomes, step, steps_by_id
-from tests.webhooks.sender import KEY, Seller, run, trigger, verdict, wait
+from tests.webhooks.sender import KEY, Seller, event, post, run, signed, trigger, verdict, wait
 
 FETCH, PURPOSE = step("fetch", "fetch_brand_jwks"), step("purpose", "assert_jwks_purpose")
 SIGNED = wait("expect_webhook_signature_valid")
@@ -93,3 +93,47 @@ def test_the_operators_keys_verify_but_do_not_pass_for_published(tmp_path, sourc
 def test_an_operators_url_with_no_keys_is_a_usage_error():
     with Seller() as seller, pytest.raises(UsageError, match="is not a JWKS: HTTP 404"):
         run(seller, PURPOSE, jwks=f"{seller.origin}/absent")
+
+
+@pytest.mark.parametrize("path", ["/mcp/", "", "/a2a"])
+def test_brand_json_must_spell_the_agents_url_exactly(path):
+    with Seller() as seller:
+        seller.routes["/brand.json"].body["agents"][0]["url"] = seller.origin + path
+        assert verdicts(seller)[0] == "agents_jwks_uri_missing"
+
+
+@pytest.mark.parametrize(
+    ("declared", "version", "fetch", "signature"),
+    [
+        ("{origin}", "3.1.0", "passed", "passed"),
+        ("https://keys.example", "3.1.0", "key_origin_mismatch", "signature_key_unknown"),
+        ("https://keys.example", "3.0.0", "passed", "signature_key_purpose_invalid"),
+    ],
+)
+def test_the_keys_must_be_at_the_declared_origin(declared, version, fetch, signature):
+    with Seller() as seller:
+        origins = {"webhook_signing": declared.format(origin=seller.origin)}
+        seller.capabilities["identity"]["key_origins"] = origins
+        steps = steps_by_id(run(seller, FETCH, trigger(), SIGNED, options={"version": version}))
+    assert (verdict(steps["fetch"]), verdict(steps["wait"])) == (fetch, signature)
+
+
+@pytest.mark.parametrize(
+    ("version", "is_standard", "expected"),
+    [
+        ("3.1.0", True, "passed"),
+        ("3.2.0", False, "passed"),
+        ("3.2.0", True, "signature_header_malformed"),
+    ],
+)
+def test_a_signature_in_standard_base64_is_refused_from_3_2(version, is_standard, expected):
+    def deliver(url):
+        body, headers = signed(url, event())
+        if is_standard:
+            unpadded = headers["signature"].translate(str.maketrans("-_", "+/"))
+            headers["signature"] = unpadded.removesuffix(":") + "==:"
+        post(url, body, headers)
+
+    with Seller(deliver) as seller:
+        steps = steps_by_id(run(seller, trigger(), SIGNED, options={"version": version}))
+    assert verdict(steps["wait"]) == expected

@@ -16,7 +16,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from adcp_grade import report
 from adcp_grade.errors import UsageError
 from adcp_grade.webhooks import receiver
-from tests.support import ScriptedAgent, error, outcomes, step, steps_by_id
+from tests.support import ScriptedAgent, error, outcomes, step, steps_by_id, storyboard
 from tests.webhooks.sender import (
     BRIEF,
     LIMIT,
@@ -50,9 +50,9 @@ RATE_LIMIT_TRIP = {
 def test_with_no_receiver_the_agent_never_sees_a_placeholder(first):
     with Seller() as seller:
         del seller.capabilities["webhook_signing"]
-        skip = steps_by_id(run(seller, first, wait()))["buy"].skip
+        skip = steps_by_id(run(seller, first, wait()))["wait"].skip
     assert (skip.reason, skip.detail) == ("requirement_unmet", "webhook_receiver")
-    assert not seller.requests_to("create_media_buy")
+    assert not any("push_notification_config" in each.arguments for each in seller.calls)
 
 
 @pytest.mark.parametrize(
@@ -205,7 +205,7 @@ def test_a_remote_agent_is_not_given_a_loopback_url():
         assert outcomes(run(remote, trigger(), wait()))["wait"] == "receiver_required"
         result = steps_by_id(run(remote, trigger(), wait(), receiver=True))["wait"]
     assert verdict(result) == "receiver_unusable" and OPTION in result.skip.detail
-    assert not seller.requests_to("create_media_buy")
+    assert not any("push_notification_config" in each.arguments for each in seller.calls)
 
 
 @pytest.mark.parametrize(
@@ -218,8 +218,9 @@ def test_a_remote_agent_is_not_given_a_loopback_url():
     ],
 )
 def test_refusing_a_local_url_is_a_setup_problem(refusal, outcome):
+    board = storyboard(trigger(), wait(), requires=["webhook_receiver"])
     with Seller(silent, reply=error("INVALID_REQUEST", **refusal)) as seller:
-        result = steps_by_id(run(seller, trigger(), wait()))["buy"]
+        result = steps_by_id(run(seller, boards=[board]))["buy"]
     assert (result.skip_reason or result.outcome) == outcome
     assert outcome == "failed" or OPTION in result.skip.detail
 
