@@ -16,8 +16,18 @@ from adcp_grade.results import (
     StepResult,
     StoryboardResult,
 )
+from adcp_grade.skips import REASONS
 
 _Placed = tuple[StoryboardResult, StepResult]
+
+# These skips only repeat an earlier one, or are of storyboards that ask for more than the task.
+_SECOND_HAND = (
+    "prerequisite_failed",
+    "skip_if",
+    "missing_test_controller",
+    "controller_required",
+    "receiver_required",
+)
 
 
 class _Share(NamedTuple):
@@ -85,7 +95,7 @@ def _judge(
         asked = {step.task for step in steps if step.applies and not step.expect_error}
         required = [each for each in required if not asked.isdisjoint(each.any_of)]
     unserved = [each for each in required if served.isdisjoint(each.any_of)]
-    unshown = [_why_unserved(each, everything) for each in unserved]
+    unshown = _unserved_in_words(unserved, everything)
     if not unserved and not _was_tested(terms, share):
         unshown.append("Nothing of it could be tested.")
     if info.is_part:  # another part of the run may show it
@@ -128,21 +138,28 @@ def _was_tested(terms: ClaimTerms, share: _Share) -> bool:
     )
 
 
+def _unserved_in_words(unserved: list[RequiredTask], steps: list[StepResult]) -> list[str]:
+    """One sentence for each cause."""
+    by_cause: dict[str, list[str]] = {}
+    for required in unserved:
+        by_cause.setdefault(_why_unserved(required, steps), []).append(" or ".join(required.any_of))
+    return [f"Never served: {', '.join(names)}. {why}" for why, names in by_cause.items()]
+
+
 def _why_unserved(required: RequiredTask, steps: list[StepResult]) -> str:
-    name = " or ".join(required.any_of)
     if not required.offered:
-        return f"The agent does not offer {name}."
+        return "The agent does not offer it."
     tries = [step for step in steps if step.task in required.any_of and not step.expect_error]
     if any(not step.skipped for step in tries):
-        return f"{name} was sent, and never served."
+        return "The agent turned down each call."
     skips = [step for step in tries if step.applies] or tries
-    # A step that was held back is the cause. Those that waited for it only repeat that.
-    direct = [step for step in skips if step.skip_reason != "prerequisite_failed"] or skips
-    unlocked = [step for step in direct if step.skip_reason != "missing_test_controller"] or direct
-    details = Counter(step.skip.detail for step in unlocked if step.skip)
-    if not details:
-        return f"No step of this run calls {name}."
-    return f"{name} was never served: {details.most_common(1)[0][0].rstrip('.')}."
+    direct = [step for step in skips if step.skip_reason not in _SECOND_HAND] or skips
+    causes = Counter((step.skip_reason, step.skip.detail) for step in direct if step.skip)
+    if not causes:
+        return "No step of this run calls it."
+    (reason, detail), _ = causes.most_common(1)[0]
+    unlock = f" To unlock: {REASONS[reason].unlock}." if reason in REASONS else ""
+    return f"{detail.rstrip('.')}.{unlock}"
 
 
 def _gaps(official: Coverage, unrun: int, info: RunInfo) -> list[str]:

@@ -376,6 +376,7 @@ class TrackSummary(Record, kw_only=True):
     steps_passed: int
     steps_failed: int
     steps_skipped: int
+    steps_not_applicable: int = 0  # those of `steps_skipped` that do not apply to the agent
 
 
 class RunSummary(Record, kw_only=True):

@@ -215,6 +215,7 @@ def _tracks(storyboards: list[StoryboardResult]) -> list[TrackSummary]:
             steps_passed=sum(each.passed_count for each in members),
             steps_failed=sum(each.failed_count for each in members),
             steps_skipped=sum(each.skipped_count for each in members),
+            steps_not_applicable=sum(not s.applies for each in members for s in each.steps()),
         )
         for (origin, track), members in groups.items()
     ]

@@ -113,7 +113,7 @@ def run_command(then: Callable[[Job], None]) -> Callable[..., None]:
         suites: SuiteFlags,
         scope: ScopeFlags,
         last_failed: Annotated[
-            bool, Option("--last-failed", help="Only the storyboards that failed last time.")
+            bool, Option("--last-failed", help="What failed last time, then the rest.")
         ] = False,
         dry_run: Annotated[
             bool, Option("--dry-run", help="Show what would run, and why the rest would not.")
@@ -159,7 +159,7 @@ def execute(job: Job) -> None:
     result = None
     try:
         with job.starting.agent_running(options) as show_its_output:
-            result = _grade(options, job.output.verbose)
+            result = _grade(options, outputs, job.output.verbose)
             if result.status == "unreachable":
                 show_its_output()
     except NoVerdictError as error:
@@ -181,12 +181,26 @@ def _only_last_failed(options: RunOptions) -> RunOptions:
     return options
 
 
-def _grade(options: RunOptions, verbose: bool) -> "RunResult":
-    result = grade_with_progress(options, verbose)
-    if options.only and not (result.storyboards or result.run_summary.run.stopped or options.shard):
-        print_note("None of them is in this selection, so all of it runs.")
+def _grade(options: RunOptions, outputs: Outputs, verbose: bool) -> "RunResult":
+    """What failed last time comes first. If that passes, the rest of the run follows."""
+    from adcp_grade.plan.selection import OUTSIDE_SUBSET
+    from adcp_grade.report.merging import joined
+
+    first = grade_with_progress(options, verbose)
+    summary = first.run_summary
+    if options.only is None or summary.run.stopped or outputs.judged(first).status == "failing":
+        return first
+    if options.max_time:
+        left = options.max_time - summary.run.duration_ms / 1000
+        options = replace(options, max_time=max(round(left, 1), 0.1))
+    if not first.storyboards or options.shard:  # a shard is dealt from the whole selection
+        print_note("None of them fails in this selection, so all of it runs.")
         return grade_with_progress(replace(options, only=None), verbose)
-    return result
+    rest = frozenset(e.storyboard_id for e in summary.not_selected if e.detail == OUTSIDE_SUBSET)
+    if not rest:
+        return joined([first], are_all=True)
+    print_note(f"They pass now, so the other {count(len(rest), 'storyboard')} will run.")
+    return joined([first, grade_with_progress(replace(options, only=rest), verbose)], are_all=True)
 
 
 def _never_started(

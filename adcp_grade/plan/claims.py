@@ -29,9 +29,8 @@ def plan_claims(
 ) -> Claims:
     """`official` is every storyboard of the suite, selected or not. It is empty with no suite."""
     tools = {CAPABILITIES}.union(*(profile.tools for profile in profiles))
-    specialisms = {
-        name: _of_specialism(name, official) for profile in profiles for name in profile.specialisms
-    }
+    declared = _distinct(name for profile in profiles for name in profile.specialisms)
+    specialisms = {name: _of_specialism(name, official) for name in declared}
     universal = [each.storyboard for each in official if each.file.startswith(f"{UNIVERSAL}/")]
     was_served = all(profile.capabilities for profile in profiles)  # as the run began
     demands = {UNIVERSAL: _Demand("", [] if was_served else [CAPABILITIES], universal)}

@@ -34,6 +34,7 @@ class Relevance:
         self._offered = {CAPABILITIES}.union(*(each.tools for each in facts.profiles.values()))
         self._expected = self._offered | owed
         self._authored = {(p.id, s.id): s for p, s in planned.storyboard.steps()}
+        self._conditions = {phase.id: phase.skip_if or "" for phase in planned.storyboard.phases}
 
     def mark(self, result: StoryboardResult) -> None:
         for phases in [each.phases for each in result.passes] or [result.phases]:
@@ -47,10 +48,14 @@ class Relevance:
         steps = [step for phase in phases for step in phase.steps]
         is_for_others = self._is_for_others()
         ruled_out: list[StepResult] = []
+        has_gap = False
         for step in steps:
-            if step.skipped and (is_for_others or not self._applies(step, ruled_out)):
+            is_moot = step.skip_reason == "skip_if" and self._is_other_case(step, has_gap)
+            if step.skipped and (is_for_others or is_moot or not self._applies(step, ruled_out)):
                 step.applies = False
                 ruled_out.append(step)
+            elif not step.passed:
+                has_gap = True
         for group in (*(phase.steps for phase in phases), steps):
             # With its every test ruled out, what leads up to them or follows them is moot too.
             tests = [step for step in group if self._is_test(step)]
@@ -65,11 +70,20 @@ class Relevance:
             declared = bool(self._profile.capabilities.get("compliance_testing"))
             return CONTROLLER not in self._offered and not declared
         about -= {CAPABILITIES, CONTROLLER}
+        loaded = self._planned.loaded
+        if loaded.origin == "official" and "/scenarios/" in loaded.file:  # one flow needs them all
+            return not about <= self._expected
         return bool(about) and about.isdisjoint(self._expected)
+
+    def _is_other_case(self, step: StepResult, has_gap: bool) -> bool:
+        """Whether a phase's condition ruled it out, and not the want of a kit or a reply."""
+        if "context." in self._conditions.get(step.phase_id, ""):
+            return not has_gap
+        return step.optional
 
     def _applies(self, result: StepResult, ruled_out: Sequence[StepResult]) -> bool:
         reason, step = result.skip_reason, self._step_of(result)
-        if reason in _FOR_OTHERS or (reason == "skip_if" and result.optional):
+        if reason in _FOR_OTHERS:
             return False
         detail = result.skip.detail if result.skip else ""
         for earlier in ruled_out:

@@ -14,6 +14,8 @@ from adcp_grade.suite.versions import minor_release, sort_key
 
 _Exclusion = tuple[Literal["explicit_scope_excluded", "version_excluded", "profile_excluded"], str]
 
+OUTSIDE_SUBSET = "Not among the storyboards to repeat."
+
 
 class Selection(NamedTuple):
     selected: list[LoadedStoryboard]
@@ -50,7 +52,7 @@ def select(
         if not exclusions[each.storyboard.id]:
             choose(each)
     for name in chosen.keys() - options.only if options.only is not None else ():
-        exclusions[name] = "explicit_scope_excluded", "Not among the storyboards to repeat."
+        exclusions[name] = "explicit_scope_excluded", OUTSIDE_SUBSET
         del chosen[name]
     not_selected = [
         NotSelected(

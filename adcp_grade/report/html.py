@@ -9,6 +9,7 @@ from urllib.parse import quote
 from adcp_grade.jsonvalue import MISSING
 from adcp_grade.paths import pointer_segments
 from adcp_grade.report.causes import Cause
+from adcp_grade.report.claims import ABOUT_COUNTS, TITLES
 from adcp_grade.report.explaining import Row, explain, reply_of, rerun_command
 from adcp_grade.report.findings import (
     ORIGINS,
@@ -68,13 +69,20 @@ def _header(view: Overview) -> Html:
 
 
 def _sections(view: Overview) -> Iterator[Html]:
-    """Failures come first. Several stay folded, so that all their titles are seen at once."""
+    """Claims and failures come first. Several failures stay folded, to show all their titles."""
     found = {
         kind: _section(
             SECTIONS[kind], *(_cause(c, is_open=kind == "failure" and len(of) == 1) for c in of)
         )
         for kind, of in view.sections.items()
     }
+    if view.claims:
+        claims = [
+            [c.name, _badge(c.tone, c.verdict), c.official, c.builtin, " ".join(c.missing)]
+            for c in view.claims
+        ]
+        table = _table([*TITLES, "Missing"], claims, "claims")
+        yield _section("Claims", table, tag("small", ABOUT_COUNTS))
     if "failure" in found:
         yield found.pop("failure")
     if view.tracks:

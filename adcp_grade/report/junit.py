@@ -35,11 +35,19 @@ def _run_suite(result: RunResult, view: Overview) -> Element:
     cases = []
     if not result.has_verdict:
         cases.append(_case(f"{_NAME}/run", _NAME, "error", view.headline, type=result.status))
+    for claim, line in zip(result.run_summary.claims, view.claims, strict=True):
+        if not claim.shown and not run.stopped:
+            name, message = f"claims/{line.name}", " ".join(["Not shown.", *line.missing])
+            if claim.accepted:
+                cases.append(_case(name, _NAME, "skipped", message))
+            else:
+                cases.append(_case(name, _NAME, "error", message, type="not_shown"))
     cases += [_case(each, _NAME, "skipped", "Not run") for each in run.not_run]
     for entry in run.baseline.now_passing if run.baseline else ():
         message = "This known failure now passes: remove it from the baseline."
         cases.append(_case(f"baseline/{entry}", _NAME, "failure", message, type="baseline"))
     facts = [("status", result.status), *view.facts, *(("banner", text) for text in view.banners)]
+    facts += [(f"claim.{claim.name}", claim.verdict) for claim in view.claims]
     suite = _suite(_NAME, cases, facts, run.duration_ms if cases else 0)
     SubElement(suite, "system-out").text = summary_text(view)
     return suite

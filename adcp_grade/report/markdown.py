@@ -7,6 +7,7 @@ import re
 from itertools import accumulate
 
 from adcp_grade.report.causes import Cause
+from adcp_grade.report.claims import ABOUT_COUNTS, TITLES
 from adcp_grade.report.explaining import explain, rerun_command
 from adcp_grade.report.findings import TAGS
 from adcp_grade.report.overview import SECTIONS, Overview, overview
@@ -22,12 +23,13 @@ _MAX_ITEMS = 200
 
 def render(result: RunResult) -> str:
     view = overview(result)
-    untrusted = result.run_summary.run.stop_detail is not None
+    untrusted = result.run_summary.run.stop_detail is not None or bool(view.claims)
     blocks = [
         f"## {_MARKS[view.tone]} AdCP compliance: {view.verdict}",
         _code(view.explanation) if untrusted else view.explanation,
         *(f"> **{banner}**" for banner in view.banners),
         "\n".join(f"- {label}: {_code(text)}" for label, text in view.facts + view.totals),
+        _claims(view),
         _tracks(view),
     ]
     for kind, found in view.sections.items():
@@ -48,9 +50,23 @@ def render(result: RunResult) -> str:
     return "\n\n".join(filter(None, kept)) + "\n"
 
 
+def _claims(view: Overview) -> str:
+    rows = [
+        f"| {_cell(claim.name)} | {_MARKS[claim.tone]} {claim.verdict} | {claim.official} "
+        f"| {claim.builtin} | {' '.join(map(_cell, claim.missing))} |"
+        for claim in view.claims
+    ]
+    head = [f"| {' | '.join(TITLES)} | Missing |", "|-|-|-:|-:|-|"]
+    return "\n".join([*head, *rows, "", ABOUT_COUNTS]) if rows else ""
+
+
+def _cell(text: str) -> str:
+    return _code(text.replace("|", "¦"))
+
+
 def _tracks(view: Overview) -> str:
     rows = [
-        f"| {origin} | {_code(track.name.replace('|', '¦'))} "
+        f"| {origin} | {_cell(track.name)} "
         f"| {_MARKS[track.status]} {track.status} "
         f"| {track.passed:,} | {track.failed:,} | {track.skipped:,} |"
         for origin, tracks in view.tracks.items()

@@ -38,6 +38,20 @@ def merge(parts: Sequence[Part]) -> RunResult:
     return verdict.conclude(info, storyboards, _not_selected(results, ran), _notices(results))
 
 
+def joined(subsets: Sequence[RunResult], *, are_all: bool) -> RunResult:
+    """Subsets of one selection that were graded in turn. Only the last can have been stopped."""
+    results, last = list(subsets), subsets[-1].run_summary.run
+    info = replace(
+        _info([(Path(), each) for each in results]),
+        subset=not are_all,
+        stopped=last.stopped,
+        stop_detail=last.stop_detail,
+    )
+    storyboards = _storyboards(results)
+    ran = {each.storyboard_id for each in storyboards} | set(info.not_run)
+    return verdict.conclude(info, storyboards, _not_selected(results, ran), _notices(results))
+
+
 def _check_they_match(parts: Sequence[Part]) -> None:
     def require_same(among: Sequence[Part], what: str, of: Callable[[RunResult], Hashable]) -> None:
         for path, result in among[1:]:
@@ -143,6 +157,9 @@ def _info(parts: Sequence[Part]) -> RunInfo:
         requests=sum(run.requests for run in runs),
         allow_http=any(run.allow_http for run in runs),
         shard=None,
+        narrowed_by=list(dict.fromkeys(flag for run in runs for flag in run.narrowed_by)),
+        subset=any(run.subset for run in runs),
+        claim_terms=list({each.claim: each for run in runs for each in run.claim_terms}.values()),
         stopped="cut_short" if problems else None,
         stop_detail=". ".join(problems) or None,
         not_run=[name for run in runs for name in run.not_run],

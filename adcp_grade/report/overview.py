@@ -6,10 +6,11 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from adcp_grade.report.causes import Cause, causes
+from adcp_grade.report.claims import ClaimLine, claim_lines, claim_sentences
 from adcp_grade.report.explaining import Row
 from adcp_grade.report.findings import ORIGINS, Finding, Kind, all_findings
 from adcp_grade.report.text import count, plain
-from adcp_grade.results import RunResult, RunSummary
+from adcp_grade.results import OriginSummary, RunResult, RunSummary
 from adcp_grade.skips import REASONS, UNSENT_WRITES
 from adcp_grade.verdict import exit_code
 
@@ -70,6 +71,7 @@ class Overview(Struct, kw_only=True):
     explanation: str
     banners: list[str]
     facts: list[Row]
+    claims: list[ClaimLine]
     tracks: dict[str, list[TrackLine]]  # by origin
     sections: dict[Kind, list[Cause]]
     listings: list[Listing]
@@ -94,6 +96,7 @@ def overview(result: RunResult) -> Overview:
         explanation=_explanation(result, sections.get("failure", []), skips),
         banners=_banners(summary),
         facts=_facts(summary),
+        claims=claim_lines(summary),
         tracks=_tracks(summary, findings),
         sections=sections,
         listings=_listings(result),
@@ -107,16 +110,15 @@ def _tracks(summary: RunSummary, findings: list[Finding]) -> dict[str, list[Trac
     lines: dict[str, list[TrackLine]] = {title: [] for title in ORIGINS.values()}
     for track in summary.tracks:
         new, known = ((track.origin, track.track, kind) in kinds for kind in ("failure", "known"))
-        counts = track.steps_passed, track.steps_failed, track.steps_skipped
+        skipped = track.steps_skipped - track.steps_not_applicable
+        counts = track.steps_passed, track.steps_failed, skipped
+        if track.status == "skipped" and track.steps_not_applicable and not skipped:
+            continue  # it is about what the agent does not claim
         line = TrackLine(plain(track.track, 40), track.status, *counts)
         lines[ORIGINS[track.origin]].append(
             line._replace(status="known") if known and not new else line
         )
     return {title: tracks for title, tracks in lines.items() if tracks}
-
-
-def _graded(summary: RunSummary) -> int:
-    return summary.total_steps - summary.steps_skipped
 
 
 def _explanation(result: RunResult, failures: list[Cause], skips: list[SkipLine]) -> str:
@@ -139,7 +141,10 @@ def _explanation(result: RunResult, failures: list[Cause], skips: list[SkipLine]
     if run.baseline and (lost := len(run.baseline.not_graded)):
         sentences.append(f"{count(lost, 'baseline entry', 'baseline entries')} no longer graded.")
     if result.status == "nothing_graded":
-        sentences.append("No step was graded, so there is no verdict.")
+        graded = "Only set-up was" if summary.steps_passed else "No step was"
+        sentences.append(f"{graded} graded, so there is no verdict.")
+    if not run.stopped:
+        sentences += claim_sentences(summary, is_passing=result.status == "passing")
     for reason, why in UNSENT_WRITES.items():
         if unsent := sum(skip.steps for skip in skips if skip.reason == reason):
             sentences.append(f"{count(unsent, 'write')} not graded, because {why}.")
@@ -161,6 +166,10 @@ def _banners(summary: RunSummary) -> list[str]:
     if summary.run.shard:
         index, total = summary.run.shard
         banners.append(f"Shard {index} of {total}: merge all shards for the agent's verdict.")
+    narrowing = [*summary.run.narrowed_by, *(["a choice of storyboards"] * summary.run.subset)]
+    if narrowing:
+        by = plain(" and ".join(narrowing), 80)
+        banners.append(f"Narrowed by {by}: this answers only for what was asked.")
     coverage = summary.replica_coverage
     if len(summary.run.agent_urls) > 1 and not (coverage and coverage.crossed_pairs):
         banners.append("No write and its read crossed replicas: shared state was not tested.")
@@ -189,34 +198,43 @@ def _totals(summary: RunSummary) -> list[Row]:
         f"{summary.steps_passed:,} passed",
         f"{summary.steps_failed:,} failed{known}",
         f"{summary.steps_tolerated:,} tolerated" if summary.steps_tolerated else "",
-        f"{summary.steps_skipped:,} skipped",
+        f"{summary.steps_skipped - summary.steps_not_applicable:,} skipped",
     ]
     totals = [("Steps", ", ".join(filter(None, steps)))]
     others = {"invariant": summary.invariants_failed}
     others["advisory check"] = summary.validations_advisory_failed
     if also := [f"{count(number, noun)} failed" for noun, number in others.items() if number]:
         totals.append(("Also", ", ".join(also)))
-    share = f" ({_graded(summary) * 100 // summary.total_steps}%)" if summary.total_steps else ""
-    graded = f"{_graded(summary):,} of {count(summary.total_steps, 'step')}{share}"
+    totals += [_origin_row(each) for each in summary.origins]
     if summary.validations_not_applicable:
-        graded += f"; {count(summary.validations_not_applicable, 'check')} not graded"
-    totals.append(("Graded", graded))
-    if summary.steps_not_selected:
-        why = ", ".join(
-            f"{count(steps, 'step')} {_EXCLUSIONS[reason]}"
-            for reason, steps in summary.not_selected_by_reason.items()
-        )
-        totals.append(("Left out", why))
+        totals.append(("Checks", f"{summary.validations_not_applicable:,} not graded"))
+    left_out = {_EXCLUSIONS[why]: n for why, n in summary.not_selected_by_reason.items()}
+    left_out["of features that do not apply to it"] = summary.steps_not_applicable
+    if parts := [f"{count(steps, 'step')} {why}" for why, steps in left_out.items() if steps]:
+        totals.append(("Left out", ", ".join(parts)))
     if coverage := summary.replica_coverage:
         pairs = count(coverage.dependent_pairs, "write and read pair")
         totals.append(("Replicas", f"{coverage.crossed_pairs:,} of {pairs} crossed replicas"))
     return totals
 
 
+def _origin_row(each: OriginSummary) -> Row:
+    steps = each.steps
+    share = f" ({steps.graded * 100 // steps.applicable}%)" if steps.applicable else ""
+    graded = f"graded {steps.graded:,} of {count(steps.applicable, 'step')}{share}"
+    failed = f", {steps.failed:,} failed" if steps.failed else ""
+    return ORIGINS[each.origin], f"{each.status}: {graded}{failed}"
+
+
 def _skips(result: RunResult) -> list[SkipLine]:
+    """The gaps to close. Steps that do not apply are named only when they are all there is."""
+    summary = result.run_summary
+    is_empty = result.status == "nothing_graded" and (
+        summary.steps_skipped == summary.steps_not_applicable
+    )
     details: dict[str, Counter[str]] = {}
     for step in result.steps():
-        if step.skip:
+        if step.skip and (step.applies or is_empty):
             reason = step.skip_reason or step.skip.reason
             details.setdefault(reason, Counter())[step.skip.detail] += 1
     lines = [
@@ -252,6 +270,8 @@ def summary_text(view: Overview) -> str:
     """The run in plain lines, for formats that show each test by themselves."""
     lines = [view.headline, *view.banners]
     lines += [f"{label}: {text}" for label, text in view.facts + view.totals]
+    for claim in view.claims:
+        lines.append(" ".join([f"Claim {claim.name}: {claim.verdict}.", *claim.missing]))
     lines += [f"Skipped: {s.steps:,} {s.reason}. To unlock: {s.unlock}" for s in view.skips[:3]]
     for title, items in view.listings:
         lines += [f"{title}:", *(f"  {item}" for item in items)]

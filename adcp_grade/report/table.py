@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from adcp_grade.report.causes import Cause
+from adcp_grade.report.claims import ClaimLine
 from adcp_grade.report.explaining import check_rows, rerun_command, step_rows
 from adcp_grade.report.findings import ORIGINS, TAGS
 from adcp_grade.report.overview import SECTIONS, Overview, overview
@@ -109,8 +110,22 @@ def _minor_section(page: Page, title: str, found: list[Cause]) -> None:
         page.paragraph(f"and {unshown:,} more: --report FILE.html shows all", "dim", "  ")
 
 
+def _claims(page: Page, claims: list[ClaimLine]) -> None:
+    page.heading("Claims (steps graded, of those that apply)")
+    names = max(len(claim.name) for claim in claims)
+    verdicts = max(len(claim.verdict) for claim in claims)
+    for claim in claims:
+        page.line(
+            (f"{claim.name:<{names}}  ", "bold"),
+            (f"{claim.verdict:<{verdicts}}  ", _COLOURS[claim.tone]),
+            (f"official {claim.official}, built-in {claim.builtin}", "dim"),
+        )
+        for text in () if claim.is_shown else claim.missing:
+            page.paragraph(text, lead="  - ")
+
+
 def _summary(page: Page, view: Overview) -> None:
-    if view.tracks:
+    if view.tracks or view.skips:
         page.heading("Summary")
         page.rows(view.totals)
     page.rows(("Skipped", f"{s.steps:,} {s.reason} -> {s.unlock}") for s in view.skips[:3])
@@ -121,6 +136,8 @@ def _summary(page: Page, view: Overview) -> None:
         page.rows(("Widest", plain(line, page.width - 10, counted=False)) for line in lines)
     if failures:
         page.rows([("Evidence", "--report report.html has each request, reply and curl command")])
+    if view.claims:
+        _claims(page, view.claims)
     page.line()
     for banner in view.banners:
         page.paragraph(banner, "yellow", "! ", "bold yellow")

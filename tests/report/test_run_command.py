@@ -164,7 +164,13 @@ def test_last_failed_narrows_until_all_is_fixed(command, shop):
     shop.tools["get_beta"] = {"ok": True}
     assert asked("--last-failed") == (1, ["beta", "gamma"])
     shop.tools["get_gamma"] = {"ok": True}
-    assert asked("--last-failed") == (0, ["gamma"])
+    shop.tools["get_alpha"] = {"ok": False}
+    assert asked("--last-failed") == (1, ["gamma", "alpha", "beta"])
+    shop.tools["get_alpha"] = {"ok": True}
+    shop.calls.clear()
+    whole = json.loads(command(*shop.run, "--last-failed", "--json").out)
+    assert (whole["status"], shop.asked()) == ("passing", ["alpha", "beta", "gamma"])
+    assert [claim["verdict"] for claim in whole["run_summary"]["claims"]] == ["full"]
     assert asked("--last-failed") == (0, ["alpha", "beta", "gamma"])
 
 
