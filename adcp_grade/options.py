@@ -119,6 +119,8 @@ class RunOptions(Struct, kw_only=True, frozen=True):
     errata: bool = True
     max_time: float | None = None
     jobs: int = 1
+    seed: int | None = None  # of the ids that the run makes up; by default, new ones every run
+    reset: str | None = None  # a shell command that empties the agent
     webhooks: WebhookOptions = field(default_factory=WebhookOptions)
     signing: SigningOptions = SigningOptions()
     trusted_match: TrustedMatchOptions | None = None

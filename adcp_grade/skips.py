@@ -50,6 +50,7 @@ REASONS: dict[str, Reason] = {
     "receiver_required": Reason(_REQUIREMENT, "pass --webhook-receiver"),
     "receiver_unusable": Reason(_REQUIREMENT, "set --webhook-receiver-public-url"),
     "agents_required": Reason(_REQUIREMENT, "name each agent with --agent KEY=URL"),
+    "account_not_active": Reason(_REQUIREMENT, "approve the account, or name one with --account"),
     "kit_credential_required": Reason(_CONTRACT, "give that principal's key with --kit-auth"),
     "missing_test_kit_contract": Reason(_CONTRACT, "set the contract up and pass --contract ID"),
     "live_side_effect_opt_in_required": Reason(_CONTRACT, "pass --allow-live-side-effects"),

@@ -11,6 +11,7 @@ from adcp_grade.plan import gates
 from adcp_grade.plan.claims import Claims, plan_claims
 from adcp_grade.plan.errata import errata_for
 from adcp_grade.plan.expansion import expand
+from adcp_grade.plan.footprint import in_order
 from adcp_grade.plan.kits import kit_for_run
 from adcp_grade.plan.planned import Planned, RunFacts
 from adcp_grade.plan.routing import UnroutedError, home_agent, route
@@ -56,7 +57,7 @@ def make_plan(
     official = [each for each in available if each.origin == "official"]
     manifest = _manifest(suite) if suite else {}
     claims = plan_claims(official, list(facts.profiles.values()), manifest)
-    return Plan(storyboards, selection.not_selected, claims)
+    return Plan(in_order(storyboards), selection.not_selected, claims)
 
 
 def _manifest(suite: "Suite") -> JsonObject:

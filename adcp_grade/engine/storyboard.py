@@ -15,6 +15,7 @@ from adcp_grade.results import PassResult, StepResult, StoryboardResult
 from adcp_grade.steps import seeding
 from adcp_grade.steps.agents import close_all
 from adcp_grade.steps.fixtures import set_up
+from adcp_grade.steps.isolating import names_for
 from adcp_grade.steps.state import RunEnv, StoryboardRun
 
 # A storyboard with no steps still needs one row, to carry the reason.
@@ -40,7 +41,7 @@ class Pass:
 
     async def _seed(self) -> None:
         run = self.run
-        phase, results = seeding.seeding_phase(run.storyboard), list[StepResult]()
+        phase, results = seeding.seeding_phase(run), list[StepResult]()
         self.phases.append((phase, results))
         run.halt = await set_up(run, phase, partial(self.grader.grade, is_setup=True), results)
 
@@ -103,13 +104,26 @@ class StoryboardGrader:
         is_multi_pass = self._env.options.strategy == "multi-pass" and not self.planned.skip
         halt = self.planned.skip
         for offset in range(len(self._urls) if is_multi_pass else 1):
-            run = StoryboardRun(self._env, self.planned)
-            current = Pass(StepGrader(run, self._observe, offset=offset))
-            self.passes.append(current)
-            run.halt, run.fixture_resolutions = halt, self.passes[0].run.fixture_resolutions
-            await current.begin(seed=offset == 0)  # replicas share fixtures, so once is enough
+            current = await self._new_pass(offset)
+            run = current.run
+            # Replicas share fixtures, so they are seeded again only under new names.
+            seeds = offset == 0 or bool(run.names)
+            run.halt = halt
+            if not seeds:
+                run.fixture_resolutions = self.passes[0].run.fixture_resolutions
+            await current.begin(seed=seeds)
             halt = run.halt
             await current.walk()
+
+    async def _new_pass(self, offset: int) -> Pass:
+        """It joins `passes` before any call is made, since the run may be cut short at one."""
+        as_authored = StoryboardRun(self._env, self.planned, offset=offset)
+        self.passes.append(Pass(StepGrader(as_authored, self._observe, offset=offset)))
+        if names := await names_for(as_authored):
+            run = StoryboardRun(self._env, self.planned, names, offset)
+            run.transports = as_authored.transports
+            self.passes[-1] = Pass(StepGrader(run, self._observe, offset=offset))
+        return self.passes[-1]
 
     @property
     def is_waiting(self) -> bool:

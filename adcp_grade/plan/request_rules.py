@@ -1,6 +1,5 @@
 """What the grader adds to an authored request. Each rule has a name, which results list."""
 
-import uuid
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -20,6 +19,7 @@ from adcp_grade.jsonvalue import (
 )
 from adcp_grade.model import Step
 from adcp_grade.plan.accounts import Accounts
+from adcp_grade.plan.ids import IdSource
 from adcp_grade.profile import AgentProfile
 from adcp_grade.registry import Registry
 from adcp_grade.suite.versions import release_of
@@ -47,6 +47,7 @@ class RequestFacts(Struct, kw_only=True):
     version: str
     accounts: Accounts
     clock: datetime  # one for the whole storyboard, so that a replay is identical
+    ids: IdSource
     products: dict[str, JsonObject]  # seeded or discovered
     offer: Offer | None  # what to buy when the storyboard does not care
 
@@ -86,7 +87,7 @@ def _version(request: JsonObject, facts: RequestFacts) -> JsonObject:
 def _idempotency_key(request: JsonObject, facts: RequestFacts) -> JsonObject:
     if facts.step.omit_idempotency_key or not tasks.needs_idempotency_key(facts.task, request):
         return request
-    return {"idempotency_key": str(uuid.uuid4()), **request}
+    return {"idempotency_key": facts.ids.uuid(), **request}
 
 
 @RULES.register("sandbox_account")

@@ -39,7 +39,7 @@ async def set_up(
 ) -> Skip | None:
     """Put the fixtures in place, adding each call to `results`, or say why they are not."""
     if run.storyboard.fixture_resolution:
-        return await _Resolver(run, phase, grade, results).resolve(list(seeds_of(run.storyboard)))
+        return await _Resolver(run, phase, grade, results).resolve(list(seeds_of(run)))
     if skip := await unsupported_seed(run, phase):
         return skip
     for step in phase.steps:

@@ -1,7 +1,6 @@
 """`parallel_dispatch`: copies of one request, sent at once."""
 
 import asyncio
-import uuid
 
 from adcp_grade.checks import failed
 from adcp_grade.exchange import Exchange
@@ -25,7 +24,7 @@ async def call_in_parallel(turn: Turn) -> StepOutcome:
         raise SkipStep("not_applicable", "It needs several processes; this grader races in one.")
     request = await build_request(turn, turn.task, step.sample_request)
     copies = [
-        request if dispatch.same_idempotency_key else with_fresh_key(request)
+        request if dispatch.same_idempotency_key else with_fresh_key(turn, request)
         for _ in range(dispatch.count)
     ]
     seconds = step.timeout_seconds or max(_BUDGET, turn.env.options.network.timeout)
@@ -44,8 +43,8 @@ async def call_in_parallel(turn: Turn) -> StepOutcome:
     return StepOutcome(exchanges[0], exchanges)
 
 
-def with_fresh_key(request: JsonObject) -> JsonObject:
-    return {**request, "idempotency_key": str(uuid.uuid4())}
+def with_fresh_key(turn: Turn, request: JsonObject) -> JsonObject:
+    return {**request, "idempotency_key": turn.run.ids.uuid()}
 
 
 async def _resolved(turn: Turn, request: JsonObject, deadline: float) -> Exchange:

@@ -28,7 +28,7 @@ async def expect_rate_limit_not_replayed(turn: Turn) -> StepOutcome:
     task = trip.trip_target_task
     sample = await build_request(turn, task, trip.trip_target_sample_request)
     for _ in range(trip.max_attempts):
-        request = with_fresh_key(sample)
+        request = with_fresh_key(turn, sample)
         limited = await send(turn, task, request, retry=False)
         if not limited.succeeded:
             break

@@ -39,20 +39,23 @@ class Seed(NamedTuple):
         return self.scenario.removeprefix("seed_")
 
 
-def seeding_phase(storyboard: Storyboard) -> Phase:
-    steps = [seed.step for seed in seeds_of(storyboard)]
+def seeding_phase(run: StoryboardRun) -> Phase:
+    steps = [seed.step for seed in seeds_of(run)]
     return Phase(id=PHASE_ID, title="Seed the fixtures", steps=steps)
 
 
-def seeds_of(storyboard: Storyboard) -> Iterator[Seed]:
+def seeds_of(run: StoryboardRun) -> Iterator[Seed]:
+    storyboard = run.storyboard
     for kind, (scenario, id_keys) in SEEDS.items():
         for entry in storyboard.fixtures.get(kind, ()):
             ids = {key: entry.get(key) for key in id_keys}
             rest = {key: value for key, value in entry.items() if key not in id_keys}
             stays_flat = scenario == "seed_buyer_agent" or rest.keys() == {"fixture"}
+            # A step has the same id in every run, whatever the fixture is called in this one.
+            authored = [run.names.authored(str(each)) for each in ids.values()]
             step = Step(
-                id=".".join((scenario, *map(str, ids.values()))),
-                title=f"Seed {' '.join(map(str, ids.values()))}",
+                id=".".join((scenario, *authored)),
+                title=f"Seed {' '.join(authored)}",
                 task=CONTROLLER,
                 sample_request={
                     "scenario": scenario,

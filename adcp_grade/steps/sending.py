@@ -16,6 +16,7 @@ from adcp_grade.plan.request_rules import (
     cheapest_offer,
     needs_offer,
 )
+from adcp_grade.steps.declaring import declare_accounts, skip_if_account_unusable
 from adcp_grade.steps.directives import fit_to_agent
 from adcp_grade.steps.state import Turn
 from adcp_grade.transports.channel import MAX_FRUITLESS_CALLS, MAX_RETRIES
@@ -43,8 +44,10 @@ async def send(turn: Turn, task: str, request: JsonObject, *, retry: bool = True
     accounts = await accounts_of(turn)
     if skip := turn.agent.gate.check(task, request, as_operator=turn.credential is None):
         raise skip.error()
+    await declare_accounts(turn, task, request, ask)
     exchange = await (_call_patiently if retry else _call)(turn, task, request)
     accounts.note_sandboxes(turn.agent.gate.learn(exchange))
+    skip_if_account_unusable(turn, task, exchange)
     return exchange
 
 
@@ -71,7 +74,7 @@ async def accounts_of(turn: Turn) -> Accounts:
     if turn.agent_key not in run.accounts:
         given = turn.agent.gate.account or await _listed_sandbox(turn)
         run.accounts[turn.agent_key] = Accounts(
-            run.storyboard, run.planned.kit.values, turn.agent.profile, given
+            run.storyboard, run.planned.kit.values, turn.agent.profile, given, run.names
         )
     return run.accounts[turn.agent_key]
 
@@ -116,6 +119,7 @@ async def _facts(turn: Turn, task: str, step: Step) -> RequestFacts:
         version=turn.env.facts.version,
         accounts=await accounts_of(turn),
         clock=run.clock,
+        ids=run.ids,
         products=run.products,
         offer=run.offer,
     )

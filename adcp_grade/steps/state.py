@@ -1,10 +1,13 @@
 """What a step handler works with: the run, the storyboard's pass, and the step's own turn."""
 
-import uuid
+import asyncio
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, NamedTuple
+
+from msgspec.structs import replace
 
 from adcp_grade import paths, templates
 from adcp_grade.checks.upstream import Window
@@ -16,6 +19,8 @@ from adcp_grade.options import Credential, RunOptions
 from adcp_grade.plan.accounts import Accounts
 from adcp_grade.plan.branches import Branches
 from adcp_grade.plan.captures import Capture
+from adcp_grade.plan.identity import Names
+from adcp_grade.plan.ids import IdSource
 from adcp_grade.plan.planned import Planned, RunFacts
 from adcp_grade.plan.request_rules import Offer
 from adcp_grade.redaction import Redactor
@@ -30,6 +35,16 @@ if TYPE_CHECKING:
 
 
 @dataclass
+class Declaration:
+    """What came of declaring one account."""
+
+    is_sent: bool = False
+    is_active: bool = False
+    obstacle: Skip | None = None  # why the agent may rightly refuse calls on it
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
+@dataclass
 class RunEnv:
     """What every storyboard of a run shares."""
 
@@ -40,6 +55,14 @@ class RunEnv:
     redactor: Redactor
     receiving: Receiving
     on_exchange: Callable[[str, Exchange], None]  # given the test id
+    # By agent key, then by natural key.
+    declarations: dict[str, dict[str, Declaration]] = field(
+        default_factory=lambda: defaultdict(dict)
+    )
+
+    def __post_init__(self) -> None:
+        self.ids = IdSource(self.options.seed)
+        self.tag = self.ids.tag()  # marks the accounts that belong to the run as a whole
 
     @property
     def options(self) -> RunOptions:
@@ -57,10 +80,18 @@ class Trace(NamedTuple):
 class StoryboardRun:
     """The state of one pass of one storyboard."""
 
-    def __init__(self, env: RunEnv, planned: Planned) -> None:
+    def __init__(
+        self, env: RunEnv, planned: Planned, names: Names | None = None, offset: int = 0
+    ) -> None:
+        """With `names`, the pass is of the storyboard with those in place of the authored ones."""
+        if names:
+            loaded = replace(planned.loaded, storyboard=names.in_storyboard(planned.storyboard))
+            planned = replace(planned, loaded=loaded)
         storyboard = planned.storyboard
+        self.names = names or Names()
+        self.ids = env.ids.branch(f"{storyboard.id}/{offset}/{bool(names)}")
         self.env, self.planned, self.storyboard = env, planned, storyboard
-        self.id = uuid.uuid4().hex
+        self.id = self.ids.uuid().replace("-", "")
         self.clock = datetime.now(UTC)
         self.context: JsonObject = {**storyboard.context, **env.options.context}
         self.provenance: dict[str, Provenance] = {}
@@ -129,7 +160,7 @@ class StoryboardRun:
             return MISSING
 
     def _generated(self, alias: str) -> str:
-        fresh = str(uuid.uuid4())
+        fresh = self.ids.uuid()
         return self.aliases.setdefault(alias, fresh) if alias else fresh
 
     def transport(

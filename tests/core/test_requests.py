@@ -212,7 +212,7 @@ def test_an_account_is_billed_in_a_way_that_the_agent_supports(supported, checks
     declared = {"account": {"supported_billing": supported}}
     with ScriptedAgent({"sync_accounts": {"accounts": []}}, capabilities=declared) as agent:
         grade(agent, storyboard(step("sync", "sync_accounts", *checks, sample_request=sample)))
-    assert agent.requests_to("sync_accounts")[0]["accounts"][0]["billing"] == sent
+    assert agent.requests_to("sync_accounts")[-1]["accounts"][0]["billing"] == sent
 
 
 def test_a_very_large_context_is_shown_only_as_each_step_adds_to_it():

@@ -59,7 +59,7 @@ def test_an_account_that_the_storyboard_opened_as_a_sandbox_is_used_by_id(remote
     sync = step("sync", "sync_accounts", sample_request={"accounts": [ACCOUNT]})
     with ScriptedAgent(TOOLS, capabilities=HAS_SANDBOX) as agent:
         grade(agent, storyboard(sync, buy(account={"account_id": "$context.account_id"})))
-    assert agent.requests_to("sync_accounts")[0]["accounts"] == [SANDBOX]
+    assert agent.requests_to("sync_accounts")[-1]["accounts"] == [SANDBOX]
     assert accounts_sent(agent) == [{"account_id": "made"}]
 
 
@@ -139,8 +139,10 @@ def test_a_natural_key_is_no_sandbox_on_an_agent_that_assigns_ids(remote, listed
 )
 def test_a_sandbox_flag_does_not_cover_a_write_that_reaches_other_accounts(remote, write):
     with ScriptedAgent(TOOLS, capabilities=HAS_SANDBOX) as agent:
-        grade(agent, storyboard(write))
-    assert not agent.requests_to(write["task"])
+        result = grade(agent, storyboard(write))
+    assert outcomes(result)[write["id"]] == "outside_sandbox"
+    assert not agent.requests_to("create_media_buy")
+    assert not any("delete_missing" in each for each in agent.requests_to("sync_accounts"))
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,8 @@
 """Fixtures: seeding them, or finding the seller's own to stand for them."""
 
+import json
+import re
+
 import pytest
 
 from adcp_grade.model import MatchClause
@@ -186,7 +189,8 @@ def test_fixtures_are_seeded_first_in_dependency_order_on_a_sandbox():
     tools = {CONTROLLER: controller(*SEEDS), "get_products": OK}
     agent, result = play(tools, step("ask"), board=SEEDED)
     sent = seeds_sent(agent)
-    assert [(each["scenario"], each["params"]) for each in sent] == list(SEEDS.items())
+    as_authored = json.loads(re.sub("_t[0-9a-f]{10}", "", json.dumps(sent)))
+    assert [(each["scenario"], each["params"]) for each in as_authored] == list(SEEDS.items())
     assert all(each["account"]["sandbox"] is True for each in sent)
     assert (agent.calls[-1].tool, result.run_summary.steps_passed) == ("get_products", 9)
 
@@ -214,11 +218,13 @@ def test_a_storyboard_never_runs_half_seeded(control, options, seeds, outcome, s
     assert result.status == status
 
 
-def test_replicas_are_seeded_once():
+@pytest.mark.parametrize(("kind", "seeds"), [("products", 1), ("creatives", 2)])
+def test_replicas_are_seeded_again_only_under_new_names(kind, seeds):
+    board = {**SEEDED, "fixtures": {kind: SEEDED["fixtures"][kind]}}
     tools = {CONTROLLER: controller(*SEEDS), "get_products": OK}
     with ScriptedAgent(tools) as one, ScriptedAgent(tools) as two:
-        grade([one, two], storyboard(step("ask"), **SEEDED), strategy="multi-pass")
-    assert (len(seeds_sent(one)), len(seeds_sent(two))) == (8, 0)
+        grade([one, two], storyboard(step("ask"), **board), strategy="multi-pass")
+    assert (len(seeds_sent(one)), len(seeds_sent(two))) == (seeds, 0)
 
 
 SIZED = {"format_kind": "image", "params": {"width": 300, "height": 250}}
