@@ -2,16 +2,18 @@
 
 import base64
 import re
-from collections.abc import Iterator
+from bisect import bisect_right
 from functools import cache
 from typing import Any, TypeVar
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
 import msgspec
 
+from adcp_grade import spellings, url_secrets
 from adcp_grade.jsonvalue import Json, is_number
 from adcp_grade.options import Credential, RunOptions
 from adcp_grade.results import ResponseRecord, ValidationResult
+from adcp_grade.spellings import WORD_SIZED
 
 T = TypeVar("T")
 
@@ -46,14 +48,14 @@ _TRUSTED_FIELDS = frozenset(
 _MESSAGE_FIELDS = frozenset({"error", "message", "detail", "note", "stop_detail"})
 _CONTAINERS = (list, dict, msgspec.Struct)
 _MAX_LEARNED = 256
-_WORD_SIZED = 8  # a shorter secret is masked only where it stands alone
 
 
 class Redactor:
     def __init__(self) -> None:
         self.secrets: set[str] = set()  # the operator's own, in every form that is sent
         self._learned: dict[str, None] = {}
-        self._pattern: re.Pattern[str] | None = None
+        self._query_members: dict[str, str] = {}  # of the operator's URLs, and each one masked
+        self._anchors: list[tuple[str, str]] | None = None  # each with its secret
 
     @classmethod
     def for_run(cls, options: RunOptions) -> "Redactor":
@@ -67,15 +69,32 @@ class Redactor:
         others += [webhooks.replay_url, webhooks.jwks]
         others += [router.context_url, router.identity_url] if router else []
         for url in (*options.all_urls, *filter(None, others)):
-            for secret in _secrets_in(url):
-                redactor.add_secret(secret)
-                redactor.add_secret(unquote(secret))
+            redactor.add_url(url)
         return redactor
+
+    def add_url(self, url: str) -> None:
+        """Only a part that is named as a credential counts against an agent that echoes it."""
+        named = [
+            found[0].removeprefix(found["query"] or found["user"] or "")
+            for found in _SECRET_IN_TEXT.finditer(url)
+        ]
+        suspected = list(url_secrets.path_keys(url))
+        for name, value in url_secrets.query_members(url):
+            self._query_members[name + value] = name + MASK
+            is_named_so = is_secret_header(name) or name == "code="  # as in Azure Functions
+            if is_named_so and len(value) >= WORD_SIZED:
+                named.append(value)
+            elif not url_secrets.is_ordinary(value):
+                suspected.append(value)
+        for secret in (*named, *map(unquote, named)):
+            self.add_secret(secret)
+        for secret in (*suspected, *map(unquote, suspected)):
+            self._remember(secret)
 
     def add_secret(self, secret: str) -> None:
         if secret:
             self.secrets.add(secret)
-            self._pattern = None
+            self._anchors = None
 
     def add_credential(self, credential: Credential) -> None:
         secret = credential.secret or ""
@@ -97,18 +116,32 @@ class Redactor:
             self._remember(msgspec.json.decode(b'"' + found + b'"'))
 
     def _remember(self, value: str) -> None:
-        is_new = len(value) >= _WORD_SIZED and value not in self._learned
+        is_new = len(value) >= WORD_SIZED and value not in self._learned
         if is_new and len(self._learned) < _MAX_LEARNED:
             self._learned[value] = None
-            self._pattern = None
+            self._anchors = None
 
     def text(self, text: str) -> str:
-        if self._pattern is None:
-            self._pattern = _any_of({*self.secrets, *self._learned})
-        text = self._pattern.sub(MASK, text)
+        for secret in self._secrets_suspected_in(text):
+            text = spellings.pattern(secret).sub(MASK, text)
+        for member, masked in self._query_members.items():
+            if member in text:
+                text = re.sub(rf"(?<=[?&]){re.escape(member)}(?![\w-])", _literal(masked), text)
         if '"' not in text and "=" not in text and "@" not in text:  # most text; spares a slow scan
             return text
         return _SECRET_IN_TEXT.sub(lambda m: (m["keep"] or m["query"] or m["user"]) + MASK, text)
+
+    def _secrets_suspected_in(self, text: str) -> list[str]:
+        """The longest first, since one secret may hold another."""
+        if self._anchors is None:
+            known = {*self.secrets, *self._learned}
+            pairs = [(anchor, each) for each in known for anchor in spellings.anchors(each)]
+            self._anchors = sorted(pairs, key=_secret_length)
+        fitting = self._anchors[: bisect_right(self._anchors, len(text), key=_secret_length)]
+        if "%" in text:
+            text += unquote(unquote(text))
+        found = [secret for anchor, secret in reversed(fitting) if anchor in text]
+        return list(dict.fromkeys(found))
 
     def clean(self, value: T) -> T:
         """A copy of a result, an event or a JSON value that is safe to print and to save."""
@@ -179,28 +212,13 @@ def is_secret_header(name: str) -> bool:
     return re.search(words, name, re.IGNORECASE) is not None
 
 
-def _secrets_in(url: str) -> Iterator[str]:
-    """The password of an operator's URL, and each query value that could authenticate."""
-    for found in _SECRET_IN_TEXT.finditer(url):
-        yield found[0].removeprefix(found["query"] or found["user"] or "")
-    for name, value in re.findall(r"[?&]([^=&#]+)=([^&#]+)", url):
-        is_named_so = is_secret_header(name) or name == "code"  # Azure Functions' name for a key
-        if is_named_so and len(value) >= _WORD_SIZED:
-            yield value
-
-
 def _reads_a_secret(check: ValidationResult) -> bool:
     return not check.passed and is_secret_key((check.path or "").rpartition(".")[2])
 
 
-def _any_of(secrets: set[str]) -> re.Pattern[str]:
-    forms = {
-        form
-        for secret in secrets
-        for form in (secret, quote(secret, safe=""), msgspec.json.encode(secret).decode()[1:-1])
-    }
-    alternatives = [
-        re.escape(form) if len(form) >= _WORD_SIZED else rf"(?<![\w/-]){re.escape(form)}(?![\w-])"
-        for form in sorted(forms, key=len, reverse=True)
-    ]
-    return re.compile("|".join(alternatives) or r"(?!)")
+def _secret_length(anchored: tuple[str, str]) -> int:
+    return len(anchored[1])
+
+
+def _literal(replacement: str) -> str:
+    return replacement.replace("\\", "\\\\")

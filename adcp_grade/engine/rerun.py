@@ -7,6 +7,7 @@ from adcp_grade.jsonvalue import show
 from adcp_grade.model import LoadedStoryboard
 from adcp_grade.options import Credential, Network, RunOptions, variable_for
 from adcp_grade.redaction import Redactor
+from adcp_grade.urls import origin
 
 
 def rerun_command(
@@ -15,14 +16,37 @@ def rerun_command(
     flags = {**_connection(options), **_behaviour(options), **_suite(options, version), **selection}
     command = ["grade", "request-signing"] if options.signing.vectors_only else ["run"]
     if options.signing.vectors_only:
-        flags |= {"--storyboards": None, "--transport": options.signing.transport}
-    words = ["adcp-grade", *command, *map(shlex.quote, options.urls)]
+        flags |= _vectors(options)
+    words = ["adcp-grade", *command]
+    for number, url in enumerate(options.urls, 1):
+        words.append(_word(url, "ADCP_URL" if number == 1 else f"ADCP_URL_{number}", redactor))
     for flag, value in flags.items():
         for item in value if isinstance(value, list | tuple) else [value]:
             if item:
                 text = show(redactor.clean(item)) if isinstance(item, dict) else str(item)
-                words += [flag] if item is True else [flag, shlex.quote(text)]
+                variable = variable_for(flag.removeprefix("--"), "ADCP")
+                words += [flag] if item is True else [flag, _word(text, variable, redactor)]
+    for key, agent in options.agents.items():
+        url = _word(agent.url, variable_for(key, "ADCP_URL"), redactor)
+        words += ["--agent", shlex.quote(f"{key}=") + url]
     return " ".join([*words, *_credentials(options)])
+
+
+def _word(text: str, variable: str, redactor: Redactor) -> str:
+    """A URL that holds a secret is read from a variable: masked, it would lead elsewhere."""
+    if origin(text) and redactor.text(text) != text:
+        return f'"${{{variable}?}}"'
+    return shlex.quote(text)
+
+
+def _vectors(options: RunOptions) -> dict[str, object]:
+    signing = options.signing
+    return {
+        "--storyboards": None,
+        "--transport": signing.transport,
+        "--only": ",".join(signing.only),
+        "--skip": ",".join(signing.skip),
+    }
 
 
 def selecting(loaded: LoadedStoryboard) -> dict[str, object]:
@@ -33,9 +57,10 @@ def selecting(loaded: LoadedStoryboard) -> dict[str, object]:
 def _suite(options: RunOptions, version: str | None) -> dict[str, object]:
     suite = options.suite
     return {
-        "--suite": suite.choice == "builtin" and suite.choice,
+        "--suite": suite.choice != "all" and suite.choice,
         "--compliance-dir": suite.directory,
         "--compliance-version": not suite.directory and version,
+        "--compliance-digest": suite.digest,
     }
 
 
@@ -43,7 +68,6 @@ def _connection(options: RunOptions) -> dict[str, object]:
     network, credential, webhooks = options.network, options.credential, options.webhooks
     router = options.trusted_match
     return {
-        "--agent": [f"{key}={agent.url}" for key, agent in options.agents.items()],
         "--default-agent": options.default_agent,
         "--protocol": options.protocol,
         "--allow-http": network.allow_http,
@@ -84,6 +108,7 @@ def _behaviour(options: RunOptions) -> dict[str, object]:
         "--rate-abuse-cap": options.signing.rate_abuse_cap,
         "--covers-content-digest": options.signing.covers_content_digest,
         "--skip-controller-seeding": options.skip_controller_seeding,
+        "--max-time": options.max_time,
         "--no-errata": not options.errata,
     }
 
@@ -99,3 +124,6 @@ def _credentials(options: RunOptions) -> Iterator[str]:
             yield f'{flag} {shlex.quote(key + "=")}"${variable_for(key)}"'
     for name in options.credential.headers:
         yield f'-H {shlex.quote(name + ": ")}"${variable_for(name, "ADCP_HEADER")}"'
+    for name in options.trusted_match.invalid_headers if options.trusted_match else ():
+        variable = variable_for(name, "ADCP_INVALID_HEADER")
+        yield f'--trusted-match-invalid-header {shlex.quote(name + ": ")}"${variable}"'

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 
 import msgspec
 
-from adcp_grade import paths
+from adcp_grade import paths, spellings
 from adcp_grade.exchange import Exchange
 from adcp_grade.invariants.assertion import Assertion, AssertionContext, Findings, judged, summarise
 from adcp_grade.jsonvalue import Json, show, walk
@@ -41,14 +41,18 @@ def _on_step(context: AssertionContext, observation: Observation) -> Findings:
     sent: _Sent = context.state.setdefault("sent", _Sent())
     sent.requests.append(show(exchange.request))
     parts = _parts_of(exchange)
-    needles = [_escaped(secret).encode() for secret in context.secrets]
+    needles = {needle.encode() for secret in context.secrets for needle in _needles(secret)}
     is_in_message = exchange.extraction == "structured_content" and exchange.transport == "mcp"
     if not _is_suspect({**parts, "payload": None} if is_in_message else parts, needles):
         return judged(context, [])
     return judged(context, list(_first_leak(parts, context.secrets, sent)))
 
 
-def _is_suspect(parts: dict[str, Json], needles: list[bytes]) -> bool:
+def _needles(secret: str) -> tuple[str, ...]:
+    return spellings.anchors(secret) if len(secret) >= _UNMISTAKABLE else (_escaped(secret),)
+
+
+def _is_suspect(parts: dict[str, Json], needles: set[bytes]) -> bool:
     """Few replies hold anything suspect, and searching their bytes is far cheaper than a walk."""
     raw = msgspec.json.encode(parts)
     lowered = raw.lower()
@@ -81,7 +85,9 @@ def _first_leak(parts: dict[str, Json], secrets: Collection[str], sent: _Sent) -
 
 def _holds(key: str, text: str, secret: str) -> bool:
     if len(secret) >= _UNMISTAKABLE:
-        return secret in text or secret in key
+        both = f"{key}\n{text}"
+        is_suspect = any(anchor in both for anchor in spellings.anchors(secret))
+        return is_suspect and spellings.pattern(secret).search(both) is not None
     if len(secret) >= (8 if secret.isalpha() else 6):
         return re.search(rf"(?<![\w-]){re.escape(secret)}(?![\w-])", text) is not None
     # A secret such as `test` is also an ordinary word.
