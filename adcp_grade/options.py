@@ -9,6 +9,8 @@ from msgspec import Struct, field
 from adcp_grade.jsonvalue import JsonObject
 
 ProtocolName = Literal["mcp", "a2a"]
+McpRevision = Literal["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28"]
+AuthScheme = Literal["bearer", "basic", "oauth", "browser"]
 Strategy = Literal["round-robin", "multi-pass", "dependency-aware"]
 SuiteChoice = Literal["all", "official", "builtin"]
 SchemaMode = Literal["strict", "lenient"]
@@ -18,17 +20,24 @@ DigestPolicy = Literal["either", "required", "forbidden"]
 class Credential(Struct, kw_only=True, frozen=True):
     """How the grader identifies itself to one agent. The default is anonymous."""
 
-    scheme: Literal["bearer", "basic", "oauth"] = "bearer"
+    scheme: AuthScheme = "bearer"
     secret: str | None = None  # the token, `user:password`, or the OAuth client secret
     client_id: str | None = None
     token_url: str | None = None
     scope: str | None = None
+    resource: str | None = None  # RFC 8707; by default the agent's own, and `none` sends none
+    audience: str | None = None
     headers: dict[str, str] = {}
     variable: str = "ADCP_AUTH_TOKEN"  # where a rerun command or a curl snippet reads the secret
 
     @property
     def is_anonymous(self) -> bool:
-        return not (self.secret or self.headers)
+        return not (self.secret or self.headers or self.uses_oauth)
+
+    @property
+    def uses_oauth(self) -> bool:
+        """Whether tokens are issued for it, by client credentials or after a browser login."""
+        return self.scheme in ("oauth", "browser")
 
     def __repr__(self) -> str:
         return f"Credential(scheme={self.scheme!r})"
@@ -95,6 +104,7 @@ class RunOptions(Struct, kw_only=True, frozen=True):
     agents: dict[str, NamedAgent] = {}
     default_agent: str | None = None
     protocol: ProtocolName | None = None
+    mcp_revision: McpRevision | None = None  # None: the newest that the agent offers
     network: Network = Network()
     strategy: Strategy = "round-robin"
     # on what

@@ -4,7 +4,7 @@ import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from msgspec.structs import replace
 from typer import Option
@@ -13,8 +13,10 @@ from adcp_grade.cli import values
 from adcp_grade.errors import UsageError
 from adcp_grade.jsonvalue import JsonObject
 from adcp_grade.options import (
+    AuthScheme,
     Credential,
     DigestPolicy,
+    McpRevision,
     NamedAgent,
     Network,
     ProtocolName,
@@ -48,17 +50,23 @@ class ConnectionFlags:
     ] = None
     auth_file: Annotated[File, Option(help="Read --auth from a file.")] = None
     auth_scheme: Annotated[
-        Literal["bearer", "basic", "oauth"], Option(help="How --auth is used.")
+        AuthScheme, Option(help="How --auth is used. 'browser' logs in with OAuth instead.")
     ] = "bearer"
-    oauth_client_id: Annotated[Text, Option(metavar="ID", help="For OAuth client credentials.")] = (
-        None
-    )
-    oauth_token_url: Annotated[Text, Option(metavar="URL", help="The token endpoint.")] = None
+    oauth_client_id: Annotated[Text, Option(metavar="ID", help="The OAuth client.")] = None
+    oauth_token_url: Annotated[Text, Option(metavar="URL", help="Default: discovered.")] = None
     oauth_scope: Annotated[Text, Option(metavar="SCOPE", help="The scope to ask for.")] = None
+    oauth_resource: Annotated[
+        Text, Option(metavar="URI", help="Default: the agent's. 'none' sends none.")
+    ] = None
+    oauth_audience: Annotated[Text, Option(metavar="NAME", help="The audience to ask for.")] = None
     header: Annotated[
         Many, Option("-H", "--header", metavar="'NAME: VALUE'", help="An extra header. Repeatable.")
     ] = None
     protocol: Annotated[ProtocolName | None, Option(help="Default: detected.")] = None
+    mcp_revision: Annotated[
+        McpRevision | None,
+        Option(metavar="DATE", help="Speak only this MCP revision. Default: the newest offered."),
+    ] = None
     allow_http: Annotated[bool, Option("--allow-http", help="Allow plain HTTP.")] = False
     timeout: Annotated[float, Option(metavar="SECONDS", help="For each whole exchange.")] = 30.0
     ca_file: Annotated[File, Option(help="Also trust this CA (PEM).")] = None
@@ -73,6 +81,8 @@ class ConnectionFlags:
             client_id=self.oauth_client_id,
             token_url=self.oauth_token_url,
             scope=self.oauth_scope,
+            resource=self.oauth_resource,
+            audience=self.oauth_audience,
             headers=_headers(self.header, "-H"),
         )
         network = Network(
@@ -82,7 +92,13 @@ class ConnectionFlags:
             client_cert=self.client_cert,
             client_key=self.client_key,
         )
-        return replace(options, credential=credential, network=network, protocol=self.protocol)
+        return replace(
+            options,
+            credential=credential,
+            network=network,
+            protocol=self.protocol,
+            mcp_revision=self.mcp_revision,
+        )
 
 
 @dataclass

@@ -70,6 +70,7 @@ def _connection(options: RunOptions) -> dict[str, object]:
     return {
         "--default-agent": options.default_agent,
         "--protocol": options.protocol,
+        "--mcp-revision": options.mcp_revision,
         "--allow-http": network.allow_http,
         "--timeout": network.timeout != Network().timeout and network.timeout,
         "--ca-file": network.ca_file,
@@ -79,6 +80,8 @@ def _connection(options: RunOptions) -> dict[str, object]:
         "--oauth-client-id": credential.client_id,
         "--oauth-token-url": credential.token_url,
         "--oauth-scope": credential.scope,
+        "--oauth-resource": credential.resource,
+        "--oauth-audience": credential.audience,
         "--webhook-receiver": webhooks.receiver,
         "--no-webhook-receiver": webhooks.receiver is False,
         "--webhook-receiver-host": webhooks.host,

@@ -5,15 +5,18 @@ import codecs
 import io
 import re
 import zlib
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 
 from adcp_grade.http.reply import Bookmark, HttpFault, HttpReply, parse_json
-from adcp_grade.jsonvalue import Json, as_object, same
+from adcp_grade.jsonvalue import Json, JsonObject, as_object, objects_in, same
 
 _PIECE_BYTES = 2**16
 _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
 _FIELD = re.compile(rb"(data|event|id|retry)(?:: ?|$)")
-_OPENS_AN_OBJECT = re.compile(rb"\s*\{")
+_OPENS_A_MESSAGE = re.compile(rb"\s*(\[\s*)?\{")  # or a batch of them
+
+# Given a JSON-RPC request that the server sent, and the reply whose stream it came on.
+OnRequest = Callable[[JsonObject, HttpReply], Awaitable[None]]
 
 
 class Decoder:
@@ -133,19 +136,37 @@ async def read_whole(chunks: AsyncIterator[bytes], decoder: Decoder, reply: Http
 
 
 async def read_answer(
-    chunks: AsyncIterator[bytes], decoder: Decoder, reply: HttpReply, rpc_id: int | None
+    chunks: AsyncIterator[bytes],
+    decoder: Decoder,
+    reply: HttpReply,
+    rpc_id: int | None,
+    on_request: OnRequest | None = None,
 ) -> None:
     """Read an event stream as far as the answer, which becomes the body."""
     events = EventParser()
     async for chunk in chunks:
         for piece in decoder.feed(chunk):
             for data in events.feed(piece):
-                is_message = _OPENS_AN_OBJECT.match(data)  # and not a keep-alive such as `ping`
-                if is_message and answers(message := parse_json(data), rpc_id):
-                    reply.body, reply.parsed = data, message
+                if await _holds_answer(data, reply, rpc_id, on_request):
                     return
             if len(piece) == _PIECE_BYTES:
                 await asyncio.sleep(0)  # one chunk can unfold into millions of events
     reply.bookmark = events.bookmark
     if reply.status < 300:
         raise HttpFault("malformed", "the event stream ended without an answer to the request")
+
+
+async def _holds_answer(
+    data: bytes, reply: HttpReply, rpc_id: int | None, on_request: OnRequest | None
+) -> bool:
+    if not _OPENS_A_MESSAGE.match(data):  # a keep-alive, such as `ping`
+        return False
+    parsed = parse_json(data)
+    messages = objects_in(parsed) or [as_object(parsed)]
+    for message in messages:
+        if on_request and "method" in message and "id" in message:
+            await on_request(message, reply)
+    if not any(answers(message, rpc_id) for message in messages):
+        return False
+    reply.body, reply.parsed = data, parsed
+    return True

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from adcp_grade.errors import UsageError
 from adcp_grade.exchange import Exchange
 from adcp_grade.http import guard
+from adcp_grade.http.body import OnRequest
 from adcp_grade.http.reply import MAX_BODY_BYTES, HttpFault, HttpReply
 from adcp_grade.options import Network
 from adcp_grade.urls import origin
@@ -60,6 +61,7 @@ class HttpClient:
         max_bytes: int = MAX_BODY_BYTES,
         deadline: float | None = None,
         rpc_id: int | None = None,
+        on_request: OnRequest | None = None,
         identified: bool = True,
     ) -> HttpReply:
         """Send one request, with its path exactly as given. Raises `HttpFault`.
@@ -78,6 +80,7 @@ class HttpClient:
             body=body,
             max_bytes=max_bytes,
             rpc_id=rpc_id,
+            on_request=on_request,
             fresh_connection=fresh_connection,
             identified=identified,
         )

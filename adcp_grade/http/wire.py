@@ -18,7 +18,7 @@ import httpx
 from msgspec import Struct
 
 from adcp_grade.errors import UsageError
-from adcp_grade.http.body import Decoder, read_answer, read_whole, too_large
+from adcp_grade.http.body import Decoder, OnRequest, read_answer, read_whole, too_large
 from adcp_grade.http.reply import HUNG_UP, HttpFault, HttpReply
 from adcp_grade.options import Network
 from adcp_grade.urls import is_loopback, origin, request_target
@@ -43,6 +43,7 @@ class Outgoing(Struct, kw_only=True, frozen=True):
     max_bytes: int
     rpc_id: int | None
     fresh_connection: bool
+    on_request: OnRequest | None = None
     identified: bool = True  # whether the client certificate is presented
     addresses: tuple[str, ...] = ()  # connect to one of these, whatever the host resolves to now
 
@@ -102,7 +103,7 @@ class Wire:
         decoder = Decoder(reply.headers.get("content-encoding", ""), outgoing.max_bytes)
         chunks = response.aiter_raw()
         if reply.headers.get("content-type", "").lower().startswith("text/event-stream"):
-            await read_answer(chunks, decoder, reply, outgoing.rpc_id)
+            await read_answer(chunks, decoder, reply, outgoing.rpc_id, outgoing.on_request)
             await self._linger(chunks)
         else:
             await read_whole(chunks, decoder, reply)

@@ -48,8 +48,8 @@ def kit_for_run(
         # Which of these keys exists decides which phases run; the secret itself stays out.
         auth = as_object(values.get("auth")).items()
         kept = {key: value for key, value in auth if key not in ("api_key", "basic")}
-        mechanism = {"bearer": {"api_key": True}, "basic": {"basic": True}, "oauth": {}}
-        in_headers = {} if credential.is_anonymous else mechanism[credential.scheme]
+        mechanism = {"bearer": {"api_key": True}, "basic": {"basic": True}}
+        in_headers = {} if credential.is_anonymous else mechanism.get(credential.scheme, {})
         values = {**values, "auth": kept | in_headers}
     own = credential_in(operator) if operator.get("id") == name else None
     own = options.kit_credentials.get(name, own)

@@ -70,7 +70,8 @@ async def discover(
     replicas: list[Transport] = []
     try:
         for url in urls:
-            replicas.append(await connect(url, credential, http, redactor, options.protocol))
+            pinned = (options.protocol, options.mcp_revision)
+            replicas.append(await connect(url, credential, http, redactor, *pinned))
         first = replicas[0]
         reply = await first.call(CAPABILITIES, {}, repeatable=True)
         if reply.refused:  # some agents will not answer a caller that names no version

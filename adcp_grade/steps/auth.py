@@ -66,7 +66,7 @@ def skip_if_certificate_admits(step: Step, operator: Credential, network: Networ
 def _near_miss(operator: Credential, change: Callable[[str], str]) -> Credential:
     whole = (operator.secret or "").strip()
     secret = whole.partition(":")[2] if operator.scheme == "basic" else whole
-    if operator.scheme == "oauth" or len(secret) < _SHORTEST_SECRET:
+    if operator.uses_oauth or len(secret) < _SHORTEST_SECRET:
         detail = f"It needs a token or password of {_SHORTEST_SECRET} characters or more in --auth."
         raise SkipStep("not_applicable", detail)
     return Credential(scheme=operator.scheme, secret=whole.removesuffix(secret) + change(secret))

@@ -43,6 +43,9 @@ class A2aTransport:
         self.endpoint = interface.url
         self.tools = interface.skills
         self.card: JsonObject | None = interface.card
+        self.revision = "1.0" if interface.is_v1 else "0.3"
+        self.older_revision: A2aTransport | None = None
+        self.rejected_tools: dict[str, str] = {}
 
     async def call(
         self, task: str, arguments: JsonObject, *, repeatable: bool = False, retry: bool = True

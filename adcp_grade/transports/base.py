@@ -33,6 +33,18 @@ class Transport(Protocol):
     def card(self) -> JsonObject | None:
         """The public agent card of an A2A agent."""
 
+    @property
+    def revision(self) -> str:
+        """Of MCP or A2A, such as `2026-07-28` or `1.0`."""
+
+    @property
+    def older_revision(self) -> "Transport | None":
+        """The same principal over the handshake, where an MCP server speaks with and without."""
+
+    @property
+    def rejected_tools(self) -> dict[str, str]:
+        """Advertised tools that a client must not use, each with the reason."""
+
     async def call(
         self, task: str, arguments: JsonObject, *, repeatable: bool = False, retry: bool = True
     ) -> Exchange:

@@ -9,6 +9,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from adcp_grade.http import HttpClient, HttpFault, HttpReply
+from adcp_grade.http.body import OnRequest
 from adcp_grade.jsonvalue import JsonObject, as_text
 from adcp_grade.options import Credential
 from adcp_grade.redaction import Redactor
@@ -27,6 +28,7 @@ class Terms(Struct, frozen=True):
     deadline: float
     repeatable: bool = True
     retry: bool = True
+    on_request: OnRequest | None = None  # answers what the server asks on the reply's stream
 
 
 class Rpc(Struct, frozen=True):
@@ -123,6 +125,7 @@ class Channel(Struct, frozen=True):
                 supplied_by=self.agent_url,
                 follow_redirects=True,
                 deadline=terms.deadline,
+                on_request=terms.on_request,
             )
             if reply.status == 401 and not renewed and self.principal.discard(identity):
                 renewed = True

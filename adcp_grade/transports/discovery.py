@@ -1,16 +1,17 @@
 """From the operator's URL to a transport, or to one message that says why there is none."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 from urllib.parse import urlsplit
 
-from adcp_grade.errors import NoVerdictError
+from adcp_grade.errors import NoVerdictError, UsageError
 from adcp_grade.exchange import Exchange
 from adcp_grade.http import HttpClient, HttpFault
 from adcp_grade.http.reply import HUNG_UP
 from adcp_grade.jsonvalue import as_object
 from adcp_grade.options import Credential, ProtocolName
 from adcp_grade.redaction import Redactor
-from adcp_grade.transports import a2a, mcp
+from adcp_grade.transports import a2a, mcp_discovery
 from adcp_grade.transports.a2a_card import card_urls, is_card_url
 from adcp_grade.transports.base import Transport
 from adcp_grade.transports.channel import Channel
@@ -28,25 +29,30 @@ async def connect(
     http: HttpClient,
     redactor: Redactor,
     protocol: ProtocolName | None = None,
+    mcp_revision: str | None = None,
 ) -> Transport:
     """Detect the protocol, shake hands and list the tools.
 
     Raises `UsageError` if the URL or a setting is wrong, and `NoVerdictError` if no agent answers.
     """
+    if mcp_revision:
+        if protocol == "a2a":
+            raise UsageError("--mcp-revision contradicts --protocol a2a.")
+        protocol = "mcp"
     channel = Channel.open(url, credential, http, redactor)
     redactor.add_credential(credential)
     http.check(url)
     if credential.scheme == "oauth":
         await _sign_in(channel)
     attempts: list[Exchange] = []
-    for discover, candidate in _candidates(url, protocol):
+    for discover, candidate in _candidates(url, protocol, mcp_revision):
         found = await discover(channel, candidate)
         if not isinstance(found, Exchange):
             return found
         attempts.append(found)
         if _is_conclusive(found):
             break
-    raise _explain(channel, attempts, protocol)
+    raise _explain(channel, attempts, protocol, mcp_revision)
 
 
 async def _sign_in(channel: Channel) -> None:
@@ -59,8 +65,11 @@ async def _sign_in(channel: Channel) -> None:
         raise NoVerdictError("auth_required" if refused else "unreachable", message) from None
 
 
-def _candidates(url: str, protocol: ProtocolName | None) -> list[tuple[_Discover, str]]:
-    as_mcp: list[tuple[_Discover, str]] = [(mcp.discover, each) for each in _mcp_urls(url)]
+def _candidates(
+    url: str, protocol: ProtocolName | None, mcp_revision: str | None
+) -> list[tuple[_Discover, str]]:
+    over_mcp = partial(mcp_discovery.discover, revision=mcp_revision)
+    as_mcp: list[tuple[_Discover, str]] = [(over_mcp, each) for each in _mcp_urls(url)]
     as_a2a: list[tuple[_Discover, str]] = [(a2a.discover, each) for each in card_urls(url)]
     if protocol:
         return as_mcp if protocol == "mcp" else as_a2a
@@ -96,7 +105,7 @@ def _wants_credentials(attempt: Exchange) -> bool:
 
 
 def _explain(
-    channel: Channel, attempts: list[Exchange], protocol: ProtocolName | None
+    channel: Channel, attempts: list[Exchange], protocol: ProtocolName | None, revision: str | None
 ) -> NoVerdictError:
     def cause(attempt: Exchange) -> str:
         # Redacted before it is cut, since half a secret would not be recognised.
@@ -131,8 +140,9 @@ def _explain(
             message += " If it wants a client certificate, check --client-cert and --client-key."
         return NoVerdictError("unreachable", message)
     telling = next((each for each in attempts if each.status not in (404, 405)), attempts[0])
+    suspect = "--mcp-revision and the URL's path" if revision else "the URL's path"
     return NoVerdictError(
         "unreachable",
         f"No {protocol.upper() if protocol else 'MCP or A2A'} agent answers at {channel.agent_url}"
-        f" ({telling.operation} at {telling.url}: {cause(telling)}). Check the URL's path.",
+        f" ({telling.operation} at {telling.url}: {cause(telling)}). Check {suspect}.",
     )

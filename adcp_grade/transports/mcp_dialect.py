@@ -6,14 +6,13 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from adcp_grade.jsonvalue import Json, JsonObject, as_object, as_text, show
+from adcp_grade.jsonvalue import Json, JsonObject, as_object, show
 from adcp_grade.transports.channel import Channel, Rpc
-from adcp_grade.transports.credentials import HEADER_NAME
+from adcp_grade.transports.mcp_tools import RESUMING_REVISION, STATELESS_REVISION, Tool
 from adcp_grade.version import VERSION
 
-HANDSHAKE_REVISIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
-RESUMING_REVISION = "2025-11-25"
-STATELESS_REVISION = "2026-07-28"
+BATCHING_REVISION = "2025-03-26"
+REVISIONS = ("2024-11-05", BATCHING_REVISION, "2025-06-18", RESUMING_REVISION, STATELESS_REVISION)
 SESSION_HEADER = "mcp-session-id"
 
 _CLIENT = {"name": "adcp-grade", "version": VERSION}
@@ -24,8 +23,15 @@ _STATELESS_META = {
     "io.modelcontextprotocol/clientCapabilities": {},
 }
 
-# The arguments of a tool that are repeated in headers: the keys that lead to each, and its header.
-Mirrors = dict[tuple[str, ...], str]
+_METHOD_NOT_FOUND = {"code": -32601, "message": "Method not found"}
+
+
+class Response(Rpc, frozen=True):
+    """The client's answer to a request of the server's. Its `params` are the whole message."""
+
+    @property
+    def message(self) -> JsonObject:
+        return {"jsonrpc": "2.0", **self.params}
 
 
 class Session(Struct, frozen=True):
@@ -33,27 +39,44 @@ class Session(Struct, frozen=True):
     id: str | None = None
 
     @property
+    def is_stateless(self) -> bool:
+        return self.revision == STATELESS_REVISION
+
+    @property
     def headers(self) -> dict[str, str]:
         session = {SESSION_HEADER: self.id} if self.id else {}
         return {**_HEADERS, "mcp-protocol-version": self.revision, **session}
 
     def request(self, channel: Channel, method: str, params: JsonObject) -> Rpc:
-        if self.revision != STATELESS_REVISION:
+        if not self.is_stateless:
             return channel.rpc(method, params, self.headers)
         headers = {**self.headers, "mcp-method": method}
         return channel.rpc(method, {**params, "_meta": _STATELESS_META}, headers)
 
-    def tool_call(
-        self, channel: Channel, task: str, arguments: JsonObject, mirrors: Mirrors
-    ) -> Rpc:
+    def tool_call(self, channel: Channel, task: str, arguments: JsonObject, tool: Tool) -> Rpc:
         rpc = self.request(channel, "tools/call", {"name": task, "arguments": arguments})
-        if self.revision == STATELESS_REVISION:
+        if tool.needs_task:
+            rpc.params["task"] = {}
+        if self.is_stateless:
             rpc.headers["mcp-name"] = _header_value(task)
-            rpc.headers.update(_mirrored(arguments, mirrors))
+            rpc.headers.update(_mirrored(arguments, tool))
         return rpc
 
     def initialized(self) -> Rpc:
         return Rpc(None, "notifications/initialized", {}, self.headers)
+
+    def cancellation(self, channel: Channel, rpc: Rpc) -> Rpc:
+        if rpc.method == "tasks/result":
+            return self.request(channel, "tasks/cancel", rpc.params)
+        params = {"requestId": rpc.id, "reason": "The request timed out."}
+        return Rpc(None, "notifications/cancelled", params, self.headers)
+
+    def response_to(self, request: JsonObject) -> Rpc:
+        """The grader declares no capability, so `ping` is all that a server may ask of it."""
+        outcome: JsonObject = {"error": _METHOD_NOT_FOUND}
+        if request["method"] == "ping":
+            outcome = {"result": {}}
+        return Response(None, "", {"id": request["id"], **outcome}, self.headers)
 
 
 def initialize(channel: Channel, revision: str) -> Rpc:
@@ -61,22 +84,13 @@ def initialize(channel: Channel, revision: str) -> Rpc:
     return channel.rpc("initialize", params, _HEADERS)
 
 
-def mirrors_in(schema: Json, trail: tuple[str, ...] = ()) -> Mirrors:
-    """The properties that an input schema marks with `x-mcp-header`."""
-    found: Mirrors = {}
-    for key, child in as_object(as_object(schema).get("properties")).items():
-        name = as_text(as_object(child).get("x-mcp-header"))
-        if HEADER_NAME.fullmatch(name):
-            found[(*trail, key)] = f"mcp-param-{name.lower()}"
-        found |= mirrors_in(child, (*trail, key))
-    return found
-
-
-def _mirrored(arguments: JsonObject, mirrors: Mirrors) -> Iterator[tuple[str, str]]:
-    for trail, header in mirrors.items():
+def _mirrored(arguments: JsonObject, tool: Tool) -> Iterator[tuple[str, str]]:
+    for trail, header in tool.mirrors.items():
         value: Json = arguments
         for key in trail:
             value = as_object(value).get(key)
+        if isinstance(value, float) and value.is_integer():
+            value = int(value)
         if isinstance(value, str | int | float):
             yield header, _header_value(value if isinstance(value, str) else show(value))
 

@@ -33,8 +33,6 @@ def extract(exchange: Exchange, result: JsonObject) -> None:
     if unflagged:
         exchange.data, exchange.extraction = unflagged, "error"
         exchange.extraction_note = "the result holds only adcp_error, but does not set isError"
-    elif result.get("resultType", "complete") != "complete":
-        exchange.extraction_note = "the result asks the MCP client for input and has no payload"
     else:
         exchange.extraction_note = "the result has no structuredContent and no JSON object as text"
 

@@ -110,18 +110,25 @@ class McpAgent(Server):
             return Reply(404)
         if method == "initialize":
             return self._initialize(request)
-        if self.sessions is not None and request.headers.get("mcp-session-id") not in self.sessions:
+        if self._lacks_session(request):
             return Reply(404 if "mcp-session-id" in request.headers else 400)
         if request.method == "DELETE":
             self.sessions.remove(request.headers["mcp-session-id"])
-        if "id" not in request.rpc:
+        if "id" not in request.rpc or not method:
             return Reply(405 if request.method == "GET" else 202)
         if method == "tools/list":
             return Reply(body=answer(request, {"tools": [{"name": name} for name in TOOLS]}))
+        if method != "tools/call":
+            error = {"code": -32601, "message": "Method not found"}
+            return Reply(body={"jsonrpc": "2.0", "id": request.rpc["id"], "error": error})
         if request.rpc["params"]["name"] == "get_adcp_capabilities":
             return Reply(body=tool_result(request, self.capabilities))
         self.calls.append(request)
         return self.on_call(request)
+
+    def _lacks_session(self, request):
+        session = request.headers.get("mcp-session-id")
+        return self.sessions is not None and session not in self.sessions
 
     def _initialize(self, request):
         reply = Reply(body=answer(request, {"protocolVersion": self.revision, "capabilities": {}}))
@@ -129,6 +136,22 @@ class McpAgent(Server):
             reply.headers["Mcp-Session-Id"] = session = f"session-{len(self.requests)}"
             self.sessions.add(session)
         return reply
+
+
+class DualEraAgent(McpAgent):
+    """Speaks the stateless revision as well as the handshake."""
+
+    def respond(self, request):
+        if request.rpc.get("method") == "server/discover":
+            return Reply(body=answer(request, {"supportedVersions": ["2026-07-28"]}))
+        return super().respond(request)
+
+    def _lacks_session(self, request):
+        return not is_stateless(request) and super()._lacks_session(request)
+
+
+def is_stateless(request):
+    return request.headers.get("mcp-protocol-version") == "2026-07-28"
 
 
 class A2aAgent(Server):
@@ -239,11 +262,11 @@ def using_http(use, **network):
     return asyncio.run(main())
 
 
-def connected(url, use, credential=None, **network):
+def connected(url, use, credential=None, revision=None, **network):
     """What `use` makes of a transport to the agent at a URL."""
 
     async def with_transport(http):
-        transport = await connect(url, credential or Credential(), http, Redactor())
+        transport = await connect(url, credential or Credential(), http, Redactor(), None, revision)
         try:
             return await use(transport)
         finally:

@@ -101,7 +101,9 @@ MCP_SERVERS = {
 
 @pytest.mark.parametrize("kind", MCP_SERVERS)
 def test_mcp(kind):
-    async def use(transport):
+    async def use(newest):
+        assert newest.revision == "2026-07-28"
+        transport = newest.older_revision or newest
         fork = transport.fork(Credential())
         exchanges = [await fork.call(task, ARGUMENTS) for task in ("get_products", "refuse")]
         await fork.close()
