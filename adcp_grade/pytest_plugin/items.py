@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import pytest
 from msgspec.structs import replace
 
@@ -13,6 +14,7 @@ from adcp_grade.baseline import Baseline, apply_baseline
 from adcp_grade.engine.dry_run import PlannedStoryboard
 from adcp_grade.errors import NoVerdictError, UsageError
 from adcp_grade.options import RunOptions
+from adcp_grade.pytest_plugin.claims import Share
 from adcp_grade.pytest_plugin.rules import failure_text, split_off_rules
 from adcp_grade.report.overview import overview
 from adcp_grade.report.text import plain, plain_lines
@@ -25,6 +27,7 @@ class Storyboards(pytest.Collector):
     def __init__(self, *, options: RunOptions, known: Baseline | None, **node: Any) -> None:
         super().__init__(**node)
         self.options, self.known = options, known
+        self.size = 0
 
     def collect(self) -> Iterator[pytest.Item]:
         try:
@@ -33,6 +36,7 @@ class Storyboards(pytest.Collector):
             raise self.CollectError(safe_message(error)) from None
         if not plan.storyboards:
             raise self.CollectError("No storyboard applies to this agent, so there is no verdict.")
+        self.size = len(plan.storyboards)
         for planned in plan.storyboards:
             name = plain(planned.storyboard_id)
             yield StoryboardTest.from_parent(self, name=name, planned=planned, owner=self)
@@ -43,14 +47,19 @@ class StoryboardTest(pytest.Item):
         super().__init__(**node)
         self._planned, self._owner = planned, owner
         self.rules: str | None = None
+        self.share: Share | None = None
         self.add_marker("adcp")
         self.extra_keyword_matches.update((planned.track, planned.origin))
 
     def runtest(self) -> None:
         skips = [step.skip for step in self._planned.steps]
+        name, size = self._planned.storyboard_id, self._owner.size
         if skips and skips[0] and all(skips):
+            self.share = name, size, None
             pytest.skip(plain(f"{self._planned.steps[0].skip_reason}: {skips[0].detail}"))
-        result, self.rules = split_off_rules(self._grade())
+        graded = self._grade()
+        self.share = name, size, msgspec.json.encode(graded).decode()
+        result, self.rules = split_off_rules(graded)
         run, view = result.run_summary.run, overview(result)
         if run.stopped == "interrupted":
             raise KeyboardInterrupt

@@ -3,14 +3,13 @@
 Each storyboard's report carries its share to the main process, so this works under xdist too.
 """
 
-from typing import Literal
-
 import msgspec
 import pytest
 from msgspec.structs import replace
 
 from adcp_grade import report, verdict
 from adcp_grade.model import RULES_STORYBOARD
+from adcp_grade.pytest_plugin.late_tests import report_test
 from adcp_grade.report.merging import combined_rules
 from adcp_grade.report.overview import overview
 from adcp_grade.results import RunResult
@@ -36,18 +35,9 @@ def report_rules(session: pytest.Session, node_id: str, shares: list[str]) -> No
     result = verdict.conclude(parts[0].run_summary.run, [rules])
     if result.status == "nothing_graded":
         return
-    location, hook = (node_id.partition("::")[0], 0, RULES_STORYBOARD), session.config.hook
-
-    def passed(when: Literal["setup", "call", "teardown"]) -> pytest.TestReport:
-        return pytest.TestReport(node_id, location, {}, "passed", None, when)
-
-    call = passed("call")
     if verdict.exit_code(result):
-        call.outcome, call.longrepr = "failed", failure_text(result)
+        report_test(session, node_id, "failed", failure_text(result))
     elif result.run_summary.steps_failed_known:
-        call.outcome, call.wasxfail = "skipped", overview(result).explanation
-    session.testscollected += 1
-    hook.pytest_runtest_logstart(nodeid=node_id, location=location)
-    for each in (passed("setup"), call, passed("teardown")):
-        hook.pytest_runtest_logreport(report=each)
-    hook.pytest_runtest_logfinish(nodeid=node_id, location=location)
+        report_test(session, node_id, "xfailed", overview(result).explanation)
+    else:
+        report_test(session, node_id, "passed", "")

@@ -12,8 +12,10 @@ from adcp_grade.cli.config import configured
 from adcp_grade.cli.run import Job, run_command
 from adcp_grade.errors import NoVerdictError, UsageError
 from adcp_grade.model import RULES_STORYBOARD
+from adcp_grade.pytest_plugin.claims import Share, report_claims, whole_result
 from adcp_grade.pytest_plugin.items import ROOT, Storyboards, StoryboardTest, safe_message
 from adcp_grade.pytest_plugin.rules import report_rules
+from adcp_grade.report.claims import ClaimLine, claim_lines
 
 
 class Grading:
@@ -26,6 +28,8 @@ class Grading:
         self._agent = ExitStack()
         self._graded: list[bool] = []
         self._rule_shares: list[str] = []
+        self._shares: list[Share] = []
+        self._claims: list[ClaimLine] = []
 
     @pytest.hookimpl(tryfirst=True)  # before xdist starts the workers, which ask the agent
     def pytest_sessionstart(self, session: pytest.Session) -> None:
@@ -57,18 +61,25 @@ class Grading:
         report = yield
         if report.when == "call" and isinstance(item, StoryboardTest):
             vars(report)["adcp_rules"] = item.rules  # xdist sends a report's attributes along
+            vars(report)["adcp_share"] = item.share
         return report
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if "adcp_rules" in vars(report):
             self._graded.append(not report.skipped or hasattr(report, "wasxfail"))
             self._rule_shares += filter(None, [report.adcp_rules])
+            self._shares += filter(None, [report.adcp_share])
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
         outcome = yield
-        if self._rule_shares and not hasattr(session.config, "workerinput"):
+        if hasattr(session.config, "workerinput"):
+            return outcome
+        if self._rule_shares:
             report_rules(session, f"{ROOT}::{RULES_STORYBOARD}", self._rule_shares)
+        if whole := whole_result(self._shares, self._job.options, self._baseline):
+            self._claims = claim_lines(whole.run_summary)
+            report_claims(session, ROOT, whole)
         return outcome
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
@@ -79,6 +90,11 @@ class Grading:
         if self._graded_nothing():
             line = "adcp-grade: every storyboard was skipped, so there is no verdict."
             terminalreporter.write_line(line, red=True)
+        for claim in self._claims:
+            terminalreporter.write_line(f"adcp-grade: claim {claim.name}: {claim.verdict}")
+        if self._shares and not self._claims:
+            line = "adcp-grade: only some storyboards ran, so this answers only for those."
+            terminalreporter.write_line(line, yellow=True)
 
     def _graded_nothing(self) -> bool:
         return bool(self._graded) and not any(self._graded)

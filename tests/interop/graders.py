@@ -3,7 +3,7 @@
 import functools
 import json
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +26,7 @@ class Graded:
     process: Finished
     storyboards: list[dict]  # both graders write StoryboardResults
     cut_short: bool = False
+    claims: dict[str, str] = field(default_factory=dict)  # the verdict on each; ours only
 
     @functools.cached_property
     def verdicts(self) -> dict[str, Verdict]:
@@ -100,7 +101,9 @@ def our_report(finished: Finished) -> Graded:
     if "Traceback" in finished.stderr or not finished.stdout:
         raise HarnessError(f"adcp-grade exited {finished.exit_code}:\n{finished.stderr[-3000:]}")
     report = json.loads(finished.stdout)
-    return Graded(finished, report["storyboards"], "stopped" in report["run_summary"]["run"])
+    summary = report["run_summary"]
+    claims = {each["claim"]: each["verdict"] for each in summary.get("claims", ())}
+    return Graded(finished, report["storyboards"], "stopped" in summary["run"], claims)
 
 
 def grade(agent: Running, *options: str | Path, suite: str = COMPARED_SUITE) -> Graded:

@@ -54,6 +54,12 @@ def compare_protocols() -> Iterator[str]:
     yield from differences.problems("mcp-a2a", found)
 
 
+def _exit_code_for(claims: dict[str, str]) -> int:
+    if "failed" in claims.values():
+        return 1
+    return 3 if "not_shown" in claims.values() else 0
+
+
 def survive_the_rest() -> Iterator[str]:
     runs = [(name, COMPARED_SUITE) for name in OTHER_EXAMPLES]
     runs += [(name, suite) for suite in OTHER_SUITES for name in ON_OTHER_SUITES]
@@ -62,5 +68,7 @@ def survive_the_rest() -> Iterator[str]:
             result = grade(agent, suite=suite)
         counts, code = result.counts, result.process.exit_code
         print(f"{name:26} {suite:13} {counts['pass']} passed, {counts['fail']} failed, exit {code}")
-        if code not in (0, 1) or not counts["pass"] or result.cut_short:
+        print(f"{'':26} {', '.join(f'{claim} {how}' for claim, how in result.claims.items())}")
+        is_whole = result.claims and counts["pass"] and not result.cut_short
+        if code != _exit_code_for(result.claims) or not is_whole:
             yield f"{name} on suite {suite} got no whole verdict: exit {code}"

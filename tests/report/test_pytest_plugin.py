@@ -65,10 +65,22 @@ def test_a_broken_rule_fails_a_test_of_its_own(run_pytest):
     assert 'failures="1" skipped="0" tests="2"' in Path("j.xml").read_text("utf-8")
 
 
+def test_a_claim_that_is_not_shown_fails_a_whole_session_only(run_pytest, shop):
+    shop.tools["get_beta"] = {"ok": True}
+    del shop.tools["get_gamma"]
+    shop.capabilities["supported_protocols"] = ["signals"]
+    code, outcomes, text = run_pytest(given(shop))
+    assert (code, outcomes["claims/signals"]) == (1, "FAILED"), text
+    assert "Never served: get_signals" in text and "claim signals: not_shown" in text
+    code, _, text = run_pytest(given(shop), "-k", "alpha")
+    assert code == 0 and "answers only for those" in text
+
+
 def test_a_session_that_grades_nothing_is_not_green(run_pytest, shop):
     shop.tools = {"get_adcp_capabilities": shop.capabilities}
     code, outcomes, text = run_pytest(given(shop))
-    assert (code, outcomes, "3 skipped" in text, "no verdict" in text) == (1, {}, True, True)
+    assert (code, outcomes) == (1, {"claims/universal": "FAILED"})
+    assert "3 skipped" in text and "no verdict" in text
 
 
 def test_a_refused_credential_is_an_error_with_no_traceback(run_pytest, shop):
