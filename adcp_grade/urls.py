@@ -7,6 +7,7 @@ from urllib.parse import quote, urlsplit
 
 DEFAULT_PORTS = {"http": 80, "https": 443}
 CARD_PATHS = ("/.well-known/agent-card.json", "/.well-known/agent.json")
+RESOURCE_DOCUMENT, ISSUER_DOCUMENT = "oauth-protected-resource", "oauth-authorization-server"
 
 
 def origin(url: str) -> str:
@@ -33,6 +34,14 @@ def request_target(url: str) -> str:
     parts = urlsplit(url)
     query = f"?{parts.query}" if "?" in url.partition("#")[0] else ""
     return quote((parts.path or "/") + query, safe=string.punctuation, errors="surrogateescape")
+
+
+def well_known(url: str, name: str) -> str:
+    """RFC 8414 and RFC 9728 put the well-known segment between the host and the path."""
+    path, query = urlsplit(url)[2:4]
+    if name == ISSUER_DOCUMENT or path == "/":
+        path = path.rstrip("/")
+    return f"{origin(url)}/.well-known/{name}{path}{f'?{query}' if query else ''}"
 
 
 def agent_identity(url: str) -> str:

@@ -12,10 +12,9 @@ from adcp_grade.exchange import Exchange
 from adcp_grade.jsonvalue import Json, JsonObject, as_text, show, strings_in
 from adcp_grade.model import Validation
 from adcp_grade.results import ValidationResult
-from adcp_grade.urls import origin
+from adcp_grade.urls import ISSUER_DOCUMENT, RESOURCE_DOCUMENT, origin, well_known
 
 METADATA_GRAPH = "oauth_metadata_graph"
-RESOURCE_DOCUMENT, ISSUER_DOCUMENT = "oauth-protected-resource", "oauth-authorization-server"
 MAX_SERVERS, MAX_REQUESTS, MAX_REDIRECTS = 16, 64, 3
 
 # Of several faults, the one whose code comes first is reported.
@@ -41,14 +40,6 @@ _EXPECTED = {
     "probe_advertised_endpoints": True,
 }
 _ENDPOINTS = ("authorization_endpoint", "token_endpoint", "jwks_uri", "registration_endpoint")
-
-
-def well_known(url: str, name: str) -> str:
-    """Both RFCs put the well-known segment between the host and the path."""
-    path, query = urlsplit(url)[2:4]
-    if name == ISSUER_DOCUMENT or path == "/":
-        path = path.rstrip("/")
-    return f"{origin(url)}/.well-known/{name}{path}{f'?{query}' if query else ''}"
 
 
 def _resource_of(page: Exchange) -> str:

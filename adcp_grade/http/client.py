@@ -42,7 +42,7 @@ class HttpClient:
 
     def check(self, url: str) -> None:
         """Raise `UsageError` if the operator's URL, TLS files or proxy cannot be used."""
-        if problem := self._objection(url):
+        if problem := self.objection(url):
             raise UsageError(f"{problem}.")
         if self.network.client_key and not self.network.client_cert:
             raise UsageError("--client-key needs --client-cert.")
@@ -138,7 +138,8 @@ class HttpClient:
         if "_wire" in self.__dict__:
             await self._wire.aclose()
 
-    def _objection(self, url: str) -> str | None:
+    def objection(self, url: str) -> str | None:
+        """Why no request may go to this URL, if there is a reason."""
         if not origin(url):
             return f"'{url}' is not a URL such as https://agent.example/mcp"
         if "@" in urlsplit(url).netloc:
@@ -151,7 +152,7 @@ class HttpClient:
         return None
 
     async def _send(self, outgoing: "Outgoing", supplied_by: str | None) -> HttpReply:
-        if problem := self._objection(outgoing.url):
+        if problem := self.objection(outgoing.url):
             raise HttpFault("blocked", problem)
         if supplied_by is not None and origin(supplied_by) != origin(outgoing.url):
             return await self._send_guarded(replace(outgoing, identified=False), supplied_by)

@@ -6,14 +6,11 @@ from msgspec.structs import replace
 
 from adcp_grade.checks import failed
 from adcp_grade.checks.oauth import (
-    ISSUER_DOCUMENT,
     MAX_REDIRECTS,
     MAX_REQUESTS,
     METADATA_GRAPH,
-    RESOURCE_DOCUMENT,
     Graph,
     redirect_target,
-    well_known,
 )
 from adcp_grade.exchange import Exchange
 from adcp_grade.jsonvalue import as_list, as_text, show
@@ -22,7 +19,7 @@ from adcp_grade.steps.base import GATHERERS, STEPS, StepOutcome
 from adcp_grade.steps.call import unanswered
 from adcp_grade.steps.fetching import fetch_page
 from adcp_grade.steps.state import Turn
-from adcp_grade.urls import origin
+from adcp_grade.urls import ISSUER_DOCUMENT, RESOURCE_DOCUMENT, origin, well_known
 
 _RESOURCE_STEP = "protected_resource_metadata"
 _AT_ONCE, _MAX_SECONDS, _MAX_BYTES = 4, 60, 2 * 2**20

@@ -70,7 +70,7 @@ class Channel(Struct, frozen=True):
     def open(
         cls, url: str, credential: Credential, http: HttpClient, redactor: Redactor
     ) -> "Channel":
-        principal = Principal(credential, http, redactor)
+        principal = Principal(credential, url, http, redactor)
         return cls(url, http, redactor, principal, _Shared(principal))
 
     @property
@@ -85,7 +85,8 @@ class Channel(Struct, frozen=True):
         if credential == operator.credential:
             return replace(self, principal=operator)
         credential = replace(credential, headers=operator.routing_headers | credential.headers)
-        return replace(self, principal=Principal(credential, self.http, self.redactor))
+        principal = Principal(credential, self.agent_url, self.http, self.redactor)
+        return replace(self, principal=principal)
 
     def terms(self) -> Terms:
         return Terms(self.http.deadline())

@@ -62,8 +62,8 @@ def _identity(channel: Channel) -> list[str]:
     words = []
     if credential.secret and credential.scheme == "basic":
         words.append(f'-u "{_secret_variable(channel)}"')
-    elif credential.secret:
-        token = "$token" if credential.scheme == "oauth" else _secret_variable(channel)
+    elif credential.secret or credential.uses_oauth:
+        token = "$token" if credential.uses_oauth else _secret_variable(channel)
         sent = {"authorization": f"Bearer {token}", "x-adcp-auth": token}
         words += [f'-H "{name}: {value}"' for name, value in sent.items() if name not in extra]
     for name in extra:
@@ -74,12 +74,15 @@ def _identity(channel: Channel) -> list[str]:
 
 def _token_lines(channel: Channel) -> list[str]:
     credential, secret = channel.principal.credential, _secret_variable(channel)
-    if credential.scheme != "oauth":
+    tokens = channel.principal.tokens
+    if tokens is None:
         return []
-    words = [_curl(channel, credential.token_url or ""), "-d grant_type=client_credentials"]
-    if credential.scope:
-        words.append(f"--data-urlencode {_quote(f'scope={credential.scope}')}")
-    if channel.principal.secret_in_body:
+    if credential.scheme == "browser":
+        return ["token=${ADCP_ACCESS_TOKEN?}"]
+    words = [_curl(channel, tokens.url), "-d grant_type=client_credentials"]
+    for name, value in tokens.wanted.items():
+        words.append(f"--data-urlencode {_quote(f'{name}={value}')}")
+    if tokens.secret_in_body:
         words.append(f"--data-urlencode {_quote(f'client_id={credential.client_id}')}")
         words.append(f'--data-urlencode "client_secret={secret}"')
     else:

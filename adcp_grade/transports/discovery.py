@@ -15,7 +15,7 @@ from adcp_grade.transports import a2a, mcp_discovery
 from adcp_grade.transports.a2a_card import card_urls, is_card_url
 from adcp_grade.transports.base import Transport
 from adcp_grade.transports.channel import Channel
-from adcp_grade.transports.credentials import TokenRefusedError
+from adcp_grade.transports.oauth_discovery import TokenRefusedError
 
 _Discover = Callable[[Channel, str], Awaitable[Transport | Exchange]]
 
@@ -42,7 +42,7 @@ async def connect(
     channel = Channel.open(url, credential, http, redactor)
     redactor.add_credential(credential)
     http.check(url)
-    if credential.scheme == "oauth":
+    if credential.uses_oauth:
         await _sign_in(channel)
     attempts: list[Exchange] = []
     for discover, candidate in _candidates(url, protocol, mcp_revision):
@@ -56,7 +56,8 @@ async def connect(
 
 
 async def _sign_in(channel: Channel) -> None:
-    channel.http.check(channel.principal.credential.token_url or "")
+    if token_url := channel.principal.credential.token_url:
+        channel.http.check(token_url)
     try:
         await channel.principal.headers(channel.http.deadline())
     except HttpFault as error:

@@ -32,6 +32,11 @@ READ_AND_PROBE = storyboard(
 both_protocols = pytest.mark.parametrize("kind", [McpAgent, A2aAgent])
 
 
+def past_lookups(agent):
+    """Its requests, less those that ask as a stranger how to get a token."""
+    return [each for each in agent.requests if each.rpc.get("method") not in (None, "ping")]
+
+
 def everything_sent_to(server):
     return repr([(each.path, each.headers, each.body) for each in server.requests])
 
@@ -73,7 +78,7 @@ def test_one_oauth_token_serves_a_run(kind, secret_in_body):
 def test_a_token_that_has_run_out_is_renewed_before_it_is_sent():
     with TokenServer(expires_in=0) as tokens, McpAgent() as agent:
         call(agent.url, credential=tokens.credential)
-    sent = [request.headers["authorization"] for request in agent.requests]
+    sent = [request.headers["authorization"] for request in past_lookups(agent)]
     assert len(set(sent)) == len(sent) > 1
 
 
@@ -99,7 +104,7 @@ def test_a_wrong_client_secret_is_explained_and_nothing_reaches_the_agent():
         call(agent.url, credential=replace(tokens.credential, secret="wrong-secret"))
     assert raised.value.status == "auth_required"
     assert "invalid_client" in str(raised.value)
-    assert agent.requests == []
+    assert past_lookups(agent) == []
 
 
 def test_an_echoed_access_token_is_not_in_the_result():
