@@ -181,6 +181,7 @@ class Step(Node, kw_only=True):
     contributes_if: str | None = None
     invariants: StepInvariants | None = None
     sample_request: JsonObject | None = None
+    if_declined: list[JsonObject] = []  # context values to send it again with, in turn
     context_inputs: list[ContextInput] = []
     context_outputs: list[ContextOutput] = []
     validations: list[Validation] = []

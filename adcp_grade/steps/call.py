@@ -14,6 +14,7 @@ from adcp_grade.steps.base import StepOutcome
 from adcp_grade.steps.completion import await_completion
 from adcp_grade.steps.sending import build_request, send
 from adcp_grade.steps.state import Turn
+from adcp_grade.templates import UnresolvedError
 
 _THROTTLING = (429, 503, "RATE_LIMITED", "SERVICE_UNAVAILABLE")
 _UNKNOWN_SCENARIO = "UNKNOWN_SCENARIO"
@@ -21,6 +22,32 @@ _UNROUTED = (404, 405)
 
 
 async def call_task(turn: Turn) -> StepOutcome:
+    """A declined request falls back to plainer values, which later steps then use too."""
+    outcome, declined = await _call_once(turn), []
+    for values in turn.step.if_declined:
+        exchange = outcome.exchange
+        if not exchange or outcome.excuse or not _is_declined(turn.step, exchange):
+            break
+        try:
+            turn.run.context |= turn.fill(values)
+        except UnresolvedError:
+            continue
+        declined.append(exchange)
+        outcome = await _call_once(turn)
+    if declined and outcome.exchange:
+        turn.rules_applied.append("if_declined")
+        outcome.exchanges = [*declined, outcome.exchange]
+    return outcome
+
+
+def _is_declined(step: Step, exchange: Exchange) -> bool:
+    """Refused for what it asks, so that asking for less could help."""
+    if step.expect_error or not exchange.refused:
+        return False
+    return not _says_nothing_of_request(step, exchange) and breakdown(exchange) is None
+
+
+async def _call_once(turn: Turn) -> StepOutcome:
     step = turn.step
     request = await build_request(turn, turn.task, step.sample_request)
     exchange = await send(turn, turn.task, request, retry=not _accepts(step, _THROTTLING))
@@ -33,7 +60,7 @@ async def call_task(turn: Turn) -> StepOutcome:
         if can_resend and turn.env.receiving.give_up(turn.run, excused.skip):
             turn.step = plain
             turn.rules_applied.append(NO_WEBHOOK)
-            return await call_task(turn)
+            return await _call_once(turn)
         return StepOutcome(exchange, checks_apply=False, excuse=excused.skip)
     if finding := unexpected_ending(step, exchange):
         # After an error that was not expected, the other checks would only repeat the news.

@@ -68,7 +68,6 @@ phases:
 
   - id: bank_details
     optional: true
-    skip_if: "!context.declared || context.declared[0].action == 'failed'"
     steps:
       - id: rehearse
         title: Rehearse a declaration with bank details, which must not come back

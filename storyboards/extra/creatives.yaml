@@ -6,7 +6,7 @@ required_tools: [list_creative_formats, sync_creatives]
 prerequisites: {test_kit: test_kits/extra.yaml}
 context:
   # For an agent that lists no formats of its own.
-  format: {agent_url: "https://creative.adcontextprotocol.org", id: display_300x250_image}
+  format: &standard {agent_url: "https://creative.adcontextprotocol.org", id: display_300x250_image}
 phases:
   - id: formats
     optional: true
@@ -16,6 +16,18 @@ phases:
         task: list_creative_formats
         doc_ref: &formats_page /creative/task-reference/list_creative_formats
         sample_request: {pagination: {max_results: 1}}
+        context_outputs: [{name: page, path: ""}, {name: format, path: "formats[0].format_id"}]
+        validations: [{check: status_code}]
+
+  - id: unpaged_formats
+    optional: true
+    skip_if: context.page
+    steps:
+      - id: all_formats
+        title: Ask for formats with no paging
+        task: list_creative_formats
+        doc_ref: *formats_page
+        sample_request: {}
         context_outputs: [{name: page, path: ""}, {name: format, path: "formats[0].format_id"}]
         validations: [{check: status_code}]
 
@@ -31,7 +43,6 @@ phases:
 
   - id: format_search
     optional: true
-    skip_if: "!context.page"
     steps:
       - id: by_name
         title: Formats can be searched by name
@@ -69,6 +80,7 @@ phases:
               assets:
                 image: {asset_type: image, url: "https://acmeoutdoor.example/summit.png", width: 300, height: 250}
           context: {Note: " Zoë's 広告 ", ratio: 0.25, flag: false, trail: [3, 1, {}]}
+        if_declined: [{format: *standard}]
         context_outputs: [{name: synced, path: creatives}]
         validations: [{check: status_code}]
 

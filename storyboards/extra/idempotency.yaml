@@ -6,6 +6,7 @@ track: extra
 required_tools: [create_media_buy]
 requires_capability: {path: adcp.idempotency.supported, equals: true}
 prerequisites: {test_kit: test_kits/extra.yaml}
+context: {budget: 5000}
 phases:
   - id: booking
     optional: true
@@ -29,8 +30,9 @@ phases:
         sample_request:
           idempotency_key: *key
           account: *account
-          packages: &packages [{product_id: test-product, pricing_option_id: test-pricing, budget: 5000}]
+          packages: &packages [{product_id: test-product, pricing_option_id: test-pricing, budget: $context.budget}]
           context: {attempt: 1}
+        if_declined: [{budget: 1000}]
         context_outputs: [{name: order, path: ""}]
         validations: [{check: status_code}]
 
@@ -50,6 +52,17 @@ phases:
     # Only `completed` and `submitted` replies are stored.
     skip_if: "!context.order || context.order.status == 'working' || context.order.status == 'input-required'"
     steps:
+      - id: retry
+        title: A retry of the order succeeds, with its fields in another order and a new context
+        task: create_media_buy
+        doc_ref: *page
+        sample_request: &retry
+          idempotency_key: *key
+          account: *account
+          packages: [{budget: $context.budget, pricing_option_id: test-pricing, product_id: test-product}]
+          context: {attempt: 2}
+        validations: [{check: status_code}]
+
       - id: other_extension
         title: An extension counts as part of the payload
         task: create_media_buy
@@ -72,7 +85,46 @@ phases:
         sample_request: {account: *account, media_buy_id: $context.order.media_buy_id, paused: false}
         validations: [{check: error_code, allowed_values: [INVALID_REQUEST, VALIDATION_ERROR]}]
 
-  # A seller may decline to cancel.
+  # A seller may decline to pause, or to cancel, so each is tried and retried by itself.
+  - id: pausing
+    optional: true
+    skip_if: "!context.order.media_buy_id"
+    steps:
+      - id: pause
+        title: Pause the media buy
+        task: update_media_buy
+        doc_ref: *page
+        sample_request: &pause
+          idempotency_key: &pause_key $generate:uuid_v4#pause
+          account: *account
+          media_buy_id: $context.order.media_buy_id
+          paused: true
+        context_outputs: [{name: pause, path: ""}]
+        validations: [{check: status_code}]
+
+  - id: after_pause
+    skip_if: "!context.pause || context.pause.status == 'working' || context.pause.status == 'input-required'"
+    steps:
+      - id: retry_pause
+        title: A retry of the pause succeeds
+        task: update_media_buy
+        doc_ref: *page
+        sample_request: *pause
+        validations: [{check: status_code}]
+
+      - id: resume_under_key
+        title: Another update under the pause's key is a conflict
+        task: update_media_buy
+        doc_ref: *page
+        expect_error: true
+        negative_path: payload_well_formed
+        sample_request:
+          idempotency_key: *pause_key
+          account: *account
+          media_buy_id: $context.order.media_buy_id
+          paused: false
+        validations: *conflict
+
   - id: cancellation
     optional: true
     skip_if: "!context.order.media_buy_id"
@@ -115,14 +167,10 @@ phases:
         validations: *conflict
 
       - id: late_retry
-        title: A late retry of the order succeeds, with its fields in another order and a new context
+        title: A retry of the order still succeeds once the buy has changed
         task: create_media_buy
         doc_ref: *page
         # A replay shows the buy as it was, which is no step back in its life.
         invariants: {disable: [status.monotonic]}
-        sample_request:
-          idempotency_key: *key
-          account: *account
-          packages: [{budget: 5000, pricing_option_id: test-pricing, product_id: test-product}]
-          context: {attempt: 2}
+        sample_request: *retry
         validations: [{check: status_code}]

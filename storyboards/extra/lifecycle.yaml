@@ -6,6 +6,7 @@ summary: Each change is read back, stale and foreign updates are refused, and ca
 track: extra
 required_tools: [create_media_buy]
 prerequisites: {test_kit: test_kits/extra.yaml}
+context: {budget: 5000.25, higher_budget: 60000, stale_budget: 59000}
 phases:
   - id: booking
     optional: true
@@ -19,8 +20,9 @@ phases:
           idempotency_key: &key $generate:uuid_v4#order
           account: &account {brand: {domain: acmeoutdoor.example}, operator: pinnacle-agency.example}
           packages: &packages
-            - {product_id: test-product, pricing_option_id: test-pricing, budget: 5000.25, context: {line: 1}}
+            - {product_id: test-product, pricing_option_id: test-pricing, budget: $context.budget, context: {line: 1}}
           context: &context {Note: " Zoë's 広告 🏔 ", digits: "007", ratio: 0.25, flag: false, trail: [3, 1, {}]}
+        if_declined: [{budget: 5000}, {budget: 1000}]
         context_outputs:
           - {name: booked, path: task_completion.media_buy_id}
           - {name: order, path: ""}
@@ -139,8 +141,9 @@ phases:
         sample_request:
           account: *account
           media_buy_id: $context.booked
-          packages: [{package_id: $context.package, budget: 60000}]
+          packages: [{package_id: $context.package, budget: $context.higher_budget}]
           context: *context
+        if_declined: [{higher_budget: 6000, stale_budget: 5900}]
         context_outputs: [{name: raised, path: ""}]
         validations: [{check: status_code}]
 
@@ -170,6 +173,7 @@ phases:
         task: update_media_buy
         doc_ref: *update_page
         sample_request: {account: *account, media_buy_id: $context.booked, paused: true}
+        context_outputs: [{name: paused, path: ""}]
         validations: [{check: status_code}]
 
   - id: after_changes
@@ -210,8 +214,19 @@ phases:
         doc_ref: /media-buy/advanced-topics/sandbox
         expect_error: true
         negative_path: payload_well_formed
-        sample_request: {account: *account, media_buy_id: $context.booked, end_time: "2020-01-01T00:00:00Z"}
+        sample_request: &backwards {account: *account, media_buy_id: $context.booked, end_time: "2020-01-01T00:00:00Z"}
         validations: [{check: error_code}]
+
+  - id: bad_dates_unextended
+    skip_if: "!context.booked || context.extended"
+    steps:
+      - id: end_before_start_unconfirmed
+        title: A change that ends the flight before it starts is not confirmed
+        task: update_media_buy
+        doc_ref: /media-buy/advanced-topics/sandbox
+        negative_path: payload_well_formed
+        sample_request: *backwards
+        validations: [{check: refused_or_excludes, path: media_buy_id, value: $context.booked}]
 
   - id: revisions
     skip_if: >-
@@ -228,7 +243,26 @@ phases:
           account: *account
           media_buy_id: $context.booked
           revision: $context.before[0].revision
-          packages: [{package_id: $context.package, budget: 59000}]
+          packages: [{package_id: $context.package, budget: $context.stale_budget}]
+        validations: [{check: error_code, value: CONFLICT}]
+
+  # The stale update is of a kind that the seller has taken, so only its revision can be at fault.
+  - id: revisions_by_pause
+    skip_if: >-
+      context.raised || !context.paused || !context.before[0].revision || !context.after[0].revision
+      || context.before[0].revision == context.after[0].revision
+    steps:
+      - id: stale_resumption
+        title: A resumption that names an earlier revision is a conflict
+        task: update_media_buy
+        doc_ref: *update_page
+        expect_error: true
+        negative_path: payload_well_formed
+        sample_request:
+          account: *account
+          media_buy_id: $context.booked
+          revision: $context.before[0].revision
+          paused: false
         validations: [{check: error_code, value: CONFLICT}]
 
   - id: resumption
@@ -242,6 +276,9 @@ phases:
         sample_request: &resume {account: *account, media_buy_id: $context.booked, paused: false}
         validations: [{check: status_code}]
 
+  - id: after_resumption
+    skip_if: "!context.booked"
+    steps:
       - id: read_resumed
         title: Read it after the refused changes
         task: get_media_buys

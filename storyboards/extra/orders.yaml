@@ -4,6 +4,7 @@ summary: Once a good order has been booked, each of its fields is spoilt in turn
 track: extra
 required_tools: [create_media_buy]
 prerequisites: {test_kit: test_kits/extra.yaml}
+context: {budget: 5000}
 phases:
   # A seller who passes orders to a person may find their faults later, so it is not graded here.
   # `test-product` and `test-pricing` stand for an offer of the agent's own.
@@ -17,8 +18,9 @@ phases:
         sample_request:
           account: &account {brand: &brand {domain: acmeoutdoor.example}, operator: pinnacle-agency.example}
           packages: &packages
-            - &package {product_id: test-product, pricing_option_id: test-pricing, budget: 5000}
-        context_outputs: [{name: booked, path: media_buy_id}]
+            - &package {product_id: test-product, pricing_option_id: test-pricing, budget: $context.budget}
+        if_declined: [{budget: 1000}]
+        context_outputs: [{name: order, path: ""}]
         validations: [{check: status_code}]
 
       - id: catalogue
@@ -30,7 +32,7 @@ phases:
         validations: [{check: status_code}]
 
   - id: references
-    skip_if: "!context.booked"
+    skip_if: "!context.order.media_buy_id"
     steps:
       - id: unknown_product
         title: An order is refused whole if one of its products does not exist
@@ -40,7 +42,7 @@ phases:
         negative_path: payload_well_formed
         sample_request:
           account: *account
-          packages: [*package, {product_id: no-such-product, pricing_option_id: standard, budget: 5000}]
+          packages: [*package, {product_id: no-such-product, pricing_option_id: standard, budget: $context.budget}]
           context: {correlation_id: unknown-product}
         validations: &refused [{check: error_code}]
 
@@ -52,7 +54,7 @@ phases:
         negative_path: payload_well_formed
         sample_request:
           account: *account
-          packages: [{product_id: test-product, pricing_option_id: no-such-option, budget: 5000}]
+          packages: [{product_id: test-product, pricing_option_id: no-such-option, budget: $context.budget}]
         validations: *refused
 
       - id: unknown_format
@@ -66,12 +68,12 @@ phases:
           packages:
             - product_id: test-product
               pricing_option_id: test-pricing
-              budget: 5000
+              budget: $context.budget
               format_ids: [{agent_url: "https://creative.adcontextprotocol.org", id: no_such_format}]
         validations: *refused
 
   - id: values
-    skip_if: "!context.booked"
+    skip_if: "!context.order.media_buy_id"
     steps:
       - id: dates_without_offset
         title: Dates with no time zone are refused
@@ -96,6 +98,10 @@ phases:
         sample_request: {account: *account, brand: *brand, start_time: &start "2099-05-01T00:00:00Z", packages: *packages}
         validations: *invalid
 
+  # These are refused before anybody looks at the order, so it need only have been accepted.
+  - id: envelope
+    skip_if: "!context.order"
+    steps:
       - id: unsupported_version
         title: An order in a major version that the agent does not speak is refused
         task: create_media_buy
@@ -121,7 +127,7 @@ phases:
         validations: *invalid
 
   - id: minimum_spend
-    skip_if: "!context.booked || !context.catalogue[0].pricing_options[0].min_spend_per_package"
+    skip_if: "!context.order.media_buy_id || !context.catalogue[0].pricing_options[0].min_spend_per_package"
     steps:
       - id: below_minimum
         title: A budget below the pricing option's minimum is refused
@@ -139,11 +145,11 @@ phases:
 
   - id: clean_up
     optional: true
-    skip_if: "!context.booked"
+    skip_if: "!context.order.media_buy_id"
     steps:
       - id: cancel
         title: Cancel the good order
         task: update_media_buy
         doc_ref: /media-buy/task-reference/update_media_buy
-        sample_request: {account: *account, media_buy_id: $context.booked, canceled: true}
+        sample_request: {account: *account, media_buy_id: $context.order.media_buy_id, canceled: true}
         validations: [{check: status_code}]

@@ -4,6 +4,7 @@ summary: A change to one package leaves the other as it was, and an account's bu
 track: extra
 required_tools: [create_media_buy]
 prerequisites: {test_kit: test_kits/extra.yaml}
+context: {budget: 60000, paused: true}
 phases:
   - id: booking
     optional: true
@@ -17,31 +18,52 @@ phases:
           packages:
             - {product_id: test-product, pricing_option_id: test-pricing, budget: 5000, pacing: even}
             - {product_id: test-product, pricing_option_id: test-pricing, budget: 7000}
-        context_outputs:
-          - {name: booked, path: media_buy_id}
-          - {name: second, path: "packages[1].package_id"}
+        context_outputs: [{name: order, path: ""}, {name: pair, path: ""}]
         validations: [{check: status_code}]
 
+  # A seller may take each product only once in an order. One package is enough for the lists.
+  - id: plain_booking
+    optional: true
+    skip_if: context.order
+    steps:
+      - id: book_one
+        title: Book one package
+        task: create_media_buy
+        doc_ref: /media-buy/task-reference/create_media_buy
+        sample_request:
+          account: *account
+          packages: [{product_id: test-product, pricing_option_id: test-pricing, budget: 5000}]
+        context_outputs: [{name: order, path: ""}]
+        validations: [{check: status_code}]
+
+  - id: changing
+    optional: true
+    skip_if: &no_pair "!context.pair.packages[1].package_id"
+    steps:
       - id: change_one
         title: Change and pause the second package
         task: update_media_buy
         doc_ref: &update_page /media-buy/task-reference/update_media_buy
         sample_request:
           account: *account
-          media_buy_id: $context.booked
-          packages: [{package_id: $context.second, budget: 60000, paused: true}]
+          media_buy_id: $context.order.media_buy_id
+          packages: [{package_id: "$context.pair.packages[1].package_id", budget: $context.budget, paused: $context.paused}]
+        if_declined: [{paused: false}, {budget: 8000}]
         validations: [{check: status_code}]
 
   - id: reading
-    skip_if: "!context.booked"
+    skip_if: *no_pair
     steps:
       - id: read
         title: It can be read with both packages
         task: get_media_buys
         doc_ref: &page /media-buy/task-reference/get_media_buys
-        sample_request: {account: *account, media_buy_ids: [$context.booked]}
+        sample_request: {account: *account, media_buy_ids: [$context.order.media_buy_id]}
         validations: [{check: array_length, path: "media_buys[0].packages", value: 2}]
 
+  - id: listing
+    skip_if: "!context.order.media_buy_id"
+    steps:
       - id: first_page
         title: The account's open buys can be listed one at a time
         task: get_media_buys
@@ -56,13 +78,13 @@ phases:
   # A query that matches nothing may be answered with CONTEXT_REQUIRED.
   - id: filters
     optional: true
-    skip_if: "!context.booked"
+    skip_if: "!context.order.media_buy_id"
     steps:
       - id: other_status
         title: Ask for it by id, but only if it is completed
         task: get_media_buys
         doc_ref: *page
-        sample_request: {account: *account, media_buy_ids: [$context.booked], status_filter: [completed]}
+        sample_request: {account: *account, media_buy_ids: [$context.order.media_buy_id], status_filter: [completed]}
         validations: [{check: status_code}]
 
       - id: default_filter
@@ -93,11 +115,11 @@ phases:
 
   - id: clean_up
     optional: true
-    skip_if: "!context.booked"
+    skip_if: "!context.order.media_buy_id"
     steps:
       - id: cancel
         title: Cancel it, which overrides the pause beside it
         task: update_media_buy
         doc_ref: *update_page
-        sample_request: {account: *account, media_buy_id: $context.booked, canceled: true, paused: true}
+        sample_request: {account: *account, media_buy_id: $context.order.media_buy_id, canceled: true, paused: true}
         validations: [{check: status_code}]

@@ -19,6 +19,18 @@ phases:
         context_outputs: [{name: page, path: ""}]
         validations: [{check: status_code}]
 
+  - id: unpaged_catalogue
+    optional: true
+    skip_if: context.page
+    steps:
+      - id: all_products
+        title: Ask for products with no paging
+        task: get_products
+        doc_ref: *page
+        sample_request: {account: *account}
+        context_outputs: [{name: page, path: ""}]
+        validations: [{check: status_code}]
+
   - id: bad_requests
     steps:
       - id: unknown_buying_mode
@@ -61,15 +73,22 @@ phases:
           pagination: {max_results: 1, cursor: $context.page.pagination.cursor}
         validations: [{check: array_length, path: products, min: 1}]
 
-  # A seller may refuse a filter that it cannot apply. It may not ignore one.
+  # A seller may refuse a filter that it cannot apply. It may not ignore one, so each is sent alone.
   - id: filters
     optional: true
     steps:
       - id: guaranteed
-        title: Ask for guaranteed products at fixed prices
+        title: Ask for guaranteed products
         task: get_products
         doc_ref: *page
-        sample_request: {account: *account, filters: {delivery_type: guaranteed, is_fixed_price: true}}
+        sample_request: {account: *account, filters: {delivery_type: guaranteed}}
+        validations: [{check: status_code}]
+
+      - id: fixed_prices
+        title: Ask for products at fixed prices
+        task: get_products
+        doc_ref: *page
+        sample_request: {account: *account, filters: {is_fixed_price: true}}
         validations: [{check: status_code}]
 
       - id: non_guaranteed
@@ -80,10 +99,17 @@ phases:
         validations: [{check: status_code}]
 
       - id: auctions
-        title: Ask for radio at auction
+        title: Ask for products at auction
         task: get_products
         doc_ref: *page
-        sample_request: {account: *account, filters: {is_fixed_price: false, channels: [radio]}}
+        sample_request: {account: *account, filters: {is_fixed_price: false}}
+        validations: [{check: status_code}]
+
+      - id: radio
+        title: Ask for radio
+        task: get_products
+        doc_ref: *page
+        sample_request: {account: *account, filters: {channels: [radio]}}
         validations: [{check: status_code}]
 
       - id: currency

@@ -20,6 +20,18 @@ phases:
         context_outputs: [{name: list, path: list.list_id}]
         validations: [{check: status_code}]
 
+  - id: plain_creation
+    optional: true
+    skip_if: context.list
+    steps:
+      - id: create_empty
+        title: Create a list with only a name
+        task: create_property_list
+        doc_ref: *page
+        sample_request: {account: *account, name: First name}
+        context_outputs: [{name: list, path: list.list_id}]
+        validations: [{check: status_code}]
+
   - id: changes
     skip_if: "!context.list"
     steps:

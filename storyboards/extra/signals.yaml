@@ -5,6 +5,7 @@ track: extra
 required_tools: [activate_signal]
 requires_capability: {path: adcp.idempotency.supported, equals: true}
 prerequisites: {test_kit: test_kits/extra.yaml}
+context: {platform: pinnacle-dsp}
 phases:
   # The agent may not serve this destination, or may want governance approval first.
   - id: activation
@@ -17,6 +18,7 @@ phases:
         sample_request:
           account: &account {brand: {domain: novamotors.example}, operator: pinnacle-agency.example}
         context_outputs:
+          - {name: signal, path: "signals[0]"}
           - {name: segment, path: "signals[0].signal_agent_segment_id"}
           - {name: pricing, path: "signals[0].pricing_options[0].pricing_option_id"}
         validations: [{check: status_code}]
@@ -30,8 +32,9 @@ phases:
           account: *account
           signal_agent_segment_id: $context.segment
           pricing_option_id: $context.pricing
-          destinations: &destinations [{type: platform, platform: pinnacle-dsp, account: first-seat}]
+          destinations: &destinations [{type: platform, platform: $context.platform, account: first-seat}]
           context: {Note: " Zoë's 広告 ", ratio: 0.25, flag: false, trail: [3, 1, {}]}
+        if_declined: [{platform: "$context.signal.deployments[0].platform"}]
         context_outputs: [{name: activation, path: ""}]
         validations: [{check: status_code}]
 
@@ -58,7 +61,7 @@ phases:
           account: *account
           signal_agent_segment_id: $context.segment
           pricing_option_id: $context.pricing
-          destinations: [{type: platform, platform: pinnacle-dsp, account: second-seat}]
+          destinations: [{type: platform, platform: $context.platform, account: second-seat}]
         validations: [{check: error_code, value: IDEMPOTENCY_CONFLICT}]
 
       - id: missing_key

@@ -129,7 +129,7 @@ SCRIPTED = [
         "extra_idempotency",
         "fresh_key",
         {"get_products": {"products": [OFFER]}, "create_media_buy": error("ACCOUNT_SUSPENDED")},
-        {"create_media_buy": [error("INVALID_REQUEST")] * 2 + [BOOKED]},
+        {"create_media_buy": [error("INVALID_REQUEST")] * 3 + [BOOKED]},
     ),
     (
         "extra_lifecycle",
