@@ -1,13 +1,13 @@
 """Names of a storyboard's own, so that it never meets what another one, or an earlier run, left.
 
-Two kinds of name are replaced, in requests and in the checks that compare with them: the ids of
-what the storyboard itself creates, and the operators of its accounts. Brands stay, since agents
-look them up. Seeded products and formats stay too: seeding one again changes nothing, whereas new
-ids would add to the catalog on every run.
+Names are replaced in requests and in the checks that compare with them: the ids of what the
+storyboard itself creates, and the domains in its accounts' natural keys. Seeded products and
+formats keep their ids: seeding one again changes nothing, whereas new ids would add to the catalog
+on every run.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -52,9 +52,10 @@ class Names(Struct, frozen=True):
 
     ids: dict[str, str] = {}
     operators: dict[str, str] = {}
+    brands: dict[str, str] = {}  # by domain
 
     def __bool__(self) -> bool:
-        return bool(self.ids or self.operators)
+        return bool(self.ids or self.operators or self.brands)
 
     def in_value(self, value: Json, field: str = "") -> Json:
         """A copy with the names replaced, in the fields that hold such names."""
@@ -66,6 +67,8 @@ class Names(Struct, frozen=True):
             return value
         if field == "operator":
             return self.operators.get(value, value)
+        if field == "domain":
+            return self.brands.get(value, value)
         if value in self.ids and _ID_FIELD.search(field):
             return self.ids[value]
         return value
@@ -107,16 +110,17 @@ class Names(Struct, frozen=True):
         return next((name for name, own in self.ids.items() if own == own_id), own_id)
 
 
-def own_names(storyboard: Storyboard, tag: str, operators: Iterable[str] = ()) -> Names:
+def own_names(storyboard: Storyboard, tag: str, operators: set[str], brands: set[str]) -> Names:
     """Names that carry `tag`, for all of the storyboard's that no check needs as authored."""
-    ids, operators = set(_chosen_ids(storyboard)), set(operators)
-    if not ids and not operators:
+    ids = set(_chosen_ids(storyboard))
+    if not (ids or operators or brands):
         return Names()
-    blanks = Names(dict.fromkeys(ids, ""), dict.fromkeys(operators, ""))
+    blanks = Names(dict.fromkeys(ids, ""), dict.fromkeys(operators, ""), dict.fromkeys(brands, ""))
     still_read = _text_of_checks(blanks.in_storyboard(storyboard))
     return Names(
         {name: f"{name}_{tag}" for name in ids if name not in still_read},
         {name: f"{tag}.{name}" for name in operators if name not in still_read},
+        {name: f"{tag}.{name}" for name in brands if name not in still_read},
     )
 
 
