@@ -92,7 +92,7 @@ def _judge(
     served = {step.task for step in everything if step.served and step.outcome != "tolerated"}
     required = terms.required
     if info.narrowed_by:
-        asked = {step.task for step in steps if step.applies and not step.expect_error}
+        asked = {step.task for step in steps if _must_be_served(step)}
         required = [each for each in required if not asked.isdisjoint(each.any_of)]
     unserved = [each for each in required if served.isdisjoint(each.any_of)]
     unshown = _unserved_in_words(unserved, everything)
@@ -125,6 +125,12 @@ def _judge(
         tasks_not_served=[each.any_of[0] for each in unserved],
         missing=unshown + gaps,
     )
+
+
+def _must_be_served(step: StepResult) -> bool:
+    """Other steps allow a refusal, or ask for one."""
+    was_rightly_refused = step.passed and not step.served
+    return step.applies and not (step.expect_error or step.optional or was_rightly_refused)
 
 
 def _was_tested(terms: ClaimTerms, share: _Share) -> bool:

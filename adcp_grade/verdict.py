@@ -176,10 +176,10 @@ def _status(summary: RunSummary, storyboards: list[StoryboardResult]) -> Status:
         return "incomplete"
     if _has_failed(summary, storyboards):
         return "failing"
-    unshown = [claim for claim in summary.claims if not claim.shown]
-    if _joint_standing(storyboards) == "skipped" and not (unshown and summary.run.is_whole):
+    if _joint_standing(storyboards) == "skipped":
         return "nothing_graded"
-    return "passing" if all(claim.accepted for claim in unshown) else "not_shown"
+    is_shown = all(claim.shown or claim.accepted for claim in summary.claims)
+    return "passing" if is_shown else "not_shown"
 
 
 def _joint_standing(storyboards: Iterable[StoryboardResult]) -> Standing:

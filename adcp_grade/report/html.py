@@ -220,6 +220,8 @@ def _step(test_id: str, step: StepResult, findings: list[Finding]) -> Html:
     if standing == "failed" and all(finding.kind != "failure" for finding in findings):
         standing = "known"
     about = f"{step.skip_reason}: {step.skip.detail}" if step.skip else f"{step.task}: {step.title}"
+    if not step.applies:
+        about = f"Does not apply to this agent. {about}"
     return _row(test_id, standing, plain(about), findings)
 
 

@@ -73,6 +73,8 @@ def _step_case(name: str, group: str, step: StepResult, findings: list[Finding])
     if not step.skipped:
         return _graded_case(name, group, findings)
     why = f"{step.skip_reason or step.skip.reason}: {step.skip.detail}" if step.skip else "skipped"
+    if not step.applies:
+        why = f"Does not apply to this agent. {why}"
     return _case(name, group, "skipped", plain(why), as_text(findings))
 
 
