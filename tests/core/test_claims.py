@@ -61,6 +61,8 @@ SUITE = {
 
 def run(tools, *protocols, specialisms=(), more=None, **options):
     declared = {"supported_protocols": list(protocols), "specialisms": list(specialisms)}
+    if tools.get("create_media_buy") is MUST_SIGN:
+        declared["request_signing"] = {"supported": True, "required_for": ["create_media_buy"]}
     with ScriptedAgent(tools, capabilities=declared) as agent:
         return grade(agent, files=SUITE | (more or {}), **options)
 
