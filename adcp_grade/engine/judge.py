@@ -5,10 +5,12 @@ from collections import ChainMap
 from adcp_grade import paths
 from adcp_grade.checks import Evidence, failed, run_check
 from adcp_grade.checks.dispatches import run_on_each_reply
-from adcp_grade.jsonvalue import MISSING, Json
+from adcp_grade.jsonvalue import MISSING, Json, as_list
 from adcp_grade.plan import captures
 from adcp_grade.plan.captures import Capture
+from adcp_grade.plan.excuses import Excuses
 from adcp_grade.results import ValidationResult
+from adcp_grade.skips import Skip
 from adcp_grade.steps import GATHERERS, STEPS, StepOutcome
 from adcp_grade.steps.state import Turn
 from adcp_grade.templates import Placeholder
@@ -36,7 +38,9 @@ async def _checks_and_captures(
 ) -> tuple[list[ValidationResult], list[Capture]]:
     if not outcome.checks_apply:
         return outcome.findings, []
-    run, step, exchange = turn.run, turn.step, outcome.exchange
+    run, exchange = turn.run, outcome.exchange
+    excuses = Excuses(run.planned.errata, turn.phase, turn.step, exchange)
+    step = excuses.step_to_judge()
     data = exchange.data if exchange else None
     explicit = list(captures.explicit(step, turn.task, data, outcome.completion))
     if any(finding.blocks for finding in outcome.findings):
@@ -68,9 +72,21 @@ async def _checks_and_captures(
     run_one = run_on_each_reply if step.parallel_dispatch else run_check
     results = [run_one(check, evidence, resolve) for check in step.validations]
     results += [_unresolvable(capture) for capture in explicit if not capture.usable]
+    results = [excuses.waived(result) for result in results]
     succeeded = exchange is not None and exchange.succeeded
     conventional = captures.conventional(step, turn.task, data) if succeeded else ()
-    return [*outcome.findings, *results], [*conventional, *explicit]
+    usable = [capture for capture in explicit if capture.usable]
+    return [*outcome.findings, *results], [*conventional, *usable]
+
+
+def pardon(turn: Turn, outcome: StepOutcome, checks: list[ValidationResult]) -> Skip | None:
+    """Why a failed step is not graded after all, if a suite defect explains it."""
+    run = turn.run
+    declared = turn.agent.profile.capability("creative.supported_formats")
+    formats = [*as_list(declared), *as_list(run.context.get("formats"))]
+    called = {trace.result.task for trace in run.history.values() if not trace.result.skipped}
+    excuses = Excuses(run.planned.errata, turn.phase, turn.step, outcome.exchange)
+    return excuses.pardon(checks, formats, called)
 
 
 def _unresolvable(capture: Capture) -> ValidationResult:

@@ -8,8 +8,8 @@ from adcp_grade.jsonvalue import JsonObject
 from adcp_grade.model import LoadedStoryboard, Phase, Step
 from adcp_grade.options import Credential
 from adcp_grade.plan import gates
+from adcp_grade.plan.amendments import amend
 from adcp_grade.plan.claims import Claims, plan_claims
-from adcp_grade.plan.errata import errata_for
 from adcp_grade.plan.expansion import expand
 from adcp_grade.plan.footprint import in_order
 from adcp_grade.plan.kits import kit_for_run
@@ -49,9 +49,8 @@ def make_plan(
             loaded=loaded,
             kit=kit_for_run(loaded.kit, operator_kit, credentials[home], options),
             home=home,
-            errata=errata_for(loaded, facts.version) if options.errata else [],
         )
-        planned = expand(planned, suite, facts)
+        planned = expand(amend(planned, facts), suite, facts)
         planned.skip = planned.skip or gates.storyboard_gate(planned, facts)
         storyboards.append(planned)
     official = [each for each in available if each.origin == "official"]

@@ -1,5 +1,6 @@
-"""`$build_assets_from_format`: fills a format's required slots from the test kit."""
+"""Creatives that fit the agent's formats. `$build_assets_from_format` fills slots from the kit."""
 
+import re
 from collections.abc import Iterator
 
 from adcp_grade import paths, templates
@@ -27,6 +28,7 @@ _TEXT_SLOTS = {
     **dict.fromkeys(("description", "descriptions", "body_text", "primary_text"), "descriptions"),
     **dict.fromkeys(("cta", "cta_text", "call_to_action"), "cta"),
 }
+_PLACEHOLDER_URL = re.compile(r"https://your-[a-z-]+\.example\.com/?")
 _SIDES = ("width", "height")
 _CODE_URL_SLOTS = ("tag_url",)  # a landing page is no ad tag
 
@@ -126,6 +128,27 @@ class AssetBuilder:
 
 def uses_directive(step: Step) -> bool:
     return DIRECTIVE in show(step.sample_request)
+
+
+def with_listed_formats(request: JsonObject, formats: Json) -> JsonObject:
+    """A format at a placeholder address means the one that the agent lists under that id."""
+    addresses = {
+        as_text(format_id.get("id")): format_id["agent_url"]
+        for format_id in objects_in(paths.resolve_all(formats, "[*].format_id"))
+        if as_text(format_id.get("agent_url"))
+    }
+
+    def fitted(node: Json) -> Json:
+        if isinstance(node, list):
+            return [fitted(item) for item in node]
+        if not isinstance(node, dict):
+            return node
+        is_placeholder = _PLACEHOLDER_URL.fullmatch(as_text(node.get("agent_url")))
+        if is_placeholder and as_text(node.get("id")) in addresses:
+            return {**node, "agent_url": addresses[node["id"]]}
+        return {key: fitted(value) for key, value in node.items()}
+
+    return as_object(fitted(request)) if addresses else request
 
 
 def _unavailable(name: str, kind: str, why: str) -> SkipStep:

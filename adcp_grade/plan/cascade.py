@@ -14,7 +14,7 @@ _WITHHELD = (
     "signature_required",
 )
 _NO_RECEIVER = ("receiver_required", "receiver_unusable")
-_UNMET = ("prerequisite_failed", "kit_credential_required")
+_UNMET = ("prerequisite_failed", "kit_credential_required", "suite_request_refused")
 
 
 class Cascade:

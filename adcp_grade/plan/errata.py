@@ -1,37 +1,113 @@
-"""Defects of the official suites that no conforming agent can pass. They are data: errata.json."""
+"""Defects of the official suites that fail agents which conform. They are data: errata.json.
+
+A row says where the defect is, for which agents, and which remedy is the least that cures it.
+`plan/amendments.py` applies the remedies that need no reply, and `plan/excuses.py` the others.
+"""
 
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 
-from adcp_grade.checks.fields import includes
 from adcp_grade.exchange import Exchange
 from adcp_grade.jsonvalue import JsonObject
-from adcp_grade.model import CapabilityGate, LoadedStoryboard
+from adcp_grade.model import CapabilityGate, LoadedStoryboard, Phase, Step
 from adcp_grade.results import StepResult
 from adcp_grade.skips import Skip
 from adcp_grade.suite.versions import minor_release
 
 
-class Failure(msgspec.Struct, forbid_unknown_fields=True):
-    checks: list[str]  # no check of another kind failed
-    reply: JsonObject  # the reply includes this
+class Remedy(msgspec.Struct, forbid_unknown_fields=True, tag_field="do", tag=str.lower):
+    """Base of the ways to cure a defect."""
 
 
-class Erratum(msgspec.Struct, forbid_unknown_fields=True):
-    storyboard: str
-    steps: list[str]
+class Omit(Remedy):
+    """Do not send the steps."""
+
+
+class Amend(Remedy):
+    """Lay these fields over the steps, or over the storyboard if the row names no step."""
+
+    fields: JsonObject
+
+
+class Rewrite(Remedy):
+    """Correct the values under one key, in fixtures and requests. `$release` is the suite's."""
+
+    key: str
+    values: dict[str, str]
+
+
+class Admit(Remedy):
+    """Let replies carry fields that these closed schemas refuse. Each has a schema of its own."""
+
+    schemas: list[str]
+    fields: JsonObject
+
+
+class Waive(Remedy):
+    """Do not grade the checks and captures at or under a path. The step's others still count."""
+
+    if_absent: list[str] = []  # only if the reply has nothing there
+    always: list[str] = []
+
+
+class Reread(Remedy):
+    """Where a path leads to nothing, try it with another beginning."""
+
+    prefixes: dict[str, str]
+
+
+class Offer(msgspec.Struct, forbid_unknown_fields=True):
+    """The creative formats that an agent must list, if a step is to be fair."""
+
+    format: str | None = None
+    named_at: list[str] = []  # paths into the request
+    limits: list[str] = []  # the format states at least one of these
+
+
+class Forgive(Remedy):
+    """Send the step, and set it aside only if it fails in a way that fits every field here."""
+
+    checks: list[str] = []  # no check of another kind, or with another code, failed
+    reply: JsonObject = {}  # the reply includes this
+    reply_lacks: str | None = None  # a path
+    refused_with: list[str] = []  # error codes; with none, the agent must not have refused
+    request_mentions: str = ""
+    after: str | None = None  # a task that the storyboard has already called
+    unless_offered: Offer | None = None
+
+
+class Erratum(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
     releases: list[str]  # such as "3.1"
+    storyboards: list[str] = []  # none means all, and so for phases and steps
+    phases: list[str] = []
+    steps: list[str] = []
+    when: list[CapabilityGate] = []  # all must hold of the agent
+    unless: CapabilityGate | None = None
+    remedy: Omit | Amend | Rewrite | Admit | Waive | Reread | Forgive
     defect: str
     contradicts: str
-    when: list[CapabilityGate] = []  # all must hold of the agent
-    # With this, the step is sent, and set aside only if it fails in just this way.
-    when_failed: Failure | None = None
 
     @property
-    def skip(self) -> Skip:
-        return Skip("suite_defect", f"{self.defect} {self.contradicts}")
+    def explanation(self) -> str:
+        return f"A suite defect. {self.defect} {self.contradicts}"
+
+    @property
+    def omission(self) -> Skip:
+        """Each `omit` row adds a capability gate that the suite forgot."""
+        return Skip("capability_unsupported", self.explanation)
+
+    @property
+    def names_steps(self) -> bool:
+        return bool(self.phases or self.steps)
+
+    def covers(self, phase: Phase, step: Step) -> bool:
+        return not self.names_steps or phase.id in self.phases or step.id in self.steps
+
+
+Kind = TypeVar("Kind", bound=Remedy)
 
 
 @cache
@@ -39,29 +115,50 @@ def all_errata() -> list[Erratum]:
     return msgspec.json.decode(Path(__file__).with_suffix(".json").read_bytes(), type=list[Erratum])
 
 
-def errata_for(loaded: LoadedStoryboard, version: str) -> list[Erratum]:
+def errata_of_suite(version: str) -> list[Erratum]:
     release = minor_release(version)
+    return [erratum for erratum in all_errata() if release in erratum.releases]
+
+
+def errata_for(loaded: LoadedStoryboard, version: str) -> list[Erratum]:
+    if loaded.origin != "official":
+        return []
     return [
         erratum
-        for erratum in all_errata()
-        if loaded.origin == "official"
-        and erratum.storyboard == loaded.storyboard.id
-        and release in erratum.releases
+        for erratum in errata_of_suite(version)
+        if not erratum.storyboards or loaded.storyboard.id in erratum.storyboards
     ]
+
+
+def remedies(
+    kind: type[Kind], errata: list[Erratum], phase: Phase, step: Step
+) -> list[tuple[Erratum, Kind]]:
+    """The rows of one kind that cover a step."""
+    return [
+        (erratum, erratum.remedy)
+        for erratum in errata
+        if isinstance(erratum.remedy, kind) and erratum.covers(phase, step)
+    ]
+
+
+def admitted_fields(version: str) -> dict[str, JsonObject]:
+    """By response schema, the fields that it wrongly refuses."""
+    admitted: dict[str, JsonObject] = {}
+    for erratum in errata_of_suite(version):
+        if isinstance(erratum.remedy, Admit):
+            for ref in erratum.remedy.schemas:
+                admitted.setdefault(ref, {}).update(erratum.remedy.fields)
+    return admitted
 
 
 def defect_in_grading(
     errata: list[Erratum], result: StepResult, exchange: Exchange | None
 ) -> Skip | None:
-    """The erratum that explains all of a step's failure, if one does."""
-    missed = {check.check for check in result.validations if check.blocks}
-    for erratum in errata if missed and exchange else ():
-        failure = erratum.when_failed
-        if (
-            failure
-            and result.step_id in erratum.steps
-            and missed.issubset(failure.checks)
-            and includes(exchange and exchange.data, failure.reply)
-        ):
-            return erratum.skip
-    return None
+    """The erratum that explains all of a step's failure, among those that need only the reply."""
+    from adcp_grade.plan.excuses import Excuses
+
+    plain = [each for each in errata if not getattr(each.remedy, "unless_offered", None)]
+    step = Step(id=result.step_id, task=result.task)
+    return Excuses(plain, Phase(id=result.phase_id), step, exchange).pardon(
+        result.validations, [], ()
+    )

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from adcp_grade import expressions, tasks
 from adcp_grade.jsonvalue import MISSING, JsonObject, among, same, show
 from adcp_grade.model import CAPABILITIES, CONTROLLER, CapabilityGate, Phase, Step, Storyboard
+from adcp_grade.plan.errata import Omit, remedies
 from adcp_grade.plan.planned import Planned, RunFacts
 from adcp_grade.plan.sandbox import write_gate
 from adcp_grade.plan.webhook_needs import needs_receiver
@@ -124,10 +125,8 @@ def step_gate(
     planned: Planned, phase: Phase, step: Step, profile: AgentProfile, facts: RunFacts
 ) -> Skip | None:
     """The gates of every kind of step."""
-    for erratum in planned.errata:
-        names_step = step.id in erratum.steps and not erratum.when_failed
-        if names_step and not any(capability_gate(gate, profile, facts) for gate in erratum.when):
-            return erratum.skip
+    for erratum, _ in remedies(Omit, planned.errata, phase, step):
+        return erratum.omission
     if step.requires_contract and step.requires_contract not in facts.contracts:
         return Skip("missing_test_kit_contract", f"Needs --contract {step.requires_contract}.")
     if step.requires_tool and step.requires_tool not in profile.tools:

@@ -28,7 +28,7 @@ class Planned(Struct, kw_only=True):
     loaded: LoadedStoryboard
     kit: Kit
     home: str  # the key of the agent that the storyboard is about
-    errata: list[Erratum]
+    errata: list[Erratum] = []  # those whose conditions hold of the agent
     skip: Skip | None = None  # of the whole storyboard
 
     @property

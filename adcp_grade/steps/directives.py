@@ -1,7 +1,7 @@
 """The parts of a request that depend on what the agent offers: its formats and its own ids."""
 
 from adcp_grade.jsonvalue import JsonObject
-from adcp_grade.plan.assets import AssetBuilder, uses_directive
+from adcp_grade.plan.assets import AssetBuilder, uses_directive, with_listed_formats
 from adcp_grade.plan.handles import Handles
 from adcp_grade.steps.state import StoryboardRun, Turn
 
@@ -11,6 +11,7 @@ def fit_to_agent(turn: Turn, task: str, request: JsonObject) -> JsonObject:
     run = turn.run
     if uses_directive(turn.step):
         request = asset_builder(run).expand(request)
+    request = with_listed_formats(request, run.context.get("formats"))
     return Handles(run.fixture_resolutions, run.env.facts.schemas).replaced(task, request)
 
 

@@ -9,6 +9,7 @@ from adcp_grade.exchange import Exchange
 from adcp_grade.http import HttpFault, parse_json
 from adcp_grade.jsonvalue import as_object, as_text, objects_in
 from adcp_grade.model import CatalogBinding
+from adcp_grade.plan.excuses import Excuses
 from adcp_grade.results import ValidationResult
 from adcp_grade.skips import SkipStep
 from adcp_grade.steps.base import STEPS, StepOutcome
@@ -30,6 +31,10 @@ async def expect_substitution_safe(turn: Turn) -> StepOutcome:
     bindings = [_binding(turn, authored, vectors) for authored in step.catalog_bindings]
     is_inline = step.source == "html_inline"
     pointer = step.source_path or ("/preview_html" if is_inline else "/preview_url")
+    excuses = Excuses(turn.run.planned.errata, turn.phase, step, reply)
+    authored = paths.path_of(paths.pointer_segments(pointer))
+    if (moved := excuses.path_to_read(authored)) != authored:
+        pointer = paths.pointer(paths.parse(moved))
     preview = as_text(paths.resolve_pointer(reply.data, pointer))
     if not preview:
         why = f"The reply to {reply.operation} has no preview at {pointer}."

@@ -5,7 +5,6 @@ import json
 import pytest
 
 from adcp_grade import UsageError, verdict
-from adcp_grade.plan import errata
 from tests.support import ScriptedAgent, grade, outcomes, step, steps_by_id, storyboard
 
 OK = {"products": []}
@@ -202,47 +201,11 @@ def test_an_empty_storyboard_is_reported_as_skipped():
     assert outcomes(result) == {"no_phases": "no_phases"}
 
 
-def test_an_erratum_skips_its_step_only_under_its_condition():
-    erratum = next(
-        each for each in errata.all_errata() if each.storyboard == "billing_gate_dispatch"
-    )
-    check = {"check": "field_present", "path": "account.supported_billing"}
-    board = storyboard(
-        step(erratum.steps[0], "get_adcp_capabilities", check), id=erratum.storyboard
-    )
-    signals = {"supported_protocols": ["signals"]}
-
-    def outcome(**options):
-        return outcomes(graded(board, **options)[0])[erratum.steps[0]]
-
-    assert outcome(capabilities=signals) == "suite_defect"
-    assert outcome(capabilities=signals, errata=False) == "failed"
-    assert outcome() == "failed"  # a seller does owe the field
-
-
 def test_shards_hold_each_storyboard_once():
     boards = [storyboard(step("s"), id=f"b{n}") for n in range(5)]
     shards = [ran(graded(*boards, shard=(index, 3))[0]) for index in (1, 2, 3)]
     assert sorted(name for shard in shards for name in shard) == [each["id"] for each in boards]
     assert all(shards)
-
-
-@pytest.mark.parametrize(
-    ("reply", "outcome"),
-    [
-        ({"status": "submitted", "task_id": "t"}, "suite_defect"),
-        ({"status": "submitted"}, "failed"),
-        ({"status": "completed", "task_id": "t"}, "failed"),
-        ({"status": "submitted", "task_id": "t", "id": "x"}, "passed"),
-    ],
-)
-def test_an_erratum_can_excuse_one_way_of_failing(monkeypatch, reply, outcome):
-    excused = errata.Failure(["capture_path_not_resolvable"], {"status": "submitted"})
-    erratum = errata.Erratum("board", ["s"], ["3.1"], "Defect.", "Spec.", when_failed=excused)
-    monkeypatch.setattr(errata, "all_errata", lambda: [erratum])
-    check = {"check": "field_present", "path": "task_id"}
-    only = step("s", "get_products", check, context_outputs=[{"key": "id", "path": "id"}])
-    assert outcomes(graded(storyboard(only), tools={"get_products": reply})[0]) == {"s": outcome}
 
 
 def test_a_race_across_processes_is_not_graded_from_one():
