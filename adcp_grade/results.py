@@ -23,6 +23,7 @@ Status = Literal[
 ]
 # `tolerated` is a failure that the storyboard itself does not count: see `StepResult.optional`.
 Outcome = Literal["passed", "failed", "tolerated", "skipped"]
+Stop = Literal["interrupted", "cut_short", "unreachable", "auth_required", "grader_fault"]
 Standing = Literal["passed", "failed", "skipped"]
 ClaimVerdict = Literal["full", "partial", "not_shown", "failed"]
 
@@ -65,6 +66,14 @@ class SchemaIssue(Record, kw_only=True):
     keyword: str
     message: str
     missing_field: str | None = None  # for the keyword `required`
+    unexpected_fields: list[str] = []  # for the keyword `additionalProperties`
+
+    @property
+    def paths(self) -> list[str]:
+        """Each field at fault, written like `packages[0].budget`."""
+        tokens = paths.pointer_segments(self.pointer)
+        extras = [paths.path_of([*tokens, name]) for name in self.unexpected_fields]
+        return extras or [paths.path_of(tokens)]
 
     @property
     def pointer(self) -> str:
@@ -78,6 +87,7 @@ class SchemaVerdict(Record, kw_only=True):
     valid: bool
     variant: str
     issues: list[SchemaIssue] = []
+    has_more_issues: bool = False  # the search for them stopped at its limit
     variant_fallback_applied: bool = False
     requested_variant: str | None = None
 
@@ -85,6 +95,14 @@ class SchemaVerdict(Record, kw_only=True):
 class SchemaUsed(Record, kw_only=True):
     schema_id: str
     schema_url: str
+
+
+class Defect(Struct, frozen=True, omit_defaults=True):
+    """A name for what is wrong that holds from run to run, and from release to release."""
+
+    code: str
+    task: str = ""
+    field: str = ""  # with `*` for each index
 
 
 class ValidationResult(Record, kw_only=True):
@@ -113,6 +131,8 @@ class ValidationResult(Record, kw_only=True):
     strict: SchemaVerdict | None = None
     lenient: SchemaVerdict | None = None
     known_failure: str | None = None  # listed in the baseline, with this reason
+    defects: list[Defect] = []  # all that a missed check found, though it may show only some
+    grader_fault: bool = False  # not graded, because our code or a plugin's raised an error
 
     @property
     def blocks(self) -> bool:
@@ -128,6 +148,7 @@ class AssertionResult(Record, kw_only=True):
     step_id: str | None = None
     error: str | None = None
     hint: Hint | None = None
+    grader_fault: bool = False  # the hook raised `error`; `passed` says only that nothing failed
     known_failure: str | None = None
 
 
@@ -337,6 +358,7 @@ class BaselineRecord(Record, kw_only=True):
     accepted_claims: list[str] = []  # these may be not shown
     now_passing: list[str] = []  # stale entries: they fail the run
     not_graded: list[str] = []  # listed, in scope, and no longer graded
+    lost_steps: dict[str, str] = {}  # pinned and not graded, each with why: they fail the run
 
 
 class RunInfo(Record, kw_only=True):
@@ -351,11 +373,12 @@ class RunInfo(Record, kw_only=True):
     allow_http: bool = False
     requests: int = 0
     shard: tuple[int, int] | None = None
+    suite_choice: str = "all"  # the value of `--suite`
     narrowed_by: list[str] = []  # the options that chose storyboards, such as `--tracks`
     subset: bool = False  # some storyboards of the selection: the last failed, or one pytest item
     claim_terms: list[ClaimTerms] = []  # empty in a result that was saved without claims
     # Why the run did not reach its end, and the selected storyboards that it never finished.
-    stopped: Literal["interrupted", "cut_short", "unreachable", "auth_required"] | None = None
+    stopped: Stop | None = None
     stop_detail: str | None = None
     not_run: list[str] = []
     baseline: BaselineRecord | None = None

@@ -1,12 +1,9 @@
 """A suite's JSON Schemas, compiled on first use and resolved from disk only."""
 
 import re
-from collections.abc import Iterable, Iterator
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-import msgspec
 import orjson
 
 from adcp_grade import paths
@@ -14,13 +11,12 @@ from adcp_grade.errors import UsageError
 from adcp_grade.exchange import INTERIM_STATUSES
 from adcp_grade.jsonvalue import MISSING, Json, JsonObject, as_object, as_text
 from adcp_grade.options import SchemaMode
-from adcp_grade.results import SchemaIssue, SchemaVerdict
+from adcp_grade.results import SchemaVerdict
+from adcp_grade.schema_issues import find_issues, ref_of
 
 if TYPE_CHECKING:
-    from jsonschema_rs import ValidationError, Validator
+    from jsonschema_rs import Validator
 
-MAX_ISSUES = 20
-_SMALL_BYTES = 2**16
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _SITE = "https://adcontextprotocol.org"
 _ERROR_SCHEMA = "core/error.json"
@@ -62,7 +58,7 @@ class Schemas:
     def follow(self, uri: str, source: str) -> tuple[Json, str]:
         """What a `$ref` in the file `source` points to, and the file that holds it."""
         file, _, pointer = uri.partition("#")
-        ref = _ref_of(file) or file or source
+        ref = ref_of(file) or file or source
         return paths.resolve_pointer(self.document(ref), pointer), ref
 
     def task_entry(self, task: str) -> JsonObject:
@@ -79,7 +75,7 @@ class Schemas:
         node: Json = self.document("protocol/get-adcp-capabilities-response.json")
         for key in path.split("."):
             node = as_object(as_object(as_object(node).get("properties")).get(key))
-            node = self.document(_ref_of(node["$ref"])) if "$ref" in node else node
+            node = self.document(ref_of(node["$ref"])) if "$ref" in node else node
         return as_object(node).get("default", MISSING)
 
     def judge_response(
@@ -115,9 +111,10 @@ class Schemas:
             validator = self._validator(ref, strict)
             if validator.is_valid(payload):
                 return SchemaVerdict(valid=True, variant=variant)
-            errors = validator.iter_errors(_failing_part(validator, payload))
-            issues = _issues(islice(errors, MAX_ISSUES), at)
-            return SchemaVerdict(valid=False, variant=variant, issues=issues)
+            issues, has_more = find_issues(validator, payload, at)
+            return SchemaVerdict(
+                valid=False, variant=variant, issues=issues, has_more_issues=has_more
+            )
 
         strict = verdict(strict=True)
         return SchemaJudgement(
@@ -135,7 +132,7 @@ class Schemas:
             import jsonschema_rs
 
             def retrieve(uri: str) -> Json:
-                document = self.document(_ref_of(uri))
+                document = self.document(ref_of(uri))
                 if document is None:
                     raise LookupError(f"{uri} is not in the suite")
                 return document if strict else _opened(document)
@@ -154,11 +151,6 @@ class Schemas:
         return self._validators[ref, strict]
 
 
-def _ref_of(uri: str) -> str:
-    """`…/schemas/3.1.18/core/x.json#/y` as `core/x.json`."""
-    return uri.partition("#")[0].partition("/schemas/")[2].partition("/")[2]
-
-
 def _opened(schema: Json) -> Json:
     """The schema without `additionalProperties: false`."""
     if isinstance(schema, list):
@@ -170,69 +162,3 @@ def _opened(schema: Json) -> Json:
         for key, value in schema.items()
         if not (key == "additionalProperties" and value is False)
     }
-
-
-def _failing_part(validator: "Validator", payload: Json) -> Json:
-    """A large invalid payload, cut short after its first faults. The validator gathers every
-    error before it yields one, each with a copy of its value: gigabytes, for a large reply."""
-    size = len(msgspec.json.encode(payload))
-    if size <= _SMALL_BYTES:
-        return payload
-    valid, invalid = 0, MAX_ISSUES
-    while invalid < size and validator.is_valid(_cut(payload, invalid)):
-        valid, invalid = invalid, invalid * 8
-    while invalid - valid > MAX_ISSUES:
-        middle = (valid + invalid) // 2
-        is_valid = validator.is_valid(_cut(payload, middle))
-        valid, invalid = (middle, invalid) if is_valid else (valid, middle)
-    return _cut(payload, invalid)
-
-
-def _cut(value: Json, items: int) -> Json:
-    if isinstance(value, list):
-        return [_cut(item, items) for item in value[:items]]
-    if isinstance(value, dict):
-        return {key: _cut(item, items) for key, item in value.items()}
-    return value[: _SMALL_BYTES + items] if isinstance(value, str) else value
-
-
-def _issues(errors: Iterable["ValidationError"], at: tuple[str, ...]) -> list[SchemaIssue]:
-    issues = {
-        (tuple(error.instance_path), error.message): SchemaIssue(
-            instance_path=paths.pointer((*at, *error.instance_path)),
-            schema_path=_ref_with_fragment(error),
-            keyword=error.kind.name,
-            message=error.message,
-            missing_field=getattr(error.kind, "property", None),
-        )
-        for error in islice(_causes(errors), MAX_ISSUES)
-    }
-    return list(issues.values())
-
-
-def _ref_with_fragment(error: "ValidationError") -> str:
-    location = error.absolute_keyword_location or ""
-    return f"{_ref_of(location)}#{location.partition('#')[2]}"
-
-
-def _causes(errors: Iterable["ValidationError"]) -> Iterator["ValidationError"]:
-    """The errors, with each failed `oneOf` or `anyOf` replaced by the branch that was meant."""
-    for error in errors:
-        branches = getattr(error.kind, "context", None)
-        if branches and all(branches):  # an empty branch matched, so the fault is the ambiguity
-            depth = len(error.instance_path)
-            yield from _causes(min(branches, key=lambda branch: _distance(branch, depth)))
-        else:
-            yield error
-
-
-def _distance(branch: list["ValidationError"], depth: int) -> tuple[int, int]:
-    """How unlikely a branch is. A wrong discriminator or a forbidden field all but rules it out."""
-    ruled_out = shallow = 0
-    for error in branch:
-        below, keyword = len(error.instance_path) - depth, error.kind.name
-        ruled_out += (below == 1 and keyword == "const") or (
-            below == 0 and keyword in ("type", "not")
-        )
-        shallow += below == 0
-    return ruled_out, shallow

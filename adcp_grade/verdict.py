@@ -159,7 +159,7 @@ def _has_failed(summary: RunSummary, storyboards: list[StoryboardResult]) -> boo
     baseline = summary.run.baseline
     return (
         summary.steps_failed > summary.steps_failed_known
-        or bool(baseline and baseline.now_passing)
+        or bool(baseline and (baseline.now_passing or baseline.lost_steps))
         or any(
             a.scope == "storyboard" and not a.passed and a.known_failure is None
             for each in storyboards

@@ -1,42 +1,97 @@
-"""Adding and removing entries in a baseline's text, so that the rest stays as it was written."""
+"""Changing a baseline's text, so that the rest stays as it was written. Lines count from 0."""
 
 import json
 import re
-from collections.abc import Collection
+from typing import NamedTuple
 
 from adcp_grade.jsonvalue import Json, JsonObject, show
+from adcp_grade.suite.document import Document
 
-_NEEDS_NO_QUOTES = re.compile(r"[A-Za-z][\w./*\[\]-]*[_/ ][\w./*\[\] -]*[\w/*\]]", re.ASCII)
+_NEEDS_NO_QUOTES = re.compile(r"[A-Za-z](?:[\w./*\[\] -]|:(?=\w))*[\w/*\]]", re.ASCII)
+_NOT_TEXT = ("true", "false", "null", "yes", "no", "on", "off")
 
 
-def edited(
-    text: str, key_line: int, starts: list[int], dropped: Collection[int], added: list[JsonObject]
-) -> str:
-    """Lines count from 0: the list's key is on `key_line`, and its entries begin at `starts`.
+class ListChange(NamedTuple):
+    dropped: set[int]
+    renamed: dict[int, JsonObject]  # the keys that take the place of an entry's `check`
+    added: list[JsonObject]
 
-    An entry that goes takes the comment above it along. Only a block list comes out right.
-    """
-    lines = text.rstrip("\r\n").split("\n")
+    def applied_to(self, entries: list[Json]) -> list[Json]:
+        kept = []
+        for index, entry in enumerate(entries):
+            if index in self.renamed:
+                reason = {"reason": entry["reason"]} if "reason" in entry else {}
+                kept.append({"id": entry["id"], **self.renamed[index], **reason})
+            elif index not in self.dropped:
+                kept.append(entry)
+        return kept + self.added
+
+
+def with_list_changed(text: str, document: Document, key: str, change: ListChange) -> str:
+    """An entry that goes takes the comment above it along. Only a block list comes out right."""
+    lines = _lines(text)
+    key_line = document.line_of((key,)) - 1
+    starts = [document.line_of((key, index)) - 1 for index in range(len(document.data[key] or ()))]
     ends = [_end(lines, start) for start in starts]
-    gone: set[int] = set()
-    for index in dropped:
+    if change.added and not starts:
+        lines[key_line] = re.sub(r":\s*(\[\s*\]|null|~)", ":", lines[key_line], count=1)
+    edited = [[line] for line in lines]
+    for index in change.dropped:
         first = starts[index]
         while index and lines[first - 1].lstrip().startswith("#") and first > ends[index - 1]:
             first -= 1
-        gone.update(range(first, ends[index]))
-    if added and not starts:
-        lines[key_line] = re.sub(r":\s*(\[\s*\]|null|~)", ":", lines[key_line], count=1)
+        edited[first : ends[index]] = [[] for _ in range(first, ends[index])]
+    for index, fields in change.renamed.items():
+        number = document.line_of((key, index, "check")) - 1
+        lead = lines[number].partition("check")[0]
+        edited[number] = _mapping(fields, lead)
     indent = " " * (_indent(lines[starts[-1]]) if starts else 2)
-    new = [
-        f"{indent}{' ' if position else '-'} {key}: {_scalar(value)}"
-        for entry in added
-        for position, (key, value) in enumerate(entry.items())
-    ]
-    after = ends[-1] if starts else key_line + 1
-    kept = [(number, line) for number, line in enumerate(lines) if number not in gone]
-    whole = [*(x for n, x in kept if n < after), *new, *(x for n, x in kept if n >= after)]
-    ending = "\r\n" if "\r\n" in text else "\n"
-    return "".join(line.removesuffix("\r") + ending for line in whole)
+    last = ends[-1] - 1 if starts else key_line
+    edited[last] += _items(change.added, indent)
+    return _joined([line for group in edited for line in group], like=text)
+
+
+def with_section(text: str, document: Document, key: str, value: Json) -> str:
+    """The text with one top-level key written afresh. An empty one is not added."""
+    lines = _lines(text)
+    section = [f"{key}: {_scalar(value)}"]
+    if isinstance(value, list):
+        section = [f"{key}:", *_items(value, "  ")]
+    if key in document.data:
+        start = document.line_of((key,)) - 1
+        count = len(document.data[key]) if isinstance(document.data[key], list) else 0
+        last = document.line_of((key, count - 1)) - 1 if count else start
+        lines[start : _end(lines, last)] = section
+    elif value:
+        lines += section
+    return _joined(lines, like=text)
+
+
+def _items(entries: list[Json], indent: str) -> list[str]:
+    lines = []
+    for entry in entries:
+        if isinstance(entry, dict):
+            lines += _mapping(entry, f"{indent}- ")
+        else:
+            lines.append(f"{indent}- {_scalar(entry)}")
+    return lines
+
+
+def _mapping(fields: JsonObject, lead: str) -> list[str]:
+    lines = []
+    for key, value in fields.items():
+        lines.append(f"{lead}{key}: {_scalar(value)}")
+        lead = " " * len(lead)
+    return lines
+
+
+def _lines(text: str) -> list[str]:
+    return [line.removesuffix("\r") for line in text.rstrip("\r\n").split("\n")]
+
+
+def _joined(lines: list[str], like: str) -> str:
+    ending = "\r\n" if "\r\n" in like else "\n"
+    return "".join(line + ending for line in lines)
 
 
 def _indent(line: str) -> int:
@@ -58,4 +113,6 @@ def _end(lines: list[str], start: int) -> int:
 def _scalar(value: Json) -> str:
     if not isinstance(value, str):
         return show(value)
-    return value if _NEEDS_NO_QUOTES.fullmatch(value) else json.dumps(value, ensure_ascii=False)
+    if _NEEDS_NO_QUOTES.fullmatch(value) and value.lower() not in _NOT_TEXT:
+        return value
+    return json.dumps(value, ensure_ascii=False)

@@ -57,3 +57,8 @@ def failed(
 
 def not_graded(note: str, **details: Any) -> ValidationResult:
     return passed(not_applicable=True, note=note, **details)
+
+
+def grader_fault(note: str, **details: Any) -> ValidationResult:
+    """Our code, or a plugin's, broke. That says nothing of the agent, so the run has no verdict."""
+    return not_graded(note, grader_fault=True, **details)

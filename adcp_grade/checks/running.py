@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from adcp_grade import paths, templates
-from adcp_grade.checks.base import CHECKS, Evidence, failed, not_graded
+from adcp_grade.checks.base import CHECKS, Evidence, grader_fault, not_graded
 from adcp_grade.errors import UsageError
 from adcp_grade.jsonvalue import MISSING
 from adcp_grade.model import Validation
@@ -47,9 +47,9 @@ def _outcome(
     except UsageError:
         raise
     except (Exception, SystemExit) as error:  # a check may be the user's own code
-        return failed(f"The check raised {type(error).__name__}: {error}")
+        return grader_fault(f"The check raised {type(error).__name__}: {error}")
     if not isinstance(result, ValidationResult):
-        return failed("The check must return passed(), failed(...) or not_graded(...).")
+        return grader_fault("The check must return passed(), failed(...) or not_graded(...).")
     return result
 
 

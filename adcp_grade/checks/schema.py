@@ -1,9 +1,13 @@
 """`response_schema`: the reply against the suite's JSON Schema for its task."""
 
+from msgspec.structs import replace
+
+from adcp_grade import defects
 from adcp_grade.checks.base import CHECKS, Evidence, failed, not_graded, passed
 from adcp_grade.model import Validation
 from adcp_grade.options import SchemaMode
-from adcp_grade.results import ValidationResult
+from adcp_grade.results import SchemaVerdict, ValidationResult
+from adcp_grade.schema_issues import MAX_ISSUES
 from adcp_grade.schemas import SchemaJudgement
 
 
@@ -19,7 +23,8 @@ def response_schema(_: Validation, evidence: Evidence) -> ValidationResult:
 def schema_result(judgement: SchemaJudgement, mode: SchemaMode) -> ValidationResult:
     """The mode's verdict decides. Both are recorded."""
     verdict = judgement.verdict(mode)
-    details = judgement._asdict()
+    shown = judgement._replace(strict=_shown(judgement.strict), lenient=_shown(judgement.lenient))
+    details = shown._asdict()
     if judgement.strict.valid:
         return passed(**details)
     first = (verdict.issues or judgement.strict.issues)[0]
@@ -29,7 +34,12 @@ def schema_result(judgement: SchemaJudgement, mode: SchemaMode) -> ValidationRes
     return failed(
         first.message,
         expected=judgement.schema_id,
-        actual=verdict.issues,
+        actual=shown.verdict(mode).issues,
+        defects=defects.in_schema_verdict(verdict),
         json_pointer=first.pointer,
         **details,
     )
+
+
+def _shown(verdict: SchemaVerdict) -> SchemaVerdict:
+    return replace(verdict, issues=verdict.issues[:MAX_ISSUES])

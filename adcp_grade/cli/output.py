@@ -28,10 +28,10 @@ class ReportFlags:
         Option(metavar="FILE", help="Also write a .json, .xml, .html, .md or .txt. Repeatable."),
     ] = None
     baseline: Annotated[
-        Path | None, Option(metavar="FILE", help="Known failures, which do not fail the run.")
+        Path | None, Option(metavar="FILE", help="Accepted failures and gaps, and what is graded.")
     ] = None
     write_baseline: Annotated[
-        Path | None, Option(metavar="FILE", help="Record this run's failures as known.")
+        Path | None, Option(metavar="FILE", help="Accept this run as the baseline.")
     ] = None
 
 
@@ -120,11 +120,14 @@ def _append_job_summary(result: "RunResult") -> None:
 
 
 def _record_baseline(path: Path, result: "RunResult") -> None:
-    from adcp_grade.baseline import write_baseline
+    from adcp_grade.baseline import read_baseline, write_baseline
     from adcp_grade.report.text import count
 
     entries = write_baseline(path, result)
     if entries is None:
         print_note(f"{path} was not written, because the run has no whole verdict.")
     else:
-        print_note(f"{path} lists {count(entries, 'known failure')}. Use it with --baseline.")
+        written = read_baseline(path)
+        known, gaps = count(entries, "known failure"), count(len(written.gaps), "accepted gap")
+        steps = count(len(written.graded), "graded step")
+        print_note(f"{path} lists {known}, {gaps} and {steps}. Use it with --baseline.")

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
+from adcp_grade import defects
 from adcp_grade.clipping import clipped, records
 from adcp_grade.exchange import Exchange
 from adcp_grade.jsonvalue import MISSING, JsonObject
@@ -41,7 +42,8 @@ def attach_evidence(result: StepResult, turn: Turn, exchange: Exchange | None) -
     doc_ref = turn.step.doc_ref
     if doc_ref:
         result.spec_url = DOCS_URL + doc_ref.removeprefix("/docs") if doc_ref[0] == "/" else doc_ref
-    for check in result.validations:
+    for check, found in defects.named_checks(result):
+        check.defects = [] if check.passed else found
         check.expected, check.actual = clipped(check.expected), clipped(check.actual)
         for name in () if check.passed else _REQUIRED_ON_FAILURE:
             if getattr(check, name) is MISSING:

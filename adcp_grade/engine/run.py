@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from msgspec.structs import replace
 
 from adcp_grade import rules, verdict
+from adcp_grade.engine.faults import describe_crash, describe_faults
 from adcp_grade.engine.rerun import rerun_command, selecting
 from adcp_grade.engine.session import CLEAN_UP_SECONDS, Session, open_session
 from adcp_grade.engine.storyboard import StoryboardGrader
@@ -44,6 +45,7 @@ class Run:
             schema_mode=options.schema_mode,
             allow_http=options.network.allow_http,
             shard=options.shard,
+            suite_choice=options.suite.choice,
             narrowed_by=_narrowed_by(options),
             subset=options.only is not None,
         )
@@ -64,7 +66,7 @@ class Run:
         if isinstance(error, NoVerdictError):
             info.stopped, info.stop_detail = error.status, str(error)
         elif error:
-            raise error
+            info.stopped, info.stop_detail = "grader_fault", describe_crash(error)
         elif was_cut and stop.is_set():
             info.stopped, info.stop_detail = "interrupted", "The run was interrupted."
         elif was_cut:
@@ -166,6 +168,8 @@ class Run:
         if self._rule_book and graded:
             ruled = self._rule_book.result(info.agent_urls[0], info.started_at)
             results.append(self._publish_rules(ruled, graded.storyboard_id))
+        if not info.stopped and (faults := describe_faults(results)):
+            info.stopped, info.stop_detail = "grader_fault", faults
         not_selected, notices = session.plan.not_selected, clean(self._notices)
         result = verdict.conclude(clean(info), results, not_selected, notices)
         if result.status in ("passing", "not_shown") and (gap := _undeclared(session, result)):

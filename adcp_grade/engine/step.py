@@ -186,6 +186,8 @@ class StepGrader:
         run.remember(result, exchange)
         if outcome.pending:
             self.pending.append((turn, result, outcome.pending))
+        elif result.passed and any(check.grader_fault for check in result.validations):
+            mark_skipped(result, Skip("checks_not_graded", "A check raised an error of its own."))
         elif (
             result.passed
             and result.validations
@@ -204,7 +206,10 @@ class StepGrader:
                     id=assertion.assertion_id,
                     passed=assertion.passed,
                     description=f"{assertion.assertion_id}: {assertion.description}",
-                    error=assertion.error,
+                    error=None if assertion.grader_fault else assertion.error,
+                    note=assertion.error if assertion.grader_fault else None,
+                    not_applicable=assertion.grader_fault,
+                    grader_fault=assertion.grader_fault,
                 )
             )
             if not assertion.passed:

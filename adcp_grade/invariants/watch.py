@@ -87,11 +87,12 @@ def _run(
     hook: Callable[..., Findings] | None = getattr(assertion, hook_name)
     if hook is None:
         return []
+    is_broken = False
     try:
         findings = _checked(hook(*arguments))
     except (Exception, SystemExit) as error:  # a hook's `sys.exit(0)` must not end a run green
         problem = f"The {hook_name} hook of '{assertion.id}' raised {type(error).__name__}: {error}"
-        findings = [Finding(passed=False, error=problem)]
+        findings, is_broken = [Finding(passed=True, error=problem)], True
     return [
         AssertionResult(
             assertion_id=assertion.id,
@@ -101,6 +102,7 @@ def _run(
             step_id=step_id,
             error=finding.error,
             hint=finding.hint,
+            grader_fault=is_broken,
         )
         for finding in findings
     ]

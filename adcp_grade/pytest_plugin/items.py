@@ -14,6 +14,7 @@ from adcp_grade.baseline import Baseline, apply_baseline
 from adcp_grade.engine.dry_run import PlannedStoryboard
 from adcp_grade.errors import NoVerdictError, UsageError
 from adcp_grade.options import RunOptions
+from adcp_grade.pytest_plugin.baselines import is_pinned, only_for
 from adcp_grade.pytest_plugin.claims import Share
 from adcp_grade.pytest_plugin.rules import failure_text, split_off_rules
 from adcp_grade.report.overview import overview
@@ -54,15 +55,17 @@ class StoryboardTest(pytest.Item):
     def runtest(self) -> None:
         skips = [step.skip for step in self._planned.steps]
         name, size = self._planned.storyboard_id, self._owner.size
-        if skips and skips[0] and all(skips):
+        if skips and skips[0] and all(skips) and not is_pinned(self._owner.known, name):
             self.share = name, size, None
             pytest.skip(plain(f"{self._planned.steps[0].skip_reason}: {skips[0].detail}"))
         graded = self._grade()
         self.share = name, size, msgspec.json.encode(graded).decode()
-        result, self.rules = split_off_rules(graded)
+        result, self.rules = split_off_rules(only_for(name, graded))
         run, view = result.run_summary.run, overview(result)
         if run.stopped == "interrupted":
             raise KeyboardInterrupt
+        if run.stopped in ("unreachable", "auth_required"):  # the rest would only repeat it
+            self.session.shouldfail = view.headline
         for entry in run.baseline.not_graded if run.baseline else ():
             if entry.startswith(f"{self._planned.storyboard_id}/"):
                 warnings.warn(plain(f"Baseline entry no longer graded: {entry}"), stacklevel=1)

@@ -12,6 +12,7 @@ from adcp_grade.cli.config import configured
 from adcp_grade.cli.run import Job, run_command
 from adcp_grade.errors import NoVerdictError, UsageError
 from adcp_grade.model import RULES_STORYBOARD
+from adcp_grade.pytest_plugin.baselines import report_baseline
 from adcp_grade.pytest_plugin.claims import Share, report_claims, whole_result
 from adcp_grade.pytest_plugin.items import ROOT, Storyboards, StoryboardTest, safe_message
 from adcp_grade.pytest_plugin.rules import report_rules
@@ -22,7 +23,7 @@ class Grading:
     def __init__(self, arguments: str) -> None:
         try:
             self._job = job = _parse(arguments)
-            self._baseline = job.output.baseline and read_baseline(job.output.baseline)
+            self._baseline = read_baseline(job.output.baseline) if job.output.baseline else None
         except UsageError as error:
             raise pytest.UsageError(safe_message(error)) from None
         self._agent = ExitStack()
@@ -80,6 +81,8 @@ class Grading:
         if whole := whole_result(self._shares, self._job.options, self._baseline):
             self._claims = claim_lines(whole.run_summary)
             report_claims(session, ROOT, whole)
+            tested = {name for name, _, _ in self._shares}
+            report_baseline(session, f"{ROOT}::baseline", whole, tested)
         return outcome
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:

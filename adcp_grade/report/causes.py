@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable
 
 from msgspec import Struct
 
+from adcp_grade.defects import generalised
 from adcp_grade.jsonvalue import show
 from adcp_grade.model import Origin
 from adcp_grade.report.findings import (
@@ -12,7 +13,6 @@ from adcp_grade.report.findings import (
     Finding,
     Kind,
     absent_field,
-    generalised,
     is_rule,
     schema_issues,
 )

@@ -7,7 +7,7 @@ from adcp_grade.report.text import count
 from adcp_grade.results import RunResult
 
 # The agent met the storyboard in another way, so nothing has gone untested.
-_NO_LOSS = ("peer_branch_taken", "peer_substituted")
+NO_LOSS = ("peer_branch_taken", "peer_substituted")
 
 
 class Change(Struct, omit_defaults=True):
@@ -29,29 +29,31 @@ class Comparison(Struct, kw_only=True):
 def compare(old: RunResult, new: RunResult) -> Comparison:
     """A step that is no longer graded is a regression: dropping a tool must not look like a fix."""
     before, after = Ledger(old), Ledger(new)
-    broke = [_change(f, text) for f, text in after.counted.items() if f not in before.counted]
+    broke = [
+        _change(after, f, text) for f, text in after.counted.items() if f not in before.counted
+    ]
     fates = {failure: after.fate(failure) for failure in before.counted}
     lost = _lost_steps(before, after, new)
     lost_ids = {change.id for change in lost}
     lost += [
-        _change(failure, "This check did not run.")
+        _change(before, failure, "This check did not run.")
         for failure, fate in fates.items()
-        if fate == "not_graded" and failure.test_id not in lost_ids
+        if fate == "not_graded" and before.test_id(failure) not in lost_ids
     ]
     uncompared = sum(name not in after.graded and after.leaves_out(name) for name in before.graded)
     return Comparison(
         broke=broke,
-        fixed=[_change(failure) for failure, fate in fates.items() if fate == "fixed"],
+        fixed=[_change(before, failure) for failure, fate in fates.items() if fate == "fixed"],
         no_longer_graded=lost,
         newly_graded=[Change(name) for name in after.graded if name not in before.graded],
-        still_failing=[_change(failure) for failure in after.counted if failure in before.counted],
+        still_failing=[_change(after, f) for f in after.counted if f in before.counted],
         caveats=_caveats(old, new, uncompared),
         exit_code=1 if broke else 3 if not new.has_verdict else 1 if lost else 0,
     )
 
 
-def _change(failure: Failure, detail: str = "") -> Change:
-    return Change(failure.test_id, failure.check, detail)
+def _change(ledger: Ledger, failure: Failure, detail: str = "") -> Change:
+    return Change(ledger.test_id(failure), failure.name, detail)
 
 
 def _lost_steps(before: Ledger, after: Ledger, new: RunResult) -> list[Change]:
@@ -59,7 +61,7 @@ def _lost_steps(before: Ledger, after: Ledger, new: RunResult) -> list[Change]:
     lost = []
     for name in before.graded:
         skip = skips.get(name)
-        if name in after.graded or after.leaves_out(name) or (skip and skip.reason in _NO_LOSS):
+        if name in after.graded or after.leaves_out(name) or (skip and skip.reason in NO_LOSS):
             continue
         why = f"{skip.reason}: {skip.detail}" if skip else "It is not in the run."
         lost.append(Change(name, detail=why))

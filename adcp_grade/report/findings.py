@@ -34,7 +34,6 @@ TAGS: dict[Kind, str] = {
     "not_graded": "NOT GRADED",
 }
 _SEGMENT_END = re.compile(r"(?<=.)(?:[.\[]|$)")
-_INDEX = re.compile(r"(?<=[/\[.])\d+(?=[/\].]|$)")
 
 
 class Finding(Struct, kw_only=True):
@@ -85,11 +84,6 @@ def absent_field(finding: Finding) -> str:
 def schema_issues(check: ValidationResult) -> list[SchemaIssue]:
     """The issues behind a missed schema check, in the schema mode that decided it."""
     return convert(check.actual, list[SchemaIssue]) if check.strict and check.actual else []
-
-
-def generalised(path: str) -> str:
-    """A path or pointer with `*` for each index: which item is wrong varies between runs."""
-    return _INDEX.sub("*", path)
 
 
 def with_a_reason(step: StepResult) -> StepResult:

@@ -43,6 +43,9 @@ def _run_suite(result: RunResult, view: Overview) -> Element:
             else:
                 cases.append(_case(name, _NAME, "error", message, type="not_shown"))
     cases += [_case(each, _NAME, "skipped", "Not run") for each in run.not_run]
+    for test_id, cause in run.baseline.lost_steps.items() if run.baseline else ():
+        message = f"The baseline has this step graded, and now it is not: {cause}"
+        cases.append(_case(f"baseline/{test_id}", _NAME, "failure", message, type="baseline"))
     for entry in run.baseline.now_passing if run.baseline else ():
         message = "This known failure now passes: remove it from the baseline."
         cases.append(_case(f"baseline/{entry}", _NAME, "failure", message, type="baseline"))

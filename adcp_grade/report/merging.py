@@ -173,6 +173,7 @@ def _baseline(records: list[BaselineRecord]) -> BaselineRecord | None:
     return BaselineRecord(
         file=", ".join(dict.fromkeys(each.file for each in records)),
         accepted_claims=list(dict.fromkeys(n for each in records for n in each.accepted_claims)),
+        lost_steps={name: why for each in records for name, why in each.lost_steps.items()},
         now_passing=list(dict.fromkeys(name for each in records for name in each.now_passing)),
         not_graded=list(dict.fromkeys(name for each in records for name in each.not_graded)),
     )

@@ -39,6 +39,7 @@ _EXCLUSIONS = {
 }
 _STOPS = {
     "interrupted": "The run was interrupted.",
+    "grader_fault": "The grader itself failed.",
     "cut_short": "The run was cut short.",
     "unreachable": "The agent could not be reached.",
     "auth_required": "The agent refused the credentials.",
@@ -131,6 +132,9 @@ def _explanation(result: RunResult, failures: list[Cause], skips: list[SkipLine]
         sentences.append(f"{count(len(run.not_run), 'storyboard')} not run.")
     if failures:
         sentences.append(f"{_failed(summary, failures)}, from {count(len(failures), 'cause')}.")
+    if run.baseline and run.baseline.lost_steps:
+        steps = count(len(run.baseline.lost_steps), "step")
+        sentences.append(f"Less is graded than the baseline records: {steps} lost.")
     if run.baseline and (stale := len(run.baseline.now_passing)):
         entries = count(stale, "baseline entry now passes", "baseline entries now pass")
         sentences.append(f"{entries}: remove {'it' if stale == 1 else 'them'}.")
@@ -257,6 +261,12 @@ def _listings(result: RunResult) -> list[Listing]:
         "Storyboards not run": run.not_run,
     }
     if run.baseline:
+        by_cause = Counter(run.baseline.lost_steps.values())
+        examples = {why: name for name, why in reversed(run.baseline.lost_steps.items())}
+        listings["Steps of the baseline that are no longer graded"] = [
+            f"{count(steps, 'step')}, such as {examples[why]}: {why}"
+            for why, steps in by_cause.most_common()
+        ]
         listings["Baseline entries no longer graded (not taken as fixed)"] = run.baseline.not_graded
         listings["Baseline entries that now pass (remove them)"] = run.baseline.now_passing
     return [

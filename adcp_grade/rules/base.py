@@ -56,11 +56,12 @@ class Call(Struct, frozen=True):
 
 class Breach(NamedTuple):
     path: str
-    # Fixed words. Breaches alike in task, path and message are one defect, and users' baselines
-    # name it by those three, so rewording a message breaks their files.
     message: str
     expected: Json = None
     actual: Json = None
+    # Breaches alike in rule, case, task and path are one defect, and users' baselines name it so.
+    # A rule that can break in several ways at one path gives each a case. Never rename one.
+    case: str = ""
 
 
 # A rule yields None each time it looks and finds nothing wrong, and nothing if it cannot tell.
@@ -70,9 +71,15 @@ DeclarationJudge = Callable[[Subject], Findings]
 
 
 def expect(
-    holds: object, path: str, message: str, expected: Json = None, actual: Json = None
+    holds: object,
+    path: str,
+    message: str,
+    expected: Json = None,
+    actual: Json = None,
+    *,
+    case: str = "",
 ) -> Breach | None:
-    return None if holds else Breach(path, message, expected, actual)
+    return None if holds else Breach(path, message, expected, actual, case)
 
 
 class Rule(NamedTuple):

@@ -1,12 +1,13 @@
 """Puts each exchange to the rules, and reports them as one storyboard with a step for each."""
 
-import re
 from itertools import groupby
 
 from msgspec import Struct
 
-from adcp_grade import paths, tasks, urls, verdict
+from adcp_grade import defects, paths, tasks, urls, verdict
+from adcp_grade.checks.base import grader_fault
 from adcp_grade.clipping import clipped, records
+from adcp_grade.errors import UsageError
 from adcp_grade.exchange import Exchange
 from adcp_grade.jsonvalue import MISSING, Json
 from adcp_grade.model import CAPABILITIES, CONTROLLER, DOCS_URL, RULES_STORYBOARD
@@ -14,6 +15,7 @@ from adcp_grade.observation import Observation
 from adcp_grade.options import SchemaMode
 from adcp_grade.profile import AgentProfile
 from adcp_grade.results import (
+    Defect,
     Extraction,
     SkipRecord,
     StepResult,
@@ -25,14 +27,13 @@ from adcp_grade.rules.memory import Memory
 from adcp_grade.rules.values import tokens_of
 from adcp_grade.schemas import Schemas
 
-MAX_DEFECTS = 50  # for one rule
+MAX_DEFECTS = 50  # shown with their evidence, for one rule
 MAX_PLACES = 5  # named for one defect
 
 _EVIDENCE_VALUES = 150
-_INDEX = re.compile(r"\[[0-9]+\]")
 
 
-class _Defect(Struct):
+class _Evidence(Struct):
     check: ValidationResult
     places: list[str] = []
     exchanges: int = 0
@@ -48,38 +49,70 @@ class _Defect(Struct):
 class _Tally(Struct):
     rule: Rule
     judged: int = 0
-    defects: dict[str, _Defect] = {}
+    shown: dict[Defect, _Evidence] = {}
+    unshown: dict[Defect, None] = {}
+    fault: ValidationResult | None = None  # the rule's own first error
     first_reply: Json = MISSING  # of the first defect, for reports to point into
     first_curl: str | None = None
 
-    def add(self, findings: Findings, task: str, call: Call | None) -> None:
-        looked, counted = False, set[str]()
+    def judge(self, shown_to_it: Call | Subject, task: str) -> None:
+        call = shown_to_it if isinstance(shown_to_it, Call) else None
+        try:
+            self._add(self.rule.judge(shown_to_it), task, call)
+        except UsageError:
+            raise
+        except Exception as error:
+            problem = f"On {task}, the rule raised {type(error).__name__}: {error}"
+            self.fault = self.fault or grader_fault(
+                problem, check=self.rule.id, description=self.rule.title
+            )
+
+    def _add(self, findings: Findings, task: str, call: Call | None) -> None:
+        looked, counted = False, set[Defect]()
         for breach in findings:
             looked = True
             if breach is None:
                 continue
-            name = " ".join(filter(None, (task, _INDEX.sub("[*]", breach.path), breach.message)))
-            if call and not self.defects:
+            name = defects.name(self.rule.id, breach.case, task, breach.path)
+            if call and not self.shown:
                 self.first_reply = clipped(call.exchange.data, _EVIDENCE_VALUES)
                 self.first_curl = call.observation.curl()
-            if name not in self.defects and len(self.defects) < MAX_DEFECTS:
-                self.defects[name] = _Defect(self._check(name, task, breach, call))
-            if call and name in self.defects and name not in counted:
+            if name not in self.shown:
+                self._note(name, breach, call)
+            if call and name in self.shown and name not in counted:
                 counted.add(name)
-                defect, place = self.defects[name], call.observation.result.test_id
-                defect.exchanges += 1
-                defect.places += [place] if len(defect.places) < MAX_PLACES else []
+                evidence, place = self.shown[name], call.observation.result.test_id
+                evidence.exchanges += 1
+                evidence.places += [place] if len(evidence.places) < MAX_PLACES else []
         self.judged += looked
 
-    def _check(self, name: str, task: str, breach: Breach, call: Call | None) -> ValidationResult:
+    def _note(self, name: Defect, breach: Breach, call: Call | None) -> None:
+        if len(self.shown) < MAX_DEFECTS:
+            self.shown[name] = _Evidence(self._check(name, breach, call))
+        elif len(self.unshown) < defects.MAX_NAMED:
+            self.unshown[name] = None
+        elif name not in self.unshown:
+            self.unshown[defects.name(self.rule.id, defects.UNLISTED)] = None
+
+    def checks(self) -> list[ValidationResult]:
+        checks = [evidence.reported() for evidence in self.shown.values()]
+        if self.unshown:
+            names = list(self.unshown)
+            rest = self._check(names[0], Breach("", ""), None)
+            rest.error, rest.defects = f"There are {len(names):,} more defects.", names
+            checks.append(rest)
+        return checks
+
+    def _check(self, name: Defect, breach: Breach, call: Call | None) -> ValidationResult:
         check = ValidationResult(
             check=self.rule.id,
-            id=name.removesuffix("."),
+            id=" ".join(filter(None, (name.task, name.field, breach.case))),
+            defects=[name],
             passed=False,
             severity="advisory" if self.rule.advisory else "required",
             description=self.rule.title,
             path=breach.path or None,
-            error=f"{task}: {breach.message}",
+            error=f"{name.task}: {breach.message}",
             json_pointer=paths.pointer(tokens_of(breach.path)) or None,
             expected=clipped(breach.expected, _EVIDENCE_VALUES),
             actual=clipped(breach.actual, _EVIDENCE_VALUES),
@@ -107,7 +140,7 @@ class RuleBook:
         for subject in self._subjects:
             for tally in self._in_force:
                 if tally.rule.occasion == "declaration" and subject.profile.tools:
-                    tally.add(tally.rule.judge(subject), CAPABILITIES, None)
+                    tally.judge(subject, CAPABILITIES)
 
     def _holds_here(self, rule: Rule) -> bool:
         return self._subjects[0].speaks(rule.since)
@@ -126,7 +159,7 @@ class RuleBook:
                 if tally.rule.occasion in occasions and task in (tally.rule.tasks or (task,))
             ]
         for tally in self._due[task, occasions]:
-            tally.add(tally.rule.judge(call), task, call)
+            tally.judge(call, task)
         subject.memory.note(observation.result.storyboard_id, exchange)
 
     def _subject_at(self, url: str) -> Subject:
@@ -158,16 +191,17 @@ class RuleBook:
         )
 
     def _step(self, tally: _Tally) -> StepResult:
-        rule, checks = tally.rule, [defect.reported() for defect in tally.defects.values()]
+        rule, checks = tally.rule, tally.checks()
         blocking = next((check for check in checks if check.blocks), None)
+        was_graded = blocking is not None or (tally.judged > 0 and tally.fault is None)
         step = StepResult(
             storyboard_id=RULES_STORYBOARD,
             phase_id=rule.group,
             step_id=rule.id,
             title=rule.title,
             task=rule.tasks[0] if len(rule.tasks) == 1 else "",
-            passed=bool(tally.judged) and blocking is None,
-            skipped=not tally.judged,
+            passed=was_graded and blocking is None,
+            skipped=not was_graded,
             duration_ms=0,
             validations=checks,
             extraction=Extraction(path="none"),
@@ -178,13 +212,17 @@ class RuleBook:
             step.spec_url, step.response = f"{DOCS_URL}/{rule.page}", tally.first_reply
             step.request, step.response_record = checks[0].request, checks[0].response
             step.curl = tally.first_curl
-        elif tally.judged:
+        elif was_graded:
             note = f"Times judged: {tally.judged}."
             checks.append(
                 ValidationResult(check=rule.id, passed=True, description=rule.title, note=note)
             )
-        else:
+        if tally.fault:
+            checks.append(tally.fault)
+        if not was_graded:
             detail = "Nothing in this run put the rule to the test."
+            if tally.fault:
+                detail = "The rule itself failed."
             if not self._holds_here(rule):
                 detail = f"The rule holds from AdCP {rule.since}."
             step.skip_reason, step.applies = "not_applicable", False

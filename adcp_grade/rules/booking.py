@@ -37,9 +37,11 @@ def _as_ordered(call: Call, *terms: str) -> Findings:
 @rule.on("result", "Each new media buy has an id of its own", CREATE)
 def buy_id_is_new(call: Call) -> Findings:
     buy_id = as_text(call.reply.get("media_buy_id"))
-    yield expect(buy_id, "media_buy_id", "The field is missing.")
+    yield expect(buy_id, "media_buy_id", "The field is missing.", case="missing")
     is_new = buy_id not in call.subject.memory.buy_ids
-    yield expect(is_new, "media_buy_id", "An earlier order got the same id.", actual=buy_id)
+    yield expect(
+        is_new, "media_buy_id", "An earlier order got the same id.", actual=buy_id, case="reused"
+    )
 
 
 @rule.on("result", "A new media buy has confirmed_at and a revision", CREATE)
@@ -137,11 +139,20 @@ def _actions_asked(request: JsonObject) -> set[str]:
 def offered_action_is_taken(call: Call) -> Findings:
     buy, code = remembered(call, call.request.get("media_buy_id")), call.exchange.error_code
     if buy and same(call.request.get("account"), buy.account):
-        yield expect(code != "MEDIA_BUY_NOT_FOUND", "", "The buy just booked is not found.")
+        yield expect(
+            code != "MEDIA_BUY_NOT_FOUND", "", "The buy just booked is not found.", case="not_found"
+        )
         asked = _actions_asked(call.request)
         if asked and asked <= buy.actions and not call.observation.step.expect_error:
             holds = code not in ("INVALID_STATE", "UNSUPPORTED_FEATURE")
-            yield expect(holds, "", "An action in valid_actions is refused.", sorted(asked), code)
+            yield expect(
+                holds,
+                "",
+                "An action in valid_actions is refused.",
+                sorted(asked),
+                code,
+                case="refused",
+            )
 
 
 @rule.on("result", "Pausing, resuming and canceling show in the reply's status", UPDATE)
@@ -150,12 +161,16 @@ def update_changes_status(call: Call) -> Findings:
     if not status or not is_applied(call.reply):
         return
     if request.get("canceled") is True:
-        yield expect(status == "canceled", path, "It is not canceled.", "canceled", status)
+        yield expect(
+            status == "canceled", path, "It is not canceled.", "canceled", status, case="cancel"
+        )
     elif request.get("paused") is True:
         is_held = status in OPEN_STATUSES and status != "active"
-        yield expect(is_held, path, "It is not paused.", "paused", status)
+        yield expect(is_held, path, "It is not paused.", "paused", status, case="pause")
     elif request.get("paused") is False:
-        yield expect(status != "paused", path, "It is still paused.", "active", status)
+        yield expect(
+            status != "paused", path, "It is still paused.", "active", status, case="resume"
+        )
 
 
 def _changes_something(call: Call, buy: Buy) -> bool:
@@ -176,7 +191,7 @@ def _changes_something(call: Call, buy: Buy) -> bool:
 @rule.on("result", "Each change raises the revision", UPDATE)
 def revision_increases(call: Call) -> Findings:
     revision = call.reply.get("revision", MISSING)
-    yield expect(is_number(revision), "revision", "The reply has no revision.")
+    yield expect(is_number(revision), "revision", "The reply has no revision.", case="missing")
     buy = remembered(call, call.request.get("media_buy_id"))
     if buy and buy.revision is not None and is_number(revision) and is_applied(call.reply):
         least = buy.revision + _changes_something(call, buy)

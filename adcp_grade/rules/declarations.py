@@ -50,7 +50,7 @@ _PROTOCOL_OF_TOOL = {
 def _offered(subject: Subject, names: Iterable[str], because: str) -> Findings:
     for name in names:
         message = f"{because} requires {name}, which the agent does not offer."
-        yield expect(name in subject.profile.tools, "", message)
+        yield expect(name in subject.profile.tools, "", message, case=name)
 
 
 def _is_seller(subject: Subject) -> bool:
@@ -127,7 +127,9 @@ def protocols_declared(subject: Subject) -> Findings:
     for tool, protocol in _PROTOCOL_OF_TOOL.items():
         if tool in profile.tools and profile.capabilities:
             holds, message = protocol in profile.protocols, f"The agent offers {tool}."
-            yield expect(holds, "supported_protocols", message, protocol, profile.protocols)
+            yield expect(
+                holds, "supported_protocols", message, protocol, profile.protocols, case=tool
+            )
 
 
 @rule.on("declaration", "Each specialism's protocol is declared", page=_CAPABILITIES_PAGE)
@@ -139,7 +141,14 @@ def specialism_protocols_declared(subject: Subject) -> Findings:
         protocol = as_text(paths.resolve(entry, "protocol")).replace("-", "_")
         if protocol in (*_BY_PROTOCOL, "creative", "governance"):
             message = f"The agent declares {specialism}."
-            yield expect(protocol in declared, "supported_protocols", message, protocol, declared)
+            yield expect(
+                protocol in declared,
+                "supported_protocols",
+                message,
+                protocol,
+                declared,
+                case=specialism,
+            )
 
 
 @rule.on(

@@ -1,6 +1,7 @@
 """Rules on every reply: its schema, its context, its version, and what it must keep to itself."""
 
 from adcp_grade import paths, tasks
+from adcp_grade.defects import UNLISTED
 from adcp_grade.jsonvalue import MISSING, as_object, as_text, objects_in, same, show, walk
 from adcp_grade.results import SchemaIssue
 from adcp_grade.rules.base import Breach, Call, Findings, Group, expect
@@ -27,13 +28,28 @@ def mcp_reply_is_well_formed(call: Call) -> Findings:
     if exchange.transport != "mcp" or not isinstance(result, dict) or exchange.status != 200:
         return
     kind = exchange.headers.get("content-type", "").partition(";")[0].strip().lower()
-    yield expect(kind in _MCP_TYPES, "", "The Content-Type is another.", list(_MCP_TYPES), kind)
+    yield expect(
+        kind in _MCP_TYPES,
+        "",
+        "The Content-Type is another.",
+        list(_MCP_TYPES),
+        kind,
+        case="content_type",
+    )
     if result.get("resultType", "complete") == "complete":
         content = result.get("content")
         is_typed = isinstance(content, list) and all(as_object(c).get("type") for c in content)
-        yield expect(is_typed, "", "The result's content is not a list of typed items.")
+        yield expect(
+            is_typed, "", "The result's content is not a list of typed items.", case="content"
+        )
     flag = result.get("isError")
-    yield expect(flag is None or isinstance(flag, bool), "", "isError is no boolean.", actual=flag)
+    yield expect(
+        flag is None or isinstance(flag, bool),
+        "",
+        "isError is no boolean.",
+        actual=flag,
+        case="is_error",
+    )
 
 
 @rule.on("success", "A reply fits its task's schema", page="building/verification/conformance")
@@ -51,20 +67,31 @@ def reply_fits_schema(call: Call) -> Findings:
                 return  # the step has judged it, and one bug is one finding
     if call.reply and (judgement := subject.schemas.judge_response(call.task, call.reply)):
         verdict = judgement.verdict(subject.schema_mode)
-        yield from map(_schema_breach, verdict.issues) if verdict.issues else [None]
+        yield None
+        for issue in verdict.issues:
+            yield from _schema_breaches(issue)
+        if verdict.has_more_issues:
+            yield Breach("", "It has too many issues to list.", case=UNLISTED)
 
 
-def _schema_breach(issue: SchemaIssue) -> Breach:
-    path = paths.path_of(paths.pointer_segments(issue.pointer))
+def _schema_breaches(issue: SchemaIssue) -> Findings:
     message = f"The schema's '{issue.keyword}' is not met."
-    return Breach(path, message, issue.schema_path, issue.message)
+    for path in issue.paths:
+        yield Breach(path, message, issue.schema_path, issue.message, case=issue.keyword)
 
 
 def _echo(call: Call) -> Findings:
     sent, echoed = call.request.get("context"), call.reply.get("context", MISSING)
     if isinstance(sent, dict):
         message = "The context is missing." if not echoed else "The context has been changed."
-        yield expect(same(sent, echoed), "context", message, sent, echoed or None)
+        yield expect(
+            same(sent, echoed),
+            "context",
+            message,
+            sent,
+            echoed or None,
+            case="changed" if echoed else "missing",
+        )
 
 
 def _is_context_free(call: Call) -> bool:
@@ -157,4 +184,9 @@ def write_only_fields_withheld(call: Call) -> Findings:
         # The envelope's schema provides for an echo of the webhook configuration.
         text = show({k: v for k, v in call.reply.items() if k != "push_notification_config"})
         for name, value in secrets:
-            yield expect(show(value) not in text, "", f"The reply repeats the request's {name}.")
+            yield expect(
+                show(value) not in text,
+                "",
+                f"The reply repeats the request's {name}.",
+                case=str(name),
+            )

@@ -32,21 +32,21 @@ _FIELDS: dict[str, tuple[str, Callable[[Json], object]]] = {
 }
 _SOURCE = r"\.(?:py|[cm]?js|ts|java|kt|go|rb|php|rs|cs|exs?|scala)\b"
 _INTERNALS = {
-    "a stack trace": r"Traceback \(most recent call last\)|File \"[^\"\n]{1,300}\", line [0-9]"
+    "stack_trace": r"Traceback \(most recent call last\)|File \"[^\"\n]{1,300}\", line [0-9]"
     r"|\((?:node:|file:|/|[A-Za-z]:\\|<anonymous>)[^\s()]{0,300}:[0-9]{1,6}:[0-9]{1,6}\)"
     r"|goroutine [0-9]+ \["
     rf"|{_SOURCE}:(?:line )?[0-9]{{1,6}}\b",
-    "a file path": r"(?<![\w/.:#~-])/(?:(?:usr|var|etc|opt|srv|root|tmp|Users)/[\w.-]+[/.]\w"
+    "file_path": r"(?<![\w/.:#~-])/(?:(?:usr|var|etc|opt|srv|root|tmp|Users)/[\w.-]+[/.]\w"
     # These two begin the paths of web pages as well.
     rf"|(?:home|app)/[\w./-]{{0,200}}(?:{_SOURCE}|\.(?:json|ya?ml|env|db|sqlite3?|log|pem)\b))"
     r"|\b[A-Z]:\\\w{1,80}\\|node_modules/|site-packages/",
-    "database text": r"\bSELECT [^\n]{1,200} FROM \w|\bINSERT INTO \w|\bDELETE FROM \w"
+    "database_text": r"\bSELECT [^\n]{1,200} FROM \w|\bINSERT INTO \w|\bDELETE FROM \w"
     r"|\bUPDATE \S{1,80} SET \w|SQLSTATE|\bORA-[0-9]{5}|\b(?:psycopg2?|sqlalchemy|sqlite3)\.\w"
     r"|violates [\w -]{1,20} constraint \"|relation \"[\w.]{1,80}\" does not exist"
     r"|syntax error at or near|error in your SQL syntax|E11000 duplicate key|\bSQLITE_[A-Z]{4}",
-    "a connection string": r"\b(?:postgres(?:ql)?|mysql|mongodb(?:\+srv)?|rediss?|amqps?)://"
+    "connection_string": r"\b(?:postgres(?:ql)?|mysql|mongodb(?:\+srv)?|rediss?|amqps?)://"
     r"|\bjdbc:\w",
-    "an internal address": r"(?<![\w.])(?:10\.[0-9]{1,3}|192\.168|172\.(?:1[6-9]|2[0-9]|3[01]))"
+    "internal_address": r"(?<![\w.])(?:10\.[0-9]{1,3}|192\.168|172\.(?:1[6-9]|2[0-9]|3[01]))"
     r"\.[0-9]{1,3}\.[0-9]{1,3}(?![0-9]|/[0-9]|\.[0-9])"
     r"|(?<![\w.-])(?!ext\.|context\.)[\w.-]{1,253}"  # those two begin the paths of fields
     r"\.(?:internal|svc\.cluster\.local)(?![\w-]|\.\w)|\bECONNREFUSED\b",
@@ -98,7 +98,14 @@ def error_is_well_formed(call: Call) -> Findings:
             if name in error or name in ("code", "message"):
                 message = "The field is not valid." if name in error else "The field is missing."
                 value = error.get(name)
-                yield expect(fits(value), f"{at}.{name}", message, wanted, value)
+                yield expect(
+                    fits(value),
+                    f"{at}.{name}",
+                    message,
+                    wanted,
+                    value,
+                    case="" if name in error else "missing",
+                )
 
 
 @rule.on("refusal", "An error says whether the buyer can recover", since="3.1")
@@ -114,7 +121,7 @@ def recovery_fits_code(call: Call) -> Findings:
         standard = as_object(_standard_codes(call).get(code)).get("recovery")
         if standard and given in _RECOVERIES and code not in _RECOVERY_VARIES:
             message = f"{code} has another recovery."
-            yield expect(given == standard, f"{at}.recovery", message, standard, given)
+            yield expect(given == standard, f"{at}.recovery", message, standard, given, case=code)
 
 
 @rule.on("refusal", "An error code has the form of a standard or a vendor code", page=_TRANSPORT)
@@ -168,7 +175,9 @@ def error_in_both_layers(call: Call) -> Findings:
             yield Breach("errors", "The error is only on the envelope.")
         else:
             code, listed = codes.pop("adcp_error"), list(codes.values())
-            yield expect(code in listed, "errors", "The two layers disagree.", code, listed)
+            yield expect(
+                code in listed, "errors", "The two layers disagree.", code, listed, case="disagree"
+            )
 
 
 @rule.on("refusal", "An error's field is its first issue's pointer, as a path", since="3.1")
@@ -214,4 +223,5 @@ def error_hides_internals(call: Call) -> Findings:
         # What the caller sent, and the address that it called, are no secrets from it.
         known = show([call.request, call.exchange.url]) if suspects else ""
         if kinds := [kind for kind, words in suspects if words not in known]:
-            yield Breach("", f"The error shows {kinds[0]}.", actual=text)
+            message = f"The error shows internals ({kinds[0].replace('_', ' ')})."
+            yield Breach("", message, actual=text, case=kinds[0])

@@ -60,7 +60,9 @@ def retry_gets_first_reply(call: Call) -> Findings:
         return
     if exchange.refused:
         if (exchange.status or 0) < 400:
-            yield expect(False, "", "The retry is refused.", "success", exchange.error_code)
+            yield expect(
+                False, "", "The retry is refused.", "success", exchange.error_code, case="refused"
+            )
         return
     first, now = reuse.first.reply, reuse.now.reply
     changed = sorted(name for name in first | now if first.get(name) != now.get(name))

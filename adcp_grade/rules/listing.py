@@ -70,7 +70,9 @@ def page_size_honoured(call: Call) -> Findings:
 def cursor_matches_has_more(call: Call) -> Findings:
     page = as_object(call.reply.get("pagination"))
     if page.get("has_more") is True:
-        yield expect(page.get("cursor"), "pagination.cursor", "There is more, and no cursor.")
+        yield expect(
+            page.get("cursor"), "pagination.cursor", "There is more, and no cursor.", case="missing"
+        )
     elif page.get("has_more") is False:
         yield expect(not page.get("cursor"), "pagination.cursor", "The last page has a cursor.")
 
@@ -99,7 +101,14 @@ def counts_agree(call: Call) -> Findings:
                 yield expect(stated == count, path, "It is not the list's length.", count, stated)
             else:
                 least = count + (page.get("has_more") is True)
-                yield expect(stated >= least, path, "It is too low.", f"{least} or more", stated)
+                yield expect(
+                    stated >= least,
+                    path,
+                    "It is too low.",
+                    f"{least} or more",
+                    stated,
+                    case="too_low",
+                )
     if is_number(stated := paths.resolve(call.reply, path := "query_summary.returned")):
         yield expect(stated == count, path, "It is not the page's length.", count, stated)
 

@@ -50,7 +50,12 @@ def fixed_price_filter(call: Call) -> Findings:
             if options := objects_in(product.get("pricing_options")):
                 holds = enough(("fixed_price" in option) == wanted for option in options)
                 kind = "fixed prices" if wanted else "auctions"
-                yield expect(holds, f"{at}.pricing_options", f"Only {kind} were asked for.")
+                yield expect(
+                    holds,
+                    f"{at}.pricing_options",
+                    f"Only {kind} were asked for.",
+                    case="fixed" if wanted else "auction",
+                )
 
 
 @rule.on("result", "Prices are in a currency asked for", FIND, since="3.1")

@@ -43,13 +43,20 @@ def _differs(buy: Buy) -> str:
     return f"It is not as {'the last update left it' if buy.updated else 'it was booked'}."
 
 
+def _since(buy: Buy | None) -> str:
+    """A value lost by an update is another defect than one lost at booking."""
+    return "updated" if buy and buy.updated else ""
+
+
 def _terms_kept(call: Call, *names: str) -> Findings:
     for at, package, terms, buy in _known_packages(call):
         for name in names:
             # Canceling may release what is left of a budget.
             if name in terms and name in package and buy.state != "canceled":
                 values = terms[name], package[name]
-                yield expect(agree(*values), f"{at}.{name}", _differs(buy), *values)
+                yield expect(
+                    agree(*values), f"{at}.{name}", _differs(buy), *values, case=_since(buy)
+                )
 
 
 @rule.on("result", "A media buy can be read by its id, in any state", READ)
@@ -61,7 +68,14 @@ def buy_is_readable(call: Call) -> Findings:
         if buy := remembered(call, name):
             message = f"A {'canceled' if buy.state == 'canceled' else 'booked'} buy is left out."
             if "account" not in call.request or same(call.request["account"], buy.account):
-                yield expect(name in shown, "media_buys", message, name, shown)
+                yield expect(
+                    name in shown,
+                    "media_buys",
+                    message,
+                    name,
+                    shown,
+                    case="canceled" if buy.state == "canceled" else "",
+                )
 
 
 @rule.on("result", "A whole list of an account's open buys leaves none out", READ)
@@ -105,7 +119,14 @@ def settings_kept(call: Call) -> Findings:
     yield from _terms_kept(call, "bid_price", "pacing")
     for at, package, terms, buy in _known_packages(call):
         if terms.get("paused") is True and "paused" in package and not buy.state:
-            yield expect(package["paused"], f"{at}.paused", _differs(buy), True, package["paused"])
+            yield expect(
+                package["paused"],
+                f"{at}.paused",
+                _differs(buy),
+                True,
+                package["paused"],
+                case=_since(buy),
+            )
 
 
 @rule.on("result", "A media buy shows the dates last agreed", READ)
@@ -114,7 +135,7 @@ def flight_kept(call: Call) -> Findings:
         for name in ("start_time", "end_time") if buy.state != "canceled" else ():
             times = buy.terms.get(name), shown.get(name)
             if (holds := within(*times, FLIGHT_SLACK)) is not None:
-                yield expect(holds, f"{at}.{name}", _differs(buy), *times)
+                yield expect(holds, f"{at}.{name}", _differs(buy), *times, case=_since(buy))
 
 
 @rule.on("result", "A pause, a resumption or a cancellation shows in later reads", READ)
@@ -127,7 +148,14 @@ def status_kept(call: Call) -> Findings:
                 "paused": status == "paused" or status in _TERMINAL,
                 "resumed": status != "paused",
             }[buy.state]
-            yield expect(holds, f"{at}.status", f"The buy was {buy.state}.", buy.state, status)
+            yield expect(
+                holds,
+                f"{at}.status",
+                f"The buy was {buy.state}.",
+                buy.state,
+                status,
+                case=buy.state,
+            )
 
 
 @rule.on("result", "A read shows a revision no older than the last write's", READ)
@@ -136,7 +164,7 @@ def revision_kept(call: Call) -> Findings:
         revision, path = shown.get("revision"), f"{at}.revision"
         if not is_number(revision):
             if call.subject.speaks("3.1"):
-                yield Breach(path, "The buy has no revision.")
+                yield Breach(path, "The buy has no revision.", case="missing")
         elif buy.revision is not None:
             least = f"{buy.revision} or more"
             yield expect(revision >= buy.revision, path, "It has gone back.", least, revision)
@@ -182,7 +210,9 @@ def currency_kept(call: Call) -> Findings:
             values = currencies.get(option), package.get("currency", shown.get("currency"))
             if all(values):
                 message = "A package's pricing option is in another currency."
-                yield expect(same(*values), f"{at}currency", message, *values)
+                yield expect(
+                    same(*values), f"{at}currency", message, *values, case="pricing_option"
+                )
 
 
 def _buys_in(call: Call) -> list[tuple[str, JsonObject]]:
@@ -206,7 +236,14 @@ def total_budget_adds_up(call: Call) -> Findings:
         if is_ours and is_plain and shown.get("status") != "canceled":
             when = "after an update" if buy and buy.updated else "as booked"
             holds = agree(summed, stated, len(packages))
-            yield expect(holds, f"{at}total_budget", f"It is not the sum {when}.", summed, stated)
+            yield expect(
+                holds,
+                f"{at}total_budget",
+                f"It is not the sum {when}.",
+                summed,
+                stated,
+                case=_since(buy),
+            )
 
 
 @rule.on("result", "A canceled media buy says who canceled it, and when", READ)
@@ -246,7 +283,9 @@ def history_is_ordered(call: Call) -> Findings:
             in_order = all(newer >= older for newer, older in pairwise(numbers))
             yield expect(in_order, f"{at}.history", "It is not newest first.", actual=numbers)
             fits = not is_number(most) or len(history) <= most
-            yield expect(fits, f"{at}.history", "It is too long.", most, len(history))
+            yield expect(
+                fits, f"{at}.history", "It is too long.", most, len(history), case="too_long"
+            )
 
 
 @rule.on("result", "A snapshot that was asked for is given, or its absence explained", READ)

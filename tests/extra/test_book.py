@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from adcp_grade.jsonvalue import MISSING
-from adcp_grade.results import ValidationResult
+from adcp_grade.results import Defect, ValidationResult
 from adcp_grade.rules import RuleBook
 from adcp_grade.rules.book import MAX_DEFECTS
 from tests.extra.cases import CONTEXT, Turn, book, products, refusal
@@ -20,7 +20,7 @@ def test_one_bug_is_one_finding_that_lists_where_it_was_seen():
     step = judge(*[NO_ECHO] * 8)["context_echoed"]
 
     [check] = step.validations
-    assert check.id == "get_products context The context is missing"
+    assert check.defects == [Defect("context_echoed:missing", "get_products", "context")]
     assert check.observations == [f"board/phase/s{n}" for n in range(5)]
     assert check.note.endswith("board/phase/s4 and 3 more.")
     assert (check.json_pointer, check.expected, check.actual) == ("/context", CONTEXT, None)
@@ -35,10 +35,22 @@ def test_a_new_fault_is_a_new_finding_in_a_rule_that_already_fails():
     assert len({check.id for check in missed(step)}) == 3
 
 
-def test_findings_are_bounded():
+def test_what_is_shown_is_bounded_and_the_rest_is_named():
     traffic = [replace(NO_ECHO, task=f"get_{n}") for n in range(2 * MAX_DEFECTS)]
 
-    assert len(judge(*traffic)["context_echoed"].validations) == MAX_DEFECTS
+    checks = judge(*traffic)["context_echoed"].validations
+
+    assert [len(check.defects) for check in checks] == [1] * MAX_DEFECTS + [MAX_DEFECTS]
+
+
+def test_a_rule_that_raises_is_not_graded_and_the_others_are(monkeypatch):
+    monkeypatch.setattr("adcp_grade.rules.envelope._echo", lambda _: 1 / 0)
+
+    steps = judge(NO_ECHO)
+
+    [check] = steps["context_echoed"].validations
+    assert (steps["context_echoed"].outcome, check.grader_fault) == ("skipped", True)
+    assert steps["reply_has_payload"].outcome == "passed"
 
 
 def test_no_reply_is_kept_alive():

@@ -21,7 +21,7 @@ from adcp_grade import (
 )
 from adcp_grade.invariants import register_default_assertions
 from adcp_grade.model import InvariantChoice
-from tests.language.helpers import OK, check, last_step, misses, play
+from tests.language.helpers import OK, check, misses, play
 from tests.support import ScriptedAgent, cli, grade, outcomes, step, storyboard
 
 DEFAULTS = [
@@ -171,20 +171,32 @@ FAULTY_CODE = [
     ("code", "message"),
     [*FAULTY_CODE, (asynchronous, "not an async one"), (fails_halfway, "KeyError")],
 )
-def test_a_hook_that_raises_is_a_failure_that_says_so(hook, code, message):
+def test_a_hook_that_raises_gives_no_verdict_and_says_so(hook, code, message):
     register(**{hook: code})
     result = run_own()
     (found,) = own_results(result)
-    assert (result.status, found.passed) == ("failing", False)
+    assert (exit_code(result), found.grader_fault) == (3, True)
+    assert message in result.run_summary.run.stop_detail
     assert f"The {hook} hook of 'own.rule' raised" in found.error
     assert message in found.error
 
 
 @pytest.mark.parametrize(("code", "message"), FAULTY_CODE)
-def test_a_check_that_raises_is_a_failure_that_says_so(code, message):
+def test_a_check_that_raises_gives_no_verdict_and_the_run_goes_on(code, message):
     register_check("own_check")(code)
-    _, result = play(TOOLS, step("a", "get_products", check("own_check")))
-    assert message in misses(last_step(result))[0].error
+    broken = step("a", "get_products", check("status_code"), check("own_check"))
+    _, result = play(TOOLS, broken, step("b"))
+    assert outcomes(result) == {"a": "checks_not_graded", "b": "passed"}
+    assert (exit_code(result), result.has_verdict) == (3, False)
+    assert message in result.run_summary.run.stop_detail
+
+
+def test_any_other_error_of_ours_keeps_what_was_graded(monkeypatch):
+    monkeypatch.delenv("ADCP_GRADE_DEBUG", raising=False)
+    monkeypatch.setattr("adcp_grade.engine.step.hints_for", lambda *_: 1 / 0)
+    _, result = play(TOOLS, step("a"), step("b", "get_products", check("error_code")))
+    assert (exit_code(result), outcomes(result)) == (3, {"a": "passed"})
+    assert "ZeroDivisionError" in result.run_summary.run.stop_detail
 
 
 PLUGIN = """

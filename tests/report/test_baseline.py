@@ -66,7 +66,10 @@ def test_a_listed_step_is_judged_check_by_check(path, checks, code, stale):
 def test_an_entry_that_is_no_longer_graded_is_reported_and_kept(path, now):
     after = run_of(now, step("b/two"))
     record = judge(path, run_of(step("a/one", check())), after).run_summary.run.baseline
-    assert (record.now_passing, record.not_graded) == ([], ["a/p/one: field_value status"])
+    assert (record.now_passing, record.not_graded) == (
+        [],
+        ["a/p/one: field_value get_products status"],
+    )
     assert write_baseline(path, after) == 1
 
 
@@ -120,7 +123,7 @@ def test_rewriting_keeps_reasons_and_comments(path):
     assert write_baseline(path, run_of(*steps)) == 2
     text = path.read_text("utf-8")
     assert all(kept in text for kept in ("# Ours.", "café  # see ticket", "# Waiting for the"))
-    assert [failure.test_id for failure in read_baseline(path).reasons] == ["a/p/one", "a/p/new"]
+    assert [failure.step for failure in read_baseline(path).reasons] == ["a/p/one", "a/p/new"]
 
 
 @pytest.mark.parametrize("start", ["", "# Nothing yet.\n", "known_failures: []\n"])
@@ -146,7 +149,7 @@ def test_any_style_of_yaml_keeps_its_reasons(path, text):
     path.write_text(text)
     write_baseline(path, run_of(step("a/fixed"), step("a/new", check())))
     reasons = {str(failure): why for failure, why in read_baseline(path).reasons.items()}
-    assert reasons == {"a/p/one: x": "why", "a/p/new: field_value status": ""}
+    assert reasons == {"a/p/one: x": "why", "a/p/new: field_value get_products status": ""}
 
 
 def test_a_no_break_space_from_a_web_page_is_a_space(path):
@@ -172,9 +175,12 @@ def test_a_baseline_as_windows_saves_it(path, encoding):
     ("text", "message"),
     [
         (ENTRY + "    reson: x\n", ":4: Unknown key 'reson'. Did you mean 'reason'?"),
-        (ENTRY + "  - id: a/p/two\n", ":4: This entry needs text for its `check`."),
+        (ENTRY + "  - id: a/p/two\n", ":4: This entry needs text for its `code`."),
         (ENTRY.replace("a/p/", ""), ":2: An id reads storyboard/phase/step."),
-        (ENTRY + "format_version: 2\n", ":4: This release reads baselines of format 1, not 2."),
+        (ENTRY + "format_version: 3\n", ":4: This release reads baselines of formats 1 and 2"),
+        (ENTRY + "graded_steps: [one]\n", ":4: An id reads storyboard/phase/step."),
+        (ENTRY + "accepted_gaps: [signals]\n", ":4: An entry must have a `claim`."),
+        (ENTRY + "suite: 3.1\n", ":4: `suite` must be a whole version"),
         ("known_failures: a\n", ":1: `known_failures` must be a list."),
         ("services: {}\n", ":1: This is not a baseline"),
         (ENTRY + "  - [\n", ":"),

@@ -109,3 +109,19 @@ def test_unasked_it_loads_nothing(run_pytest):
     )
     code, _, text = run_pytest()
     assert (code, "1 passed" in text) == (0, True), text
+
+
+def test_a_pinned_step_that_would_be_skipped_fails_its_own_test(run_pytest, shop):
+    Path("known.yaml").write_text("known_failures: []\ngraded_steps: [gamma/main/ask]")
+    del shop.tools["get_gamma"]
+    code, outcomes, text = run_pytest(given(shop, "--baseline", "known.yaml"), "-k", "not beta")
+    assert (code, outcomes) == (1, {"alpha": "PASSED", "gamma": "FAILED"}), text
+
+
+def test_a_mended_rule_fails_a_last_test(run_pytest):
+    Path("known.yaml").write_text("known_failures: [{code: reply_has_payload, task: get_products}]")
+    with demo.in_background(demo.serve([])) as agent:
+        words = f"--adcp-args={agent.url} --auth {agent.token} --allow-http --suite builtin"
+        code, outcomes, text = run_pytest(f"{words} --baseline known.yaml")
+    failed = [name for name, outcome in outcomes.items() if outcome == "FAILED"]
+    assert (code, failed) == (1, ["baseline"]), text

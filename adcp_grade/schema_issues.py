@@ -1,0 +1,197 @@
+"""Every distinct way in which a payload breaks its schema, found in bounded time and memory."""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+import msgspec
+
+from adcp_grade import defects, paths
+from adcp_grade.jsonvalue import Json, as_list
+from adcp_grade.results import SchemaIssue
+
+if TYPE_CHECKING:
+    from jsonschema_rs import ValidationError, Validator
+
+MAX_ISSUES = 20  # shown
+_MAX_ERRORS = 200_000  # looked at
+_MAX_PASSES = 16  # over the payload; every piece repeats what surrounds its items
+_SMALL_BYTES = 2**16
+_STUB_ITEMS = 2
+_OF_WHOLE_LISTS = ("minItems", "contains")
+
+Trail = tuple[str | int, ...]
+
+
+class _Piece(NamedTuple):
+    """A payload with some of the items of its long lists."""
+
+    value: Json
+    starts: tuple[tuple[Trail, int], ...] = ()  # each list that was cut, and its first real index
+
+    def under(self, key: str | int, parent: Json) -> "_Piece":
+        return _Piece(parent, tuple(((key, *trail), start) for trail, start in self.starts))
+
+    def real_trail(self, trail: list[str | int]) -> list[str | int]:
+        real = list(trail)
+        for place, start in self.starts:
+            if len(trail) > len(place) and tuple(trail[: len(place)]) == place:
+                real[len(place)] = int(real[len(place)]) + start
+        return real
+
+
+def find_issues(
+    validator: "Validator", payload: Json, at: tuple[str, ...]
+) -> tuple[list[SchemaIssue], bool]:
+    """The first issue of each kind, then some repeats; and whether a limit ended the search."""
+    firsts: dict[tuple[object, ...], SchemaIssue] = {}
+    repeats: dict[tuple[object, ...], SchemaIssue] = {}
+    has_more = False
+    for number, found in enumerate(_errors(validator, payload)):
+        if found is None or number >= _MAX_ERRORS or len(firsts) >= defects.MAX_NAMED:
+            has_more = True
+            break
+        error, trail = found
+        kind = (*("*" if isinstance(part, int) else part for part in trail), *_fault(error))
+        if kind not in firsts:
+            firsts[kind] = _issue(error, (*at, *trail))
+        elif len(firsts) + len(repeats) < MAX_ISSUES:
+            issue = _issue(error, (*at, *trail))
+            if issue != firsts[kind]:
+                repeats[issue.instance_path, issue.message] = issue
+    return [*firsts.values(), *repeats.values()], has_more
+
+
+def _errors(
+    validator: "Validator", payload: Json
+) -> Iterator[tuple["ValidationError", list[str | int]] | None]:
+    """Each error with its place in the payload. None means that some were never looked for."""
+    start = _failing_part(validator, payload)
+    for error in _causes(validator.iter_errors(start)):
+        yield error, error.instance_path
+    if start is payload:
+        return
+    bytes_left = _MAX_PASSES * _size(payload)
+    for piece in _pieces(payload):
+        bytes_left -= _size(piece.value)
+        if bytes_left < 0:
+            yield None
+        if validator.is_valid(piece.value):
+            continue
+        for error in _causes(validator.iter_errors(piece.value)):
+            trail = piece.real_trail(error.instance_path)
+            if not _comes_of_cutting(error, payload, trail):
+                yield error, trail
+
+
+def _comes_of_cutting(error: "ValidationError", payload: Json, trail: list[str | int]) -> bool:
+    if error.kind.name not in _OF_WHOLE_LISTS:
+        return False
+    whole = paths.resolve_pointer(payload, paths.pointer(trail))
+    return len(as_list(whole)) != len(as_list(error.instance))
+
+
+def _pieces(value: Json) -> Iterator[_Piece]:
+    """Small copies of a value that hold, between them, every item of its lists."""
+    size = _size(value)
+    if size <= _SMALL_BYTES or not isinstance(value, list | dict):
+        yield _Piece(_cut(value, _STUB_ITEMS) if isinstance(value, str) else value)
+    elif isinstance(value, dict):
+        containers = [key for key, item in value.items() if isinstance(item, list | dict)]
+        large = [key for key in containers if _size(value[key]) > _SMALL_BYTES // 8]
+        stub = {**value, **{key: _cut(value[key], _STUB_ITEMS) for key in large}}
+        if not large:
+            yield _Piece(stub)
+        for key in large:
+            for piece in _pieces(value[key]):
+                yield piece.under(key, {**stub, key: piece.value})
+    elif len(value) == 1:
+        for piece in _pieces(value[0]):
+            yield piece.under(0, [piece.value])
+    else:
+        step = max(1, len(value) * _SMALL_BYTES // (2 * size))
+        for start in range(0, len(value), step):
+            for piece in _pieces(value[start : start + step]):
+                yield _Piece(piece.value, (*piece.starts, ((), start)))
+
+
+def _size(value: Json) -> int:
+    return len(msgspec.json.encode(value))
+
+
+def _failing_part(validator: "Validator", payload: Json) -> Json:
+    """A large invalid payload, cut short after its first faults. The validator gathers every
+    error before it yields one, each with a copy of its value: gigabytes, for a large reply."""
+    size = _size(payload)
+    if size <= _SMALL_BYTES:
+        return payload
+    valid, invalid = 0, MAX_ISSUES
+    while invalid < size and validator.is_valid(_cut(payload, invalid)):
+        valid, invalid = invalid, invalid * 8
+    while invalid - valid > MAX_ISSUES:
+        middle = (valid + invalid) // 2
+        is_valid = validator.is_valid(_cut(payload, middle))
+        valid, invalid = (middle, invalid) if is_valid else (valid, middle)
+    return _cut(payload, invalid)
+
+
+def _cut(value: Json, items: int) -> Json:
+    if isinstance(value, list):
+        return [_cut(item, items) for item in value[:items]]
+    if isinstance(value, dict):
+        return {key: _cut(item, items) for key, item in value.items()}
+    return value[: _SMALL_BYTES + items] if isinstance(value, str) else value
+
+
+def _fault(error: "ValidationError") -> tuple[object, ...]:
+    kind = error.kind
+    return kind.name, getattr(kind, "property", None), *_unexpected_fields(error)
+
+
+def _unexpected_fields(error: "ValidationError") -> list[str]:
+    if error.kind.name != "additionalProperties":
+        return []
+    return list(getattr(error.kind, "unexpected", ()))[: defects.MAX_NAMED + 1]
+
+
+def _issue(error: "ValidationError", trail: Trail) -> SchemaIssue:
+    return SchemaIssue(
+        instance_path=paths.pointer(trail),
+        schema_path=_ref_with_fragment(error),
+        keyword=error.kind.name,
+        message=error.message,
+        missing_field=getattr(error.kind, "property", None),
+        unexpected_fields=_unexpected_fields(error),
+    )
+
+
+def ref_of(uri: str) -> str:
+    """`…/schemas/3.1.18/core/x.json#/y` as `core/x.json`."""
+    return uri.partition("#")[0].partition("/schemas/")[2].partition("/")[2]
+
+
+def _ref_with_fragment(error: "ValidationError") -> str:
+    location = error.absolute_keyword_location or ""
+    return f"{ref_of(location)}#{location.partition('#')[2]}"
+
+
+def _causes(errors: Iterable["ValidationError"]) -> Iterator["ValidationError"]:
+    """The errors, with each failed `oneOf` or `anyOf` replaced by the branch that was meant."""
+    for error in errors:
+        branches = getattr(error.kind, "context", None)
+        if branches and all(branches):  # an empty branch matched, so the fault is the ambiguity
+            depth = len(error.instance_path)
+            yield from _causes(min(branches, key=lambda branch: _distance(branch, depth)))
+        else:
+            yield error
+
+
+def _distance(branch: list["ValidationError"], depth: int) -> tuple[int, int]:
+    """How unlikely a branch is. A wrong discriminator or a forbidden field all but rules it out."""
+    ruled_out = shallow = 0
+    for error in branch:
+        below, keyword = len(error.instance_path) - depth, error.kind.name
+        ruled_out += (below == 1 and keyword == "const") or (
+            below == 0 and keyword in ("type", "not")
+        )
+        shallow += below == 0
+    return ruled_out, shallow
