@@ -33,7 +33,7 @@ def _sums(parts: list[JsonObject], whole: JsonObject, at: str, message: str) -> 
             yield expect(agree(summed, stated, len(parts)), f"{at}.{name}", message, summed, stated)
 
 
-@rule.on("result", "A reporting period does not end before it starts", REPORT)
+@rule.on("result", "A reporting period does not end before it starts", REPORT, advisory=True)
 def period_is_ordered(call: Call) -> Findings:
     period = as_object(call.reply.get("reporting_period"))
     start, end = instant(period.get("start")), instant(period.get("end"))
@@ -73,7 +73,7 @@ def delivery_currency(call: Call) -> Findings:
             yield expect(same(currency, given), "currency", "It is another.", currency, given)
 
 
-@rule.on("result", "A media buy's totals are the sum of its packages", REPORT)
+@rule.on("result", "A media buy's totals are the sum of its packages", REPORT, advisory=True)
 def totals_add_up(call: Call) -> Findings:
     for at, delivery in _real_deliveries(call):
         rows, totals = objects_in(delivery.get("by_package")), as_object(delivery.get("totals"))
@@ -84,7 +84,7 @@ def totals_add_up(call: Call) -> Findings:
             yield from _sums(rows, totals, f"{at}.totals", "It is not the sum of by_package.")
 
 
-@rule.on("result", "aggregated_totals is the sum of the media buys", REPORT)
+@rule.on("result", "aggregated_totals is the sum of the media buys", REPORT, advisory=True)
 def aggregate_adds_up(call: Call) -> Findings:
     whole = as_object(call.reply.get("aggregated_totals"))
     parts = [as_object(d.get("totals")) for _, d in entries(call.reply, "media_buy_deliveries")]

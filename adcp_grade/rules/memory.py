@@ -182,6 +182,8 @@ def _update(buy: Buy, request: JsonObject, reply: JsonObject) -> None:
     buy.added += len(objects_in(request.get("new_packages")))
     buy.is_summed = buy.is_summed and "total_budget" not in request
     buy.terms |= {key: request[key] for key in ("start_time", "end_time") if key in request}
+    if "total_budget" in request and not request.keys() & {"packages", "new_packages"}:
+        _redistribute(buy, reply)
     for change in objects_in(request.get("packages")):
         package_id = as_text(change.get("package_id"))
         if change.get("canceled"):
@@ -189,8 +191,19 @@ def _update(buy: Buy, request: JsonObject, reply: JsonObject) -> None:
             buy.is_summed = False
         elif package_id in buy.packages:
             buy.packages[package_id] |= _terms_of(change)
-            if "context" in change:
-                buy.packages[package_id].pop("context", None)
+            for key, value in change.items():
+                if key == "context" or value is None:  # null clears a term
+                    buy.packages[package_id].pop(key, None)
+
+
+def _redistribute(buy: Buy, reply: JsonObject) -> None:
+    """A new total by itself may rescale every package. Only the reply tells to what."""
+    for terms in buy.packages.values():
+        terms.pop("budget", None)
+    for package in objects_in(reply.get("affected_packages")):
+        package_id = as_text(package.get("package_id"))
+        if package_id in buy.packages and is_number(package.get("budget")):
+            buy.packages[package_id]["budget"] = package["budget"]
 
 
 def _terms_of(package: JsonObject) -> JsonObject:

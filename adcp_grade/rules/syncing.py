@@ -63,7 +63,7 @@ def rejection_has_reason(call: Call) -> Findings:
             yield expect(reason, f"{at}.rejection_reason", "The field is missing.")
 
 
-@rule.on("result", "log_event counts the events sent", "log_event")
+@rule.on("result", "log_event counts the events sent", "log_event", advisory=True)
 def events_are_counted(call: Call) -> Findings:
     sent = len(as_list(call.request.get("events")))
     received, processed = (

@@ -50,6 +50,7 @@ phases:
     steps:
       - id: refine_in_brief_mode
         title: A refinement is refused outside refine mode
+        severity: advisory  # the spec lists the error, and binds only the buyer
         task: get_products
         doc_ref: /media-buy/product-discovery/refinement
         expect_error: true

@@ -54,6 +54,7 @@ def test_a_rule_on_declarations(name, fault, schemas):
 
 SEED = Turn("comply_test_controller", {"params": {"media_buy_id": "b1"}}, {"success": True})
 CHANGE = {"packages": [{"package_id": "k0", "budget": 200}]}
+NEW_TOTAL = {"total_budget": {"amount": 200, "currency": "USD"}}
 RAISED = read(packages=[cases.RAISED])
 TIMED_OUT = replace(update(CHANGE), exchange={"fault": Fault("timeout", "late"), "data": None})
 FAILED_TASK = {"task_type": "create_media_buy", "status": "failed", "error": {"code": "X"}}
@@ -70,6 +71,13 @@ LEGAL = {
         read(),
     ),
     "an update was submitted": ("budget_kept", book(), update(CHANGE, status="submitted"), RAISED),
+    "a new total rescales the packages": ("budget_kept", book(), update(NEW_TOTAL), RAISED),
+    "a package's cap is lifted": (
+        "budget_kept",
+        book(),
+        update({"packages": [{"package_id": "k0", "budget": None}]}),
+        RAISED,
+    ),
     "an update timed out": ("budget_kept", book(), TIMED_OUT, RAISED),
     "an update was refused": (
         "budget_kept",
@@ -180,6 +188,13 @@ def test_what_the_spec_allows_is_no_breach(situation, schemas):
     name, *traffic = LEGAL[situation]
 
     assert missed(judge(*traffic, schemas=schemas)[name]) == []
+
+
+def test_a_rescaled_budget_is_the_one_that_the_update_gave():
+    rescaled = update(NEW_TOTAL, affected_packages=[cases.RAISED])
+
+    assert judge(book(), rescaled, RAISED)["budget_kept"].outcome == "passed"
+    assert judge(book(), rescaled, read())["budget_kept"].outcome == "failed"
 
 
 def test_an_agent_that_promises_no_idempotency_is_not_held_to_it():

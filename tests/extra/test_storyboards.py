@@ -109,6 +109,7 @@ def needing(field):
 
 
 # The storyboard, a step of it, a conforming agent's tools, and the tools that spoil that step.
+ADVISORY = {"refine_in_brief_mode"}
 SCRIPTED = [
     (
         "extra_signals",
@@ -211,7 +212,8 @@ SCRIPTED = [
 def test_a_step_tells_a_faulty_agent_from_a_conforming_one(storyboard, step, tools, faults):
     capabilities = {"adcp": {"major_versions": [3], "idempotency": {"supported": True}}}
     capabilities["media_buy"] = {"buying_modes": ["brief", "refine"]}
-    for changes, outcome in (({}, "passed"), (faults, "failed")):
+    missed = "tolerated" if step in ADVISORY else "failed"
+    for changes, outcome in (({}, "passed"), (faults, missed)):
         with ScriptedAgent(tools | changes, capabilities=capabilities) as agent:
             result = api.run(options(agent.url, storyboards=(storyboard,)))
 
