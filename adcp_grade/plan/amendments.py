@@ -68,7 +68,11 @@ def amend(planned: Planned, facts: RunFacts) -> Planned:
             storyboard = _overlaid(storyboard, remedy.fields)
         elif isinstance(remedy, Rewrite):
             fixtures = _rewritten(storyboard.fixtures, remedy, release)
-            storyboard = replace(storyboard, fixtures=fixtures)
+            phases = [
+                replace(each, skip_if=_rewritten(each.skip_if, remedy, release, "skip_if"))
+                for each in storyboard.phases
+            ]
+            storyboard = replace(storyboard, fixtures=fixtures, phases=phases)
     phases = [
         replace(phase, steps=[_amended(phase, step, errata, release) for step in phase.steps])
         for phase in storyboard.phases

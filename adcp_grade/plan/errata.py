@@ -33,7 +33,10 @@ class Amend(Remedy):
 
 
 class Rewrite(Remedy):
-    """Correct the values under one key, in fixtures and requests. `$release` is the suite's."""
+    """Correct the values under one key, in fixtures, requests and phases' `skip_if`.
+
+    `$release` is the suite's.
+    """
 
     key: str
     values: dict[str, str]

@@ -115,7 +115,10 @@ def phase_gate(
 ) -> Skip | None:
     if skip := capability_gate(phase.requires_capability, profile, facts):
         return skip
-    condition = expressions.parse(phase.skip_if) if phase.skip_if else None
+    try:
+        condition = expressions.parse(phase.skip_if) if phase.skip_if else None
+    except expressions.ExpressionError as error:  # in a suite: lint refuses a user's own file
+        return Skip("storyboard_unreadable", f"The phase's skip_if cannot be read: {error}.")
     if condition and condition.holds(test_kit=planned.kit.values, context=context):
         return Skip("skip_if", f"The phase is skipped if {phase.skip_if}.")
     return None

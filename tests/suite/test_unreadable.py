@@ -7,7 +7,7 @@ import pytest
 from adcp_grade.errors import UsageError
 from tests.suite.sources import BOARD, command
 from tests.suite.test_loading import KIT, load, write
-from tests.support import ScriptedAgent, write_suite
+from tests.support import ScriptedAgent, grade, outcomes, step, write_suite
 
 OTHER = BOARD | {"id": "other"}
 FILE = "universal/other.yaml"
@@ -56,6 +56,21 @@ def test_one_that_is_not_for_this_agent_is_no_loss(tmp_path):
     gate = {"path": "media_buy.other", "equals": True}
     ran = run(tmp_path, OTHER | {"phases": 1, "requires_capability": gate})
     assert "capability_unsupported" in ran.out and "storyboard_unreadable" not in ran.out
+
+
+@pytest.mark.parametrize(
+    ("errata", "outcome"), [(True, "passed"), (False, "storyboard_unreadable")]
+)
+def test_a_condition_that_cannot_be_read_costs_only_its_phase(errata, outcome):
+    unclear = {"id": "p", "skip_if": "agent.webhook_auth_mode == 'hmac_legacy'"}
+    phases = [
+        unclear | {"steps": [step("unclear", "get_adcp_capabilities")]},
+        *BOARD["phases"],
+    ]
+    board = BOARD | {"id": "webhook_emission", "phases": phases}
+    with ScriptedAgent() as agent:
+        result = grade(agent, board, version="3.0.6", errata=errata)
+    assert outcomes(result) == {"unclear": outcome, "ask": "passed"}
 
 
 def test_a_suite_with_nothing_to_read_is_refused(tmp_path):
