@@ -41,7 +41,7 @@ async def discover_verifier(
             if options.protocol:
                 raise
             not_found = error
-    principal = Principal(credential, http, redactor)
+    principal = Principal(credential, urls[0], http, redactor)
     profile, answered = await raw_verifier(urls[0], principal, options, http)
     if not_found and not answered:
         raise not_found

@@ -80,7 +80,7 @@ class Probe:
             self.policy.profile,
             add_digest=self.policy.adds_digest(vector, adapted=adapted),
         )
-        self._principal = Principal(turn.agent.credential, env.http, env.redactor)
+        self._principal = Principal(turn.agent.credential, turn.agent_url, env.http, env.redactor)
         self._operation = self.policy.operation_for(vector)
 
     async def request(self, *, forged: bool = False, lifetime: int | None = None) -> SignedRequest:
