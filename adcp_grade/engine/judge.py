@@ -40,7 +40,7 @@ async def _checks_and_captures(
         return outcome.findings, []
     run, exchange = turn.run, outcome.exchange
     excuses = Excuses(run.planned.errata, turn.phase, turn.step, exchange)
-    step = excuses.step_to_judge()
+    step = excuses.step_to_judge(run.storyboard.fixtures.get("products", []))
     data = exchange.data if exchange else None
     explicit = list(captures.explicit(step, turn.task, data, outcome.completion))
     if any(finding.blocks for finding in outcome.findings):

@@ -103,6 +103,8 @@ def _overlaid(part: Part, fields: JsonObject) -> Part:
 
 def _rewritten(node: Json, rewrite: Rewrite, release: str, key: str = "") -> Json:
     if isinstance(node, dict):
+        if key == rewrite.key:
+            node = {**rewrite.defaults, **node}
         return {name: _rewritten(value, rewrite, release, name) for name, value in node.items()}
     if isinstance(node, list):
         items = [_rewritten(item, rewrite, release, key) for item in node]

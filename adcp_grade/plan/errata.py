@@ -39,7 +39,8 @@ class Rewrite(Remedy):
     """
 
     key: str
-    values: dict[str, str]
+    values: dict[str, str] = {}
+    defaults: JsonObject = {}  # for the objects there
 
 
 class Admit(Remedy):
@@ -60,6 +61,10 @@ class Reread(Remedy):
     """Where a path leads to nothing, try it with another beginning."""
 
     prefixes: dict[str, str]
+
+
+class Focus(Remedy):
+    """Count `products[N]` among the products that the storyboard seeded, if the reply has any."""
 
 
 class Offer(msgspec.Struct, forbid_unknown_fields=True):
@@ -89,7 +94,7 @@ class Erratum(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
     steps: list[str] = []
     when: list[CapabilityGate] = []  # all must hold of the agent
     unless: CapabilityGate | None = None
-    remedy: Omit | Amend | Rewrite | Admit | Waive | Reread | Forgive
+    remedy: Omit | Amend | Rewrite | Admit | Waive | Reread | Focus | Forgive
     defect: str
     contradicts: str
 

@@ -1,5 +1,6 @@
 """The errata that depend on a reply: which checks, or which failures, are the suite's fault."""
 
+import re
 from collections.abc import Container
 
 from msgspec.structs import replace
@@ -8,11 +9,13 @@ from adcp_grade import paths
 from adcp_grade.checks import not_graded
 from adcp_grade.checks.fields import includes
 from adcp_grade.exchange import Exchange
-from adcp_grade.jsonvalue import MISSING, Json, show, walk
+from adcp_grade.jsonvalue import MISSING, Json, JsonObject, as_list, as_object, show, walk
 from adcp_grade.model import Phase, Step
-from adcp_grade.plan.errata import Erratum, Forgive, Offer, Reread, Waive, remedies
+from adcp_grade.plan.errata import Erratum, Focus, Forgive, Offer, Reread, Waive, remedies
 from adcp_grade.results import ValidationResult
 from adcp_grade.skips import Skip
+
+_PRODUCT = re.compile(r"products\[([0-9]+)\]")
 
 
 class Excuses:
@@ -24,6 +27,7 @@ class Excuses:
         self._step, self._exchange = step, exchange
         self._data = exchange.data if exchange else None
         self._rereads = remedies(Reread, errata, phase, step)
+        self._focuses = remedies(Focus, errata, phase, step)
         self._waivers = remedies(Waive, errata, phase, step)
         self._pardons = remedies(Forgive, errata, phase, step)
 
@@ -36,15 +40,22 @@ class Excuses:
                     return moved
         return path
 
-    def step_to_judge(self) -> Step:
-        validations = [
-            replace(check, path=self.path_to_read(check.path)) if check.path else check
-            for check in self._step.validations
-        ]
-        outputs = [
-            replace(output, path=self.path_to_read(output.path)) if output.path else output
-            for output in self._step.context_outputs
-        ]
+    def step_to_judge(self, seeded_products: list[JsonObject]) -> Step:
+        """The step, with its checks and captures pointed at what they were meant to read."""
+        listed = as_list(paths.resolve(self._data, "products")) if self._focuses else []
+        seeded = [product.get("product_id") for product in seeded_products]
+        places = [i for i, each in enumerate(listed) if as_object(each).get("product_id") in seeded]
+
+        def moved(path: str | None) -> str | None:
+            match = _PRODUCT.match(path or "")
+            if not match or not places:
+                return path and self.path_to_read(path)
+            nth = int(match[1])
+            place = places[nth] if nth < len(places) else len(listed)
+            return f"products[{place}]{match.string[match.end() :]}"
+
+        validations = [replace(each, path=moved(each.path)) for each in self._step.validations]
+        outputs = [replace(each, path=moved(each.path)) for each in self._step.context_outputs]
         return replace(self._step, validations=validations, context_outputs=outputs)
 
     def waived(self, check: ValidationResult) -> ValidationResult:
