@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from adcp_grade import tasks, templates
 from adcp_grade.checks import failed
 from adcp_grade.engine.evidence import ContextView, attach_evidence, curl_for
-from adcp_grade.engine.judge import judge
+from adcp_grade.engine.judge import judge, pardon
 from adcp_grade.engine.planning import static_gate
 from adcp_grade.hints import hints_for
 from adcp_grade.invariants import InvariantSet
@@ -20,7 +20,6 @@ from adcp_grade.observation import Observation
 from adcp_grade.plan.captures import Capture
 from adcp_grade.plan.cascade import Cascade, ending_of, mark_skipped, mark_ungraded
 from adcp_grade.plan.dispatch import Dispatcher, Write
-from adcp_grade.plan.errata import defect_in_grading
 from adcp_grade.plan.routing import UnroutedError, route
 from adcp_grade.plan.webhook_needs import NO_WEBHOOK
 from adcp_grade.results import AssertionResult, Extraction, StepResult, ValidationResult
@@ -131,7 +130,7 @@ class StepGrader:
         outcome = await self._actor.act(turn)
         result.validations, captures = await judge(turn, outcome)
         self._conclude(turn, result, outcome, captures)
-        if defect := defect_in_grading(run.planned.errata, result, outcome.exchange):
+        if defect := pardon(turn, outcome, result.validations):
             mark_ungraded(result, defect)
         if (exchange := outcome.exchange) and task not in STEPS:
             wrote = exchange.succeeded and tasks.is_write(task, as_object(exchange.request))

@@ -10,10 +10,8 @@ from typing import TypeVar
 
 import msgspec
 
-from adcp_grade.exchange import Exchange
 from adcp_grade.jsonvalue import JsonObject
 from adcp_grade.model import CapabilityGate, LoadedStoryboard, Phase, Step
-from adcp_grade.results import StepResult
 from adcp_grade.skips import Skip
 from adcp_grade.suite.versions import minor_release
 
@@ -157,16 +155,3 @@ def admitted_fields(version: str) -> dict[str, JsonObject]:
             for ref in erratum.remedy.schemas:
                 admitted.setdefault(ref, {}).update(erratum.remedy.fields)
     return admitted
-
-
-def defect_in_grading(
-    errata: list[Erratum], result: StepResult, exchange: Exchange | None
-) -> Skip | None:
-    """The erratum that explains all of a step's failure, among those that need only the reply."""
-    from adcp_grade.plan.excuses import Excuses
-
-    plain = [each for each in errata if not getattr(each.remedy, "unless_offered", None)]
-    step = Step(id=result.step_id, task=result.task)
-    return Excuses(plain, Phase(id=result.phase_id), step, exchange).pardon(
-        result.validations, [], ()
-    )
