@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import msgspec
 
 from adcp_grade import defects, paths
-from adcp_grade.jsonvalue import Json, as_list
+from adcp_grade.jsonvalue import Json, as_list, show
 from adcp_grade.results import SchemaIssue
 
 if TYPE_CHECKING:
@@ -20,6 +20,11 @@ _STUB_ITEMS = 2
 _OF_WHOLE_LISTS = ("minItems", "contains")
 
 Trail = tuple[str | int, ...]
+
+
+class _Cause(NamedTuple):
+    error: "ValidationError"
+    message: str
 
 
 class _Piece(NamedTuple):
@@ -50,12 +55,12 @@ def find_issues(
         if found is None or number >= _MAX_ERRORS or len(firsts) >= defects.MAX_NAMED:
             has_more = True
             break
-        error, trail = found
+        (error, message), trail = found
         kind = (*("*" if isinstance(part, int) else part for part in trail), *_fault(error))
         if kind not in firsts:
-            firsts[kind] = _issue(error, (*at, *trail))
+            firsts[kind] = _issue(error, message, (*at, *trail))
         elif len(firsts) + len(repeats) < MAX_ISSUES:
-            issue = _issue(error, (*at, *trail))
+            issue = _issue(error, message, (*at, *trail))
             if issue != firsts[kind]:
                 repeats[issue.instance_path, issue.message] = issue
     return [*firsts.values(), *repeats.values()], has_more
@@ -63,11 +68,11 @@ def find_issues(
 
 def _errors(
     validator: "Validator", payload: Json
-) -> Iterator[tuple["ValidationError", list[str | int]] | None]:
+) -> Iterator[tuple[_Cause, list[str | int]] | None]:
     """Each error with its place in the payload. None means that some were never looked for."""
     start = _failing_part(validator, payload)
-    for error in _causes(validator.iter_errors(start)):
-        yield error, error.instance_path
+    for cause in _causes(validator.iter_errors(start)):
+        yield cause, cause.error.instance_path
     if start is payload:
         return
     bytes_left = _MAX_PASSES * _size(payload)
@@ -77,10 +82,10 @@ def _errors(
             yield None
         if validator.is_valid(piece.value):
             continue
-        for error in _causes(validator.iter_errors(piece.value)):
-            trail = piece.real_trail(error.instance_path)
-            if not _comes_of_cutting(error, payload, trail):
-                yield error, trail
+        for cause in _causes(validator.iter_errors(piece.value)):
+            trail = piece.real_trail(cause.error.instance_path)
+            if not _comes_of_cutting(cause.error, payload, trail):
+                yield cause, trail
 
 
 def _comes_of_cutting(error: "ValidationError", payload: Json, trail: list[str | int]) -> bool:
@@ -153,12 +158,12 @@ def _unexpected_fields(error: "ValidationError") -> list[str]:
     return list(getattr(error.kind, "unexpected", ()))[: defects.MAX_NAMED + 1]
 
 
-def _issue(error: "ValidationError", trail: Trail) -> SchemaIssue:
+def _issue(error: "ValidationError", message: str, trail: Trail) -> SchemaIssue:
     return SchemaIssue(
         instance_path=paths.pointer(trail),
         schema_path=_ref_with_fragment(error),
         keyword=error.kind.name,
-        message=error.message,
+        message=message,
         missing_field=getattr(error.kind, "property", None),
         unexpected_fields=_unexpected_fields(error),
     )
@@ -174,24 +179,39 @@ def _ref_with_fragment(error: "ValidationError") -> str:
     return f"{ref_of(location)}#{location.partition('#')[2]}"
 
 
-def _causes(errors: Iterable["ValidationError"]) -> Iterator["ValidationError"]:
+def _causes(errors: Iterable["ValidationError"]) -> Iterator[_Cause]:
     """The errors, with each failed `oneOf` or `anyOf` replaced by the branch that was meant."""
     for error in errors:
         branches = getattr(error.kind, "context", None)
         if branches and all(branches):  # an empty branch matched, so the fault is the ambiguity
             depth = len(error.instance_path)
-            yield from _causes(min(branches, key=lambda branch: _distance(branch, depth)))
+            nearest = min(branches, key=lambda branch: _distance(branch, depth))
+            for cause, message in _causes(nearest):
+                yield _Cause(cause, _none_of(cause, branches) or message)
         else:
-            yield error
+            yield _Cause(error, error.message)
 
 
-def _distance(branch: list["ValidationError"], depth: int) -> tuple[int, int]:
-    """How unlikely a branch is. A wrong discriminator or a forbidden field all but rules it out."""
-    ruled_out = shallow = 0
+def _none_of(cause: "ValidationError", branches: list[list["ValidationError"]]) -> str:
+    """Words for a discriminator that fits no branch. One branch alone would name one value."""
+    if cause.kind.name != "const":
+        return ""
+    wanted = dict.fromkeys(
+        show(getattr(error.kind, "expected_value", None))
+        for branch in branches
+        for error in branch
+        if error.kind.name == "const" and error.instance_path == cause.instance_path
+    )
+    return f"the value is not one of {', '.join(wanted)}" if len(wanted) > 1 else ""
+
+
+def _distance(branch: list["ValidationError"], depth: int) -> tuple[int, int, int]:
+    """How unlikely a branch is. Another type or discriminator rules it out, and a forbidden field
+    all but does."""
+    ruled_out = forbidden = shallow = 0
     for error in branch:
         below, keyword = len(error.instance_path) - depth, error.kind.name
-        ruled_out += (below == 1 and keyword == "const") or (
-            below == 0 and keyword in ("type", "not")
-        )
+        ruled_out += (below, keyword) in ((1, "const"), (0, "type"))
+        forbidden += (below, keyword) == (0, "not")
         shallow += below == 0
-    return ruled_out, shallow
+    return ruled_out, forbidden, shallow

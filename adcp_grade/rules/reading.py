@@ -265,7 +265,7 @@ def ended_buy_offers_nothing(call: Call) -> Findings:
             yield expect(not offered, at + name, "It offers what must be refused.", [], offered)
 
 
-@rule.on("result", "A flight ends after it starts", READ)
+@rule.on("result", "A flight ends after it starts", READ, advisory=True)
 def flight_is_ordered(call: Call) -> Findings:
     for at, shown, buy in _known_buys(call):
         start, end = instant(shown.get("start_time")), instant(shown.get("end_time"))
