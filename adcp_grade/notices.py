@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from adcp_grade.jsonvalue import as_list
 from adcp_grade.model import CAPABILITIES
 from adcp_grade.profile import AgentProfile
 from adcp_grade.results import Notice
@@ -26,9 +25,8 @@ def notices_for(profile: AgentProfile, schemas: Schemas | None) -> list[Notice]:
 
 
 def _sign_of_old_protocol(profile: AgentProfile) -> str | None:
-    stated = as_list(profile.capability("adcp.major_versions"))
-    majors = [each for each in stated if type(each) is int]
-    majors += [major_of(each) for each in profile.versions if is_version(each)]
+    declared = [*profile.versions, *(f"{major}.0" for major in profile.major_versions)]
+    majors = [major_of(each) for each in declared if is_version(each)]
     if majors and max(majors) < FIRST_MAJOR:
         return f"the newest major version that it declares is {max(majors)}"
     if not profile.capabilities and CAPABILITIES not in profile.tools:
@@ -42,6 +40,8 @@ def _schema_notices(profile: AgentProfile, schemas: Schemas | None) -> Iterator[
     judgement = schemas.judge_response(CAPABILITIES, profile.capabilities) if schemas else None
     issues = judgement.strict.issues if judgement else []
     causes = {issue.pointer: issue.message for issue in issues}
+    if profile.card is not None and "status" not in profile.capabilities:
+        causes.pop("/status", None)  # an A2A Task may carry it, and the steps judge that
     for pointer, cause in causes.items():
         yield Notice(
             severity="info",

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from adcp_grade import tasks, templates
 from adcp_grade.checks import failed
+from adcp_grade.engine.envelope import lift_task_fields
 from adcp_grade.engine.evidence import ContextView, attach_evidence, curl_for
 from adcp_grade.engine.judge import judge, pardon
 from adcp_grade.engine.planning import static_gate
@@ -128,6 +129,8 @@ class StepGrader:
         if turn.step is not step:
             turn.rules_applied.append(NO_WEBHOOK)
         outcome = await self._actor.act(turn)
+        for each in filter(None, [outcome.exchange, *outcome.exchanges]):
+            lift_task_fields(each, env.facts.version)
         result.validations, captures = await judge(turn, outcome)
         self._conclude(turn, result, outcome, captures)
         if defect := pardon(turn, outcome, result.validations):
