@@ -1,6 +1,7 @@
 """Checks on how a call ended: success, error code, HTTP status, and which branch was taken."""
 
 from adcp_grade.checks.base import CHECKS, Evidence, failed, passed
+from adcp_grade.clipping import clipped
 from adcp_grade.exchange import Exchange
 from adcp_grade.jsonvalue import among, as_text
 from adcp_grade.model import Validation
@@ -10,7 +11,7 @@ from adcp_grade.results import ValidationResult
 def describe_refusal(exchange: Exchange) -> str:
     """A refusal in one line: its code, if it has one, and the agent's words."""
     status = f"HTTP {exchange.status}" if (exchange.status or 0) >= 400 else None
-    words = as_text(exchange.error.get("message")) or exchange.error_text
+    words = clipped(as_text(exchange.error.get("message"))) or exchange.error_text
     return ": ".join(filter(None, (exchange.error_code or status, words))) or "an error"
 
 

@@ -13,6 +13,7 @@ from adcp_grade.engine.envelope import lift_task_fields
 from adcp_grade.engine.evidence import ContextView, attach_evidence, curl_for
 from adcp_grade.engine.judge import judge, pardon
 from adcp_grade.engine.planning import static_gate
+from adcp_grade.engine.revisions import Attempt, on_both_revisions
 from adcp_grade.hints import hints_for
 from adcp_grade.invariants import InvariantSet
 from adcp_grade.jsonvalue import JsonObject, as_object
@@ -131,7 +132,8 @@ class StepGrader:
         outcome = await self._actor.act(turn)
         for each in filter(None, [outcome.exchange, *outcome.exchanges]):
             lift_task_fields(each, env.facts.version)
-        result.validations, captures = await judge(turn, outcome)
+        checks, captures = await judge(turn, outcome)
+        turn, outcome, result.validations = await on_both_revisions(Attempt(turn, outcome, checks))
         self._conclude(turn, result, outcome, captures)
         if defect := pardon(turn, outcome, result.validations):
             mark_ungraded(result, defect)

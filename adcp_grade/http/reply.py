@@ -2,21 +2,24 @@
 
 from typing import Final
 
+import msgspec
 import orjson
 from msgspec import Struct
 
 from adcp_grade.exchange import Fault, FaultKind
+from adcp_grade.http.weight import weigh
 from adcp_grade.jsonvalue import MISSING, Json
 
 MAX_BODY_BYTES: Final = 64 * 2**20
 MAX_DEPTH: Final = 100
-# Size alone does not bound memory: 16 MiB of `[],` parses to 340 MB of lists.
 MAX_PUNCTUATION: Final = 2_000_000
+MAX_MEMORY_BYTES: Final = 210 * 10**6  # for a body and what it parses to, together
+LARGE_BYTES: Final = 2**18  # no smaller text can come near those two limits
 
 HUNG_UP: Final = "closed the connection before it had answered"
 
-_NOT_PUNCTUATION = bytes(set(range(256)) - set(b'{[,:"'))
-_SLICE_BYTES = 2**20
+_MAX_NUMBER_CHARS = 300  # a longer integer overflows a float
+_TOO_HEAVY = f"the reply would take more than {MAX_MEMORY_BYTES // 10**6} MB of memory to read"
 _TOO_DEEP = f"the reply is nested more than {MAX_DEPTH} levels deep"
 
 
@@ -57,32 +60,43 @@ class HttpReply(Struct):
         except HttpFault as error:
             if error.fault.kind == "too_large":
                 raise
-            return self.body.decode(errors="replace") or None
+        if len(self.body) * 6 > MAX_MEMORY_BYTES and not self.body.isascii():
+            raise HttpFault("too_large", _TOO_HEAVY)  # as wide text, and its narrow first copy
+        return self.body.decode(errors="replace") or None
 
 
-def parse_json(raw: bytes) -> Json:
-    """Strict JSON in UTF-8, within the limits."""
-    if len(raw) > MAX_PUNCTUATION and _punctuation_in(raw) > MAX_PUNCTUATION:
-        raise HttpFault("too_large", f"the reply has more than {MAX_PUNCTUATION:,} keys and values")
-    try:
-        value = orjson.loads(raw)
-    except orjson.JSONDecodeError as error:
-        raise _explain(raw, error) from None
+def parse_json(raw: bytes, held: int = 0) -> Json:
+    """Strict JSON in UTF-8, within the limits. `held` is what the rest of the reply takes."""
+    value = _parse_large(raw, held) if len(raw) > LARGE_BYTES else _parse_small(raw)
     if _is_too_deep(value):
         raise HttpFault("too_large", _TOO_DEEP)
     return value
 
 
-def _punctuation_in(raw: bytes) -> int:
-    """How many of `{[,:` stand outside strings: MCP repeats a whole payload inside one."""
-    count, is_in_string, carried = 0, False, b""
-    for start in range(0, len(raw), _SLICE_BYTES):
-        piece = (carried + raw[start : start + _SLICE_BYTES]).replace(b"\\\\", b"")
-        carried = b"\\" if piece.endswith(b"\\") else b""  # an escape that the slice cut in two
-        parts = piece.replace(b'\\"', b"").translate(None, _NOT_PUNCTUATION).split(b'"')
-        count += sum(map(len, parts[is_in_string::2]))
-        is_in_string ^= len(parts) % 2 == 0
-    return count
+def _parse_small(raw: bytes) -> Json:
+    try:
+        return orjson.loads(raw)
+    except orjson.JSONDecodeError as error:
+        raise _explain(raw, error) from None
+
+
+def _parse_large(raw: bytes, held: int) -> Json:
+    """Not with orjson, which copies its input and builds a tree of its own before Python's."""
+    weight = weigh(raw)
+    if weight.punctuation > MAX_PUNCTUATION:
+        raise HttpFault("too_large", f"the reply has more than {MAX_PUNCTUATION:,} keys and values")
+    if weight.longest_number > _MAX_NUMBER_CHARS:
+        raise HttpFault("malformed", "the reply is not valid JSON: a number is too long to use")
+    if held + len(raw) + weight.memory > MAX_MEMORY_BYTES:
+        raise HttpFault("too_large", _TOO_HEAVY)
+    try:
+        return msgspec.json.decode(raw)
+    except RecursionError:
+        raise HttpFault("too_large", _TOO_DEEP) from None
+    except UnicodeDecodeError as bad:
+        raise HttpFault("malformed", f"the reply is not valid UTF-8: {bad.reason}") from None
+    except msgspec.DecodeError as error:
+        raise HttpFault("malformed", f"the reply is not valid JSON: {error}") from None
 
 
 def _explain(raw: bytes, error: orjson.JSONDecodeError) -> HttpFault:

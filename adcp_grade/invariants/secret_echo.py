@@ -55,8 +55,10 @@ def _needles(secret: str) -> tuple[str, ...]:
 def _is_suspect(parts: dict[str, Json], needles: set[bytes]) -> bool:
     """Few replies hold anything suspect, and searching their bytes is far cheaper than a walk."""
     raw = msgspec.json.encode(parts)
-    lowered = raw.lower()
-    return any(each in raw for each in needles) or any(each in lowered for each in _TELLTALES)
+    # In overlapping slices, since a whole copy in lower case may be 64 MiB.
+    lowered = (raw[at : at + 2**20 + 100].lower() for at in range(0, len(raw), 2**20))
+    has_telltale = any(each in piece for piece in lowered for each in _TELLTALES)
+    return has_telltale or any(each in raw for each in needles)
 
 
 def _parts_of(exchange: Exchange) -> dict[str, Json]:

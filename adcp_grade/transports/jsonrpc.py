@@ -3,6 +3,7 @@
 from adcp_grade.exchange import Exchange
 from adcp_grade.http import HttpFault, HttpReply
 from adcp_grade.http.body import answers
+from adcp_grade.http.reply import LARGE_BYTES
 from adcp_grade.jsonvalue import Json, JsonObject, as_object, as_text, show
 
 _MAX_PAGE_CHARS = 2**16
@@ -53,6 +54,8 @@ def record_error(exchange: Exchange, body: Json) -> None:
 
 
 def mark_error(exchange: Exchange, payload: Json, text: str | None) -> None:
+    if text and len(text) > LARGE_BYTES:  # whole or not at all: half a secret cannot be redacted
+        text = f"[{len(text)} characters left out]"
     exchange.is_error, exchange.extraction, exchange.error_text = True, "error", text or None
     exchange.data = payload if isinstance(payload, dict) else None
     exchange.adcp_error = adcp_error_in(payload)

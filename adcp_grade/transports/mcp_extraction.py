@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 from adcp_grade.exchange import Exchange
 from adcp_grade.http import HttpFault, parse_json
+from adcp_grade.http.reply import LARGE_BYTES
+from adcp_grade.http.weight import held_by
 from adcp_grade.jsonvalue import JsonObject, as_text, objects_in
 from adcp_grade.transports.jsonrpc import adcp_error_in, mark_error
 
 _OPENS_AN_OBJECT = re.compile(r"\s*\{")
-_MAX_BYTES_KEPT_TWICE = 2**20
 
 
 def extract(exchange: Exchange, result: JsonObject) -> None:
@@ -20,10 +21,10 @@ def extract(exchange: Exchange, result: JsonObject) -> None:
         if item.get("type") == "text" and as_text(item.get("text"))
     ]
     if result.get("isError"):
-        _extract_error(exchange, structured if isinstance(structured, dict) else None, items)
+        _extract_error(exchange, result, items)
         return
     unflagged = None
-    for payload in [structured] if isinstance(structured, dict) else _objects(items):
+    for payload in [structured] if isinstance(structured, dict) else _objects(result, items):
         if len(payload) == 1 and payload.get("adcp_error"):
             unflagged = payload
             continue
@@ -37,13 +38,14 @@ def extract(exchange: Exchange, result: JsonObject) -> None:
         exchange.extraction_note = "the result has no structuredContent and no JSON object as text"
 
 
-def _extract_error(
-    exchange: Exchange, structured: JsonObject | None, items: list[JsonObject]
-) -> None:
+def _extract_error(exchange: Exchange, result: JsonObject, items: list[JsonObject]) -> None:
+    structured = result.get("structuredContent")
+    if not isinstance(structured, dict):
+        structured = None
     prose = [item for item in items if not _OPENS_AN_OBJECT.match(item["text"])]
     payload, error = structured, adcp_error_in(structured)
     if error is None:
-        for candidate in _objects(items):
+        for candidate in _objects(result, items):
             error = adcp_error_in(candidate)
             if structured is None and (payload is None or error):
                 payload = candidate
@@ -53,16 +55,20 @@ def _extract_error(
     exchange.adcp_error = error
 
 
-def _objects(items: list[JsonObject]) -> Iterator[JsonObject]:
+def _objects(result: JsonObject, items: list[JsonObject]) -> Iterator[JsonObject]:
+    held = 0
     for item in items:
         if not _OPENS_AN_OBJECT.match(item["text"]):
             continue
         raw = item["text"].encode()
-        if len(raw) > _MAX_BYTES_KEPT_TWICE:
+        if len(raw) > LARGE_BYTES:
             # No report shows a text this long, and Python may hold it at four bytes a character.
             item["text"] = f"[{len(raw)} bytes of text, read as JSON]"
+            held = held or held_by(result)
         try:
-            yield parse_json(raw)
+            found = parse_json(raw, held)
+            yield found
+            held += held_by(found) if len(raw) > LARGE_BYTES else 0  # the caller may keep it
         except HttpFault as error:
             if error.fault.kind == "too_large":
                 raise

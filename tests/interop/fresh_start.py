@@ -2,7 +2,10 @@
 
 import os
 import sys
+import tomllib
 from collections.abc import Iterator
+
+from packaging.requirements import Requirement
 
 from tests.interop.agents import running
 from tests.interop.graders import our_report, ours
@@ -10,9 +13,20 @@ from tests.interop.installs import CHECKOUT, COMPARED_SUITE, NPM_CACHE, OURS, ca
 from tests.interop.processes import Environment, closed_url, measure, scratch
 
 
+def lowest_versions() -> list[str]:
+    """Each dependency, pinned to its lower bound."""
+    project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    pins = []
+    for needed in map(Requirement, project["dependencies"]):
+        [lowest] = [each.version for each in needed.specifier if each.operator == ">="]
+        pins.append(f"{needed.name}=={lowest}")
+    return pins
+
+
 def install_elsewhere() -> Iterator[str]:
+    """The wheel gets the oldest dependencies that it allows, and the git URL the newest."""
     wheels = scratch("wheels")
-    for origin in ("a wheel", "a git URL"):
+    for origin, pins in (("a wheel", lowest_versions()), ("a git URL", [])):
         venv = scratch("venv")
         call(sys.executable, "-m", "venv", venv)
         pip = (venv / "bin/python", "-m", "pip")
@@ -21,8 +35,9 @@ def install_elsewhere() -> Iterator[str]:
             [source] = wheels.glob("*.whl")
         else:
             source = f"git+{CHECKOUT.as_uri()}"
-        call(*pip, "install", source, cwd=venv)
+        call(*pip, "install", source, *pins, cwd=venv)
         demo = measure([venv / "bin" / OURS.name, "demo"])
+        origin += " with the lowest versions" if pins else " with the newest versions"
         print(f"installed from {origin}: `adcp-grade demo` exits {demo.exit_code}")
         if demo.exit_code:
             yield f"the demo failed when installed from {origin}:\n{demo.stdout}{demo.stderr}"

@@ -7,7 +7,7 @@ from unittest import mock
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from adcp_grade.http import reply
+from adcp_grade.http import weight
 
 texts = st.text('a"\\,:{[\n', max_size=6)
 values = st.recursive(texts, lambda inner: st.lists(inner) | st.dictionaries(texts, inner))
@@ -18,5 +18,5 @@ values = st.recursive(texts, lambda inner: st.lists(inner) | st.dictionaries(tex
 def test_punctuation_inside_strings_is_not_counted_wherever_the_slices_fall(value, size):
     text = json.dumps(value)
     outside = re.sub(r'"(?:[^"\\]|\\.)*"', "", text)
-    with mock.patch.object(reply, "_SLICE_BYTES", size):
-        assert reply._punctuation_in(text.encode()) == len(re.findall(r"[{\[,:]", outside))
+    with mock.patch.object(weight, "_SLICE_BYTES", size):
+        assert weight.weigh(text.encode()).punctuation == len(re.findall(r"[{\[,:]", outside))
