@@ -1,7 +1,7 @@
 """When an earlier step's outcome means that later stateful steps have no state to work on."""
 
 from adcp_grade.model import Phase, Step, Storyboard
-from adcp_grade.plan.webhook_needs import waits_for_webhook
+from adcp_grade.plan.webhook_needs import subscribes
 from adcp_grade.results import SkipRecord, StepResult
 from adcp_grade.skips import UNSENT_WRITES, Skip
 
@@ -47,7 +47,7 @@ class Cascade:
                 and any(other.stateful and other is not step for other in phase.steps)
             )
         elif reason in _NO_RECEIVER:
-            trips = not waits_for_webhook(step)
+            trips = subscribes(step) and not step.expect_error
         else:
             has_failed = not result.passed and not result.skipped
             is_unmet = reason in _UNMET and not step.triggered_by  # a wait makes no state

@@ -134,7 +134,7 @@ def step_gate(
         return Skip("missing_test_kit_contract", f"Needs --contract {step.requires_contract}.")
     if step.requires_tool and step.requires_tool not in profile.tools:
         return _missing([step.requires_tool])
-    if not facts.receiver_on and needs_receiver(step):
+    if not facts.receiver_on and needs_receiver(planned.storyboard, step):
         return Skip("receiver_required", "webhook_receiver")
     kit = planned.kit
     if kit.needs_special_principal(phase, step) and not kit.special_credential:

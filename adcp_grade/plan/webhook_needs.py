@@ -3,11 +3,13 @@
 from msgspec.structs import replace
 
 from adcp_grade import templates
+from adcp_grade.jsonvalue import show
 from adcp_grade.model import Step, Storyboard
 
 NO_WEBHOOK = "no_webhook"  # among the request rules that a result lists
 # A buyer with no receiver leaves these out of a request, and polls.
 _OPTIONAL_WEBHOOKS = ("push_notification_config", "reporting_webhook")
+_REGISTERED = "has_webhook"  # how a list of tasks shows, and filters on, the first of them
 
 
 def uses_receiver(storyboard: Storyboard) -> bool:
@@ -15,13 +17,15 @@ def uses_receiver(storyboard: Storyboard) -> bool:
     return templates.mentions(samples, "runner")
 
 
-def waits_for_webhook(step: Step) -> bool:
-    return step.task.startswith(("expect_webhook", "expect_no_webhook"))
-
-
-def needs_receiver(step: Step) -> bool:
-    if waits_for_webhook(step):
+def needs_receiver(storyboard: Storyboard, step: Step) -> bool:
+    if step.task.startswith(("expect_webhook", "expect_no_webhook")) or subscribes(step):
         return True
+    asks_after_webhook = _REGISTERED in show((step.sample_request, step.validations))
+    return asks_after_webhook and uses_receiver(storyboard)
+
+
+def subscribes(step: Step) -> bool:
+    """Whether the step gives the agent a URL of the receiver that cannot be left out."""
     plain = without_optional_webhook(step)
     return templates.mentions((plain.sample_request, step.rate_limit_trip), "runner")
 

@@ -126,7 +126,7 @@ class Receiving:
     def fitted(self, run: "StoryboardRun", step: Step) -> Step:
         """The step as it can be sent. Raises SkipStep if it needs a receiver that is of no use."""
         why = self._given_up.get(run.id)
-        if why and needs_receiver(step):
+        if why and needs_receiver(run.storyboard, step):
             raise why.error()
         return step if self.on and not why else without_optional_webhook(step)
 

@@ -9,6 +9,7 @@ URL = "{{runner.webhook_url:subscribe}}"
 STEPS = [
     trigger(stateful=True),
     wait(stateful=True),
+    step("listed", sample_request={"filters": {"has_webhook": True}}, stateful=True),
     step("read", stateful=True),
     step("subscribe", sample_request={"webhook_url": URL}, stateful=True),
     step("after", stateful=True),
@@ -30,6 +31,7 @@ def test_an_optional_webhook_is_left_out(receiver, reason):
     assert outcomes(result) == {
         "buy": "passed",
         "wait": reason,
+        "listed": reason,
         "read": "passed",
         "subscribe": reason,
         "after": "prerequisite_failed",
