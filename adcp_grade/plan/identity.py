@@ -44,7 +44,7 @@ _FIXTURE_IDS = {
     "media_buys": "media_buy_id",
     "plans": "plan_id",
 }
-_ID_FIELD = re.compile(r"(^|_)(ids?|key)$")
+_ID_FIELD = re.compile(r"(^|_)(ids?|key)$|^(audience_(in|ex)clude|creative_assignments)$")
 
 
 class Names(Struct, frozen=True):

@@ -283,6 +283,21 @@ def test_a_fixture_gets_the_field_that_its_schema_requires():
     assert [each["selection_type"] for each in sent] == ["all", "by_id"]
 
 
+@pytest.mark.parametrize(
+    ("reply", "outcome"),
+    [
+        (error("VALIDATION_ERROR"), "passed"),
+        (error("INVALID_STATE"), "failed"),
+        ({"products": []}, "failed"),
+    ],
+)
+def test_a_step_that_checks_for_an_error_expects_one(reply, outcome):
+    name = "reject_empty_delivery_range"
+    only = step(name, "get_products", equals("errors[0].code", "VALIDATION_ERROR"))
+    board = storyboard(only, id="media_buy_seller/read_filter_behavior")
+    assert verdicts(board, {"get_products": reply}, version=BETA) == {name: outcome}
+
+
 def test_channels_and_versions_that_do_not_exist_are_corrected():
     request = {"adcp_version": "3.2-beta.4", "brief": "video", "filters": {"channels": ["video"]}}
     board = storyboard(
