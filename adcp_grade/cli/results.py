@@ -38,7 +38,8 @@ def diff(
 ) -> None:
     """Compare two saved JSON results.
 
-    Exits 1 if something broke or is no longer graded, and 3 if AFTER has no verdict.
+    Exits 1 if something broke or is no longer graded, and 3 if AFTER has no verdict or a claim
+    that is not shown.
 
     \b
     Example:

@@ -20,6 +20,10 @@ def print_changes(comparison: Comparison, console: Console) -> None:
         if changes:
             page.heading(title.capitalize(), f"bold {colour}")
             _list(page, changes)
+    if comparison.claims:
+        page.heading("Claims")
+    for claim in comparison.claims:
+        page.paragraph(f"{plain(claim.claim, 40)}: {claim.before} -> {claim.after}", lead="  ")
     counts = {title: len(changes) for title, (changes, _) in reversed(groups.items())}
     counts["newly graded"] = len(comparison.newly_graded)
     counts["still failing"] = len(comparison.still_failing)

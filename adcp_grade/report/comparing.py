@@ -16,12 +16,19 @@ class Change(Struct, omit_defaults=True):
     detail: str = ""
 
 
+class ClaimChange(Struct):
+    claim: str
+    before: str  # a verdict, or "not_claimed"
+    after: str
+
+
 class Comparison(Struct, kw_only=True):
     broke: list[Change]
     fixed: list[Change]
     no_longer_graded: list[Change]
     newly_graded: list[Change]
     still_failing: list[Change]
+    claims: list[ClaimChange]
     caveats: list[str]
     exit_code: int
 
@@ -48,8 +55,33 @@ def compare(old: RunResult, new: RunResult) -> Comparison:
         newly_graded=[Change(name) for name in after.graded if name not in before.graded],
         still_failing=[_change(after, f) for f in after.counted if f in before.counted],
         caveats=_caveats(old, new, uncompared),
-        exit_code=1 if broke else 3 if not new.has_verdict else 1 if lost else 0,
+        claims=_claim_changes(old, new),
+        exit_code=_exit_code(new, has_broken=bool(broke), has_lost=bool(lost)),
     )
+
+
+def _exit_code(new: RunResult, *, has_broken: bool, has_lost: bool) -> int:
+    if has_broken or (has_lost and new.has_verdict):
+        return 1
+    return 3 if not new.has_verdict or _unshown(new) else 0
+
+
+def _unshown(result: RunResult) -> list[str]:
+    """A claim that failed is left to the comparison of its failures."""
+    claims = result.run_summary.claims
+    return [each.claim for each in claims if each.verdict == "not_shown" and not each.accepted]
+
+
+def _claim_changes(old: RunResult, new: RunResult) -> list[ClaimChange]:
+    summaries = old.run_summary, new.run_summary
+    if not all(each.claims and each.run.is_whole and not each.run.stopped for each in summaries):
+        return []
+    before, after = ({each.claim: each.verdict for each in s.claims} for s in summaries)
+    changes = [
+        ClaimChange(name, before.get(name, "not_claimed"), after.get(name, "not_claimed"))
+        for name in before | after
+    ]
+    return [change for change in changes if change.before != change.after]
 
 
 def _change(ledger: Ledger, failure: Failure, detail: str = "") -> Change:
@@ -74,6 +106,8 @@ def _caveats(old: RunResult, new: RunResult, uncompared: int) -> list[str]:
         for name, result in (("first", old), ("second", new))
         if not result.has_verdict
     ]
+    if new.has_verdict and (unshown := _unshown(new)):
+        caveats.append(f"Not shown in the second run: {', '.join(unshown)}.")
     if uncompared and not new.run_summary.run.stopped:
         caveats.append(f"Not compared: {count(uncompared, 'step')} that the second run left out.")
     first, second = (

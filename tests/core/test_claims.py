@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from adcp_grade import verdict
 from adcp_grade.options import SuiteOptions
 from adcp_grade.report import render
+from adcp_grade.report.comparing import ClaimChange, compare
 from adcp_grade.report.loading import load_result
 from adcp_grade.report.merging import merge
 from adcp_grade.report.overview import overview
@@ -238,6 +239,16 @@ def test_only_the_claims_that_a_baseline_accepts_may_be_not_shown():
     assert verdict.exit_code(accepted) == 0
     assert "Not shown, as the baseline accepts" in overview(accepted).headline
     assert ElementTree.fromstring(render(accepted, "junit")).get("errors") == "0"
+
+
+def test_a_diff_names_claims_that_changed_and_is_not_green_while_one_is_not_shown():
+    shown, more = run(SELLER, "media_buy"), run(SELLER, "media_buy", "measurement")
+    assert compare(shown, more).claims == [ClaimChange("measurement", "not_claimed", "not_shown")]
+    pairs = [(shown, shown), (shown, more), (more, more), (more, shown)]
+    assert [compare(*pair).exit_code for pair in pairs] == [0, 3, 3, 0]
+    held_back = compare(shown, run(SELLER, "media_buy", allow_writes=False))
+    assert ClaimChange("media_buy", "full", "not_shown") in held_back.claims
+    assert held_back.exit_code == 1
 
 
 def test_every_format_gives_each_verdict_and_keeps_a_claims_name_as_text():
