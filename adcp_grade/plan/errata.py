@@ -81,6 +81,7 @@ class Forgive(Remedy):
     reply_lacks: str | None = None  # a path
     refused_with: list[str] = []  # error codes; with none, the agent must not have refused
     request_mentions: str = ""
+    request_lacks: str | None = None  # a field
     after: str | None = None  # a task that the storyboard has already called
     unless_offered: Offer | None = None
 

@@ -107,6 +107,8 @@ class Excuses:
             return False
         if forgive.reply_lacks and self._has(forgive.reply_lacks):
             return False
+        if forgive.request_lacks in as_object(exchange.request):
+            return False
         is_mentioned = forgive.request_mentions in show(exchange.request)
         return is_mentioned and includes(exchange.fields, forgive.reply)
 

@@ -226,11 +226,15 @@ def test_a_made_up_caller_may_be_turned_away(code, outcome):
 
 
 @pytest.mark.parametrize(
-    ("governs", "outcome"),
-    [({"sync_governance": {"accounts": []}}, "suite_request_refused"), ({}, "failed")],
+    ("governs", "token", "outcome"),
+    [
+        ({"sync_governance": {"accounts": []}}, {}, "suite_request_refused"),
+        ({"sync_governance": {"accounts": []}}, {"governance_context": "t"}, "failed"),
+        ({}, {}, "failed"),
+    ],
 )
-def test_a_buy_with_no_token_may_be_refused_once_governance_is_registered(governs, outcome):
-    steps = step("govern", "sync_governance"), step("create_media_buy", "get_products")
+def test_a_buy_with_no_token_may_be_refused_once_governance_is_registered(governs, token, outcome):
+    steps = step("govern", "sync_governance"), step("create_media_buy", sample_request=token)
     tools = {"get_products": error("PERMISSION_DENIED"), **governs}
     assert verdicts(storyboard(*steps, id="sales_guaranteed"), tools)["create_media_buy"] == outcome
 
