@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from adcp_grade.model import RULES_STORYBOARD, UNIVERSAL
+from adcp_grade.model import CAPABILITIES, RULES_STORYBOARD, UNIVERSAL
 from adcp_grade.results import (
     Claim,
     ClaimTerms,
@@ -134,13 +134,13 @@ def _must_be_served(step: StepResult) -> bool:
 
 
 def _was_tested(terms: ClaimTerms, share: _Share) -> bool:
-    """Set-up tests nothing, and the rules pass on whatever traffic there is."""
+    """Neither set-up nor making a claim tests it, and the rules pass on any traffic."""
     required = {task for each in terms.required for task in each.any_of}
     return any(
         board.storyboard_id != RULES_STORYBOARD
         and (board.status != "skipped" or step.task in required)
         for board, step in share.steps
-        if not step.skipped
+        if not step.skipped and (step.task != CAPABILITIES or terms.claim == UNIVERSAL)
     )
 
 
@@ -154,7 +154,7 @@ def _unserved_in_words(unserved: list[RequiredTask], steps: list[StepResult]) ->
 
 def _why_unserved(required: RequiredTask, steps: list[StepResult]) -> str:
     if not required.offered:
-        return "The agent does not offer it."
+        return "Not among the tools that the agent offers."
     tries = [step for step in steps if step.task in required.any_of and not step.expect_error]
     if any(not step.skipped for step in tries):
         return "The agent turned down each call."

@@ -56,7 +56,9 @@ def make_plan(
     official = [each for each in available if each.origin == "official"]
     manifest = _manifest(suite) if suite else {}
     claims = plan_claims(official, list(facts.profiles.values()), manifest)
-    return Plan(in_order(storyboards), selection.not_selected, claims)
+    # Dealt like cards, so that shards are even and together hold each storyboard once.
+    index, count = options.shard or (1, 1)
+    return Plan(in_order(storyboards)[index - 1 :: count], selection.not_selected, claims)
 
 
 def _manifest(suite: "Suite") -> JsonObject:

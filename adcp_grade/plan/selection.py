@@ -64,9 +64,7 @@ def select(
         for name, exclusion in exclusions.items()
         if exclusion and name not in chosen
     ]
-    # Dealt like cards, so that shards are even and together hold each storyboard once.
-    index, count = options.shard or (1, 1)
-    return Selection(list(chosen.values())[index - 1 :: count], not_selected)
+    return Selection(list(chosen.values()), not_selected)
 
 
 def check_names(

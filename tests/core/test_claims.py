@@ -41,6 +41,7 @@ SUITE = {
     "protocols/media-buy/scenarios/audiences.yaml": flow(
         "audiences", "get_products", "sync_audiences", requires=["get_products", "sync_audiences"]
     ),
+    "protocols/creative/index.yaml": flow("creative", requires=[CAPABILITIES]),
     "protocols/signals/index.yaml": index("signals", "get_signals"),
     "protocols/governance/index.yaml": index("governance", "sync_plans", "check_governance"),
     "protocols/sponsored-intelligence/index.yaml": flow(
@@ -117,9 +118,10 @@ def test_what_is_not_claimed_is_no_skip_and_no_part_of_a_percentage():
     [
         ({**SELLER, "create_media_buy": MUST_SIGN}, "media_buy", {}, "sign"),
         (SELLER, "media_buy", {"allow_writes": False}, "--allow-writes"),
-        ({"get_products": OK}, "media_buy", {}, "does not offer"),
+        ({"get_products": OK}, "media_buy", {}, "Not among the tools"),
         ({}, "governance", {}, "sync_plans, check_governance"),
         ({}, "measurement", {}, "Nothing of it could be tested"),
+        ({}, "creative", {}, "Nothing of it could be tested"),
         ({}, "never_heard_of", {}, "Nothing of it could be tested"),
         (
             {"si_get_offering": OK, "si_initiate_session": OK},
