@@ -38,7 +38,8 @@ def weigh(raw: bytes) -> Weight:
             open_length, open_width = open_length + len(rest), max(open_width, _width(rest))
             if not parts:
                 continue
-            weight.memory += _STRING_BYTES + open_length * open_width
+            # A long string is held once more while its escapes are undone.
+            weight.memory += _STRING_BYTES + open_length * (open_width + 1)
         is_in_string = len(parts) % 2 == 0
         if is_in_string:
             begun = parts.pop()
@@ -97,4 +98,4 @@ def _width(text: bytes) -> int:
     """Bytes for each character. All but ASCII is first decoded into a narrower string."""
     if text.isascii() and b"\\u" not in text:
         return 1
-    return 6 if _BEYOND_16_BITS.search(text) else 3
+    return 5 if _BEYOND_16_BITS.search(text) else 3
