@@ -133,7 +133,9 @@ def _explain(
         message = f"{refusal.url} {problem} ({cause(refusal)}). {advice}."
         return NoVerdictError("auth_required", message)
     if last.operation == "tools/list":
-        return NoVerdictError("unreachable", f"tools/list failed at {last.url}: {cause(last)}.")
+        advice = "" if revision else " If it speaks several MCP revisions, try --mcp-revision."
+        message = f"tools/list failed at {last.url}: {cause(last)}.{advice}"
+        return NoVerdictError("unreachable", message)
     if _is_conclusive(last):
         message = f"Cannot reach the agent: {cause(last)}."
         # In TLS 1.3 a client is refused after the handshake, and the alert is often lost.

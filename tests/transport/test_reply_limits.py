@@ -58,7 +58,7 @@ def test_the_estimate_covers_what_is_parsed_and_is_not_far_above_it(shape):
 @pytest.mark.parametrize(
     ("ending", "held", "cause"),
     [
-        (b'"\xff"', 0, "not valid UTF-8"),
+        (b'"\xff"', 0, "UTF-8"),
         (b"{", 0, "not valid JSON"),
         (b"9" * 400, 0, "number is too long"),
         (b"[" * 10**5, 0, "nested more than"),

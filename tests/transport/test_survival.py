@@ -67,6 +67,7 @@ class Run:
             *(sys.executable, "-c", MEASURER, folder / "peak"),
             *("run", agent.url, "--allow-http", "--auth", TOKEN, *options),
             *("--suite", "official", "--compliance-dir", folder),
+            *("--storyboards", ",".join(board["id"] for board in boards)),
             *(word for report in reports for word in ("--report", report)),
         ]
         with subprocess.Popen(command, stdout=-1, stderr=subprocess.STDOUT, text=True) as process:
