@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from adcp_grade.claims import coverage_of, judge_claims
 from adcp_grade.jsonvalue import MISSING
-from adcp_grade.model import Origin
+from adcp_grade.model import RULES_STORYBOARD, Origin
 from adcp_grade.results import (
     FORMAT_VERSION,
     AssertionResult,
@@ -176,7 +176,9 @@ def _status(summary: RunSummary, storyboards: list[StoryboardResult]) -> Status:
         return "incomplete"
     if _has_failed(summary, storyboards):
         return "failing"
-    if _joint_standing(storyboards) == "skipped":
+    # The rules pass on the traffic of set-up too, so beside storyboards they earn no pass.
+    proper = [each for each in storyboards if each.storyboard_id != RULES_STORYBOARD]
+    if _joint_standing(proper or storyboards) == "skipped":
         return "nothing_graded"
     is_shown = all(claim.shown or claim.accepted for claim in summary.claims)
     return "passing" if is_shown else "not_shown"

@@ -164,7 +164,9 @@ class Run:
             if partial.phases:
                 self._finished[name] = self._publish(partial, grader.planned)
         results = [self._finished[name] for name in names if name in self._finished]
-        graded = next((each for each in results if each.status != "skipped"), None)
+        graded = next(
+            (each for each in results if each.status != "skipped" or each.passed_count), None
+        )
         if self._rule_book and graded:
             ruled = self._rule_book.result(info.agent_urls[0], info.started_at)
             results.append(self._publish_rules(ruled, graded.storyboard_id))

@@ -14,7 +14,7 @@ from adcp_grade.report.loading import load_result
 from adcp_grade.report.merging import merge
 from adcp_grade.report.overview import overview
 from adcp_grade.results import BaselineRecord
-from tests.support import Http, ScriptedAgent, error, grade, step, storyboard
+from tests.support import Http, ScriptedAgent, error, grade, step, storyboard, write_suite
 
 CAPABILITIES, CONTROLLER = "get_adcp_capabilities", "comply_test_controller"
 OK = {"ok": True}
@@ -164,6 +164,17 @@ def test_a_storyboard_or_track_whose_set_up_alone_ran_has_not_passed():
     assert (tracks["core"], tracks["seller"]) == ("passed", "skipped")
     alone = run(SELLER, "media_buy", allow_writes=False, storyboards=("retries",))
     assert (alone.status, verdict.exit_code(alone)) == ("nothing_graded", 3)
+
+
+def test_the_rules_judge_set_up_too_but_earn_it_no_pass(tmp_path):
+    suite = SuiteOptions(directory=write_suite(tmp_path, files=SUITE))
+    asked = {"suite": suite, "storyboards": ("seller", "protocol_rules"), "allow_writes": False}
+    broken = run(SELLER, "media_buy", **asked)  # its replies have no envelope
+    assert standings(broken) == {"seller": "skipped", "protocol_rules": "failed"}
+    assert verdict.exit_code(broken) == 1
+    set_up, rules = broken.storyboards
+    kept = replace(rules, status="passed", phases=[])
+    assert verdict.conclude(broken.run_summary.run, [set_up, kept]).status == "nothing_graded"
 
 
 def test_a_specialism_requires_what_the_suite_says():
