@@ -126,6 +126,8 @@ def _explain(
     if refusal := next(filter(_wants_credentials, suspects), None):
         if channel.principal.credential.is_anonymous:
             problem, advice = "wants credentials", "Pass --auth, or set ADCP_AUTH_TOKEN"
+            if "resource_metadata" in refusal.headers.get("www-authenticate", ""):
+                advice += ", or log in with --auth-scheme browser"
         elif (channel.principal.credential.secret or "").lower().startswith("bearer "):
             problem, advice = "refused the credentials", "Give --auth the token without 'Bearer '"
         else:

@@ -94,9 +94,11 @@ class Tokens:
         from adcp_grade.transports.oauth_login import log_in
 
         login = await log_in(self._directory, issuer, self._client_id, self.wanted)
-        if login.registered_secret:
-            self._secret = login.registered_secret
-        self._client_id = login.client_id
+        self._client_id = login.client["client_id"]
+        method = login.client.get("token_endpoint_auth_method")
+        if method != "none" and as_text(login.client.get("client_secret")):
+            self._secret = login.client["client_secret"]
+            self.secret_in_body = method == "client_secret_post"
         for secret in (self._secret, login.grant["code"], login.grant["code_verifier"]):
             self._redactor.add_secret(secret)
         self.wanted.pop("scope", None)  # it was settled at the login

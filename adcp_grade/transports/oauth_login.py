@@ -24,8 +24,7 @@ _PATH = "/callback"
 
 
 class Login(NamedTuple):
-    client_id: str
-    registered_secret: str  # of a client that was registered for this login
+    client: JsonObject  # its id, and the rest of its registration if it was made for this login
     grant: dict[str, str]  # what the token request must show
 
 
@@ -38,10 +37,12 @@ async def log_in(
     # It is printed and handed to another program, so it must be a web address and no more.
     if not re.fullmatch(r"[!-~]+", page) or directory.http.objection(page):
         raise TokenRefusedError(f"the authorization endpoint is not an HTTPS URL: {page}")
-    state, verifier, secret = secrets.token_urlsafe(32), secrets.token_urlsafe(64), ""
+    state, verifier = secrets.token_urlsafe(32), secrets.token_urlsafe(64)
+    client: JsonObject = {"client_id": client_id}
     async with _listening(state) as (redirect_uri, response):
         if not client_id:
-            client_id, secret = await _register(directory, issuer, redirect_uri)
+            client = await _register(directory, issuer, redirect_uri, wanted.get("scope"))
+            client_id = client["client_id"]
         challenge = create_s256_code_challenge(verifier)
         asked = {**wanted, "code_challenge": challenge, "code_challenge_method": "S256"}
         _show(prepare_grant_uri(page, client_id, "code", redirect_uri, state=state, **asked))
@@ -50,7 +51,7 @@ async def log_in(
         except TimeoutError:
             raise TokenRefusedError(f"nobody logged in within {WAIT_SECONDS} s") from None
     grant = {"code": code, "code_verifier": verifier, "redirect_uri": redirect_uri}
-    return Login(client_id, secret, grant)
+    return Login(client, grant)
 
 
 @contextlib.asynccontextmanager
@@ -75,8 +76,10 @@ async def _listening(state: str) -> AsyncIterator[tuple[str, "asyncio.Future[Jso
         await runner.cleanup()
 
 
-async def _register(directory: Directory, issuer: JsonObject, redirect_uri: str) -> tuple[str, str]:
-    """A client for this login alone (RFC 7591): its id, and its secret if it was given one."""
+async def _register(
+    directory: Directory, issuer: JsonObject, redirect_uri: str, scope: str | None
+) -> JsonObject:
+    """A client for this login alone (RFC 7591)."""
     url = as_text(issuer.get("registration_endpoint"))
     if not url:
         raise TokenRefusedError(f"{issuer['issuer']} registers no clients. Pass --oauth-client-id")
@@ -88,6 +91,8 @@ async def _register(directory: Directory, issuer: JsonObject, redirect_uri: str)
         "response_types": ["code"],
         "token_endpoint_auth_method": "none",
     }
+    if scope:
+        client["scope"] = scope
     reply = await directory.http.request(
         "POST",
         url,
@@ -99,7 +104,7 @@ async def _register(directory: Directory, issuer: JsonObject, redirect_uri: str)
     if reply.status >= 300 or not as_text(issued.get("client_id")):
         cause = f"HTTP {reply.status}, {error_in(issued) or 'no client_id'}"
         raise TokenRefusedError(f"{url} registered no client ({cause}). Pass --oauth-client-id")
-    return issued["client_id"], as_text(issued.get("client_secret"))
+    return issued
 
 
 def _show(url: str) -> None:

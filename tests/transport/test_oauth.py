@@ -49,6 +49,7 @@ class Issuer(TokenServer):
         if request.method == "GET":
             return Reply(body=self.metadata) if request.path == self.page else Reply(404)
         if request.path == "/register":
+            self.registered = request.rpc
             return Reply(201, {"client_id": "registered"})
         form = form_of(request)
         if form["grant_type"] == "client_credentials":
@@ -189,6 +190,7 @@ def test_a_browser_login_serves_the_run_and_is_refreshed(
     assert replies == [PRODUCTS] * 2
     assert (issuer.asked["scope"], issuer.asked["client_id"]) == (scope, "registered")
     assert [each["resource"] for each in token_requests(issuer)] == [agent.url] * 3
+    assert issuer.registered["scope"] == scope
     (url,) = opened
     assert url in capsys.readouterr().err
     assert "ADCP_ACCESS_TOKEN" in curl
@@ -217,3 +219,11 @@ def test_a_login_that_cannot_be_trusted_asks_for_no_token(metadata, response, ca
         with pytest.raises(NoVerdictError, match=cause) as raised:
             call(agent.url, credential=BROWSER)
     assert (raised.value.status, token_requests(issuer)) == ("auth_required", [])
+
+
+def test_a_stranger_is_told_that_the_agent_has_a_login():
+    challenge = 'Bearer resource_metadata="{}/meta"'
+    with Issuer() as issuer, Protected(issuer, challenge=challenge) as agent:
+        with pytest.raises(NoVerdictError, match="--auth-scheme browser"):
+            call(agent.url)
+        assert issuer.requests == []
