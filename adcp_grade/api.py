@@ -29,7 +29,7 @@ T = TypeVar("T")
 def run(
     options: RunOptions, observer: Observer | None = None, *, verbose: bool = False
 ) -> RunResult:
-    """Grade an agent. Ctrl-C and SIGTERM end the run early, with a result marked incomplete.
+    """Grade an agent. Ctrl-C, SIGTERM and SIGHUP end the run early, with an incomplete result.
 
     Raises UsageError for bad input. An agent that cannot be reached is a result, not an error.
     With `verbose`, the observer is also shown every exchange.
@@ -159,9 +159,12 @@ def _lint(options: RunOptions) -> None:
 def _stopping_on_signals(stop: asyncio.Event) -> Iterator[None]:
     loop = asyncio.get_running_loop()
     in_main_thread = threading.current_thread() is threading.main_thread()
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
+        numbers.append(signal.SIGHUP)
     earlier = {
         number: signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
-        for number in ((signal.SIGINT, signal.SIGTERM) if in_main_thread else ())
+        for number in (numbers if in_main_thread else ())
     }
     try:
         yield

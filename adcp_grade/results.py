@@ -1,6 +1,6 @@
 """Results as they are saved. Users keep these files: add fields with defaults, never rename."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
@@ -361,6 +361,28 @@ class BaselineRecord(Record, kw_only=True):
     lost_steps: dict[str, str] = {}  # pinned and not graded, each with why: they fail the run
 
 
+class Leftover(Record, kw_only=True):
+    """Something that the run made on an agent, or may have made, and could not undo."""
+
+    agent_url: str
+    kind: str
+    id: str
+    why: str
+
+
+class CleanUpRecord(Record, kw_only=True):
+    undone: int
+    left: list[Leftover]
+
+
+def combined_clean_up(records: Iterable[CleanUpRecord | None]) -> CleanUpRecord | None:
+    """Of several agents, or of several shards."""
+    present = [record for record in records if record]
+    left = [each for record in present for each in record.left]
+    undone = sum(record.undone for record in present)
+    return CleanUpRecord(undone=undone, left=left) if undone or left else None
+
+
 class RunInfo(Record, kw_only=True):
     """The facts of a run that its results do not show."""
 
@@ -382,6 +404,7 @@ class RunInfo(Record, kw_only=True):
     stop_detail: str | None = None
     not_run: list[str] = []
     baseline: BaselineRecord | None = None
+    clean_up: CleanUpRecord | None = None  # none if the run left nothing to undo
 
     @property
     def is_part(self) -> bool:

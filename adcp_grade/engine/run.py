@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from adcp_grade import rules, verdict
 from adcp_grade.engine.faults import describe_crash, describe_faults
 from adcp_grade.engine.rerun import rerun_command, selecting
-from adcp_grade.engine.session import CLEAN_UP_SECONDS, Session, open_session
+from adcp_grade.engine.session import CLEAN_UP_SECONDS, Session, open_session, undoing
 from adcp_grade.engine.storyboard import StoryboardGrader
 from adcp_grade.errors import NoVerdictError
 from adcp_grade.events import Observer, RunPlanned, StoryboardFinished, StoryboardStarted
@@ -35,6 +35,7 @@ class Run:
         self._options, self._redactor = options, redactor
         self._observer, self._verbose = observer, verbose
         self._session: Session | None = None
+        self._graded_all = False
         self._rule_book: rules.RuleBook | None = None
         self._in_progress: dict[str, StoryboardGrader] = {}
         self._finished: dict[str, StoryboardResult] = {}
@@ -69,22 +70,22 @@ class Run:
             info.stopped, info.stop_detail = "grader_fault", describe_crash(error)
         elif was_cut and stop.is_set():
             info.stopped, info.stop_detail = "interrupted", "The run was interrupted."
-        elif was_cut:
+        elif was_cut and not self._graded_all:  # or else only the clean-up was hurried
             info.stopped, info.stop_detail = "cut_short", f"The run reached --max-time {limit:g}."
         info.duration_ms = round(1000 * (time.perf_counter() - started), 1)
         return self._result()
 
     async def _grade(self) -> None:
         options = self._options
-        async with open_session(
-            options, self._redactor, self._observer, verbose=self._verbose
-        ) as session:
+        opening = open_session(options, self._redactor, self._observer, verbose=self._verbose)
+        async with opening as session, undoing(session, self._info):
             self._begin(session)
             queue = iter(session.plan.storyboards)
             try:
                 async with asyncio.TaskGroup() as group:
                     for _ in range(options.jobs):
                         group.create_task(self._work(session, queue, group))
+                self._graded_all = True
             finally:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(CLEAN_UP_SECONDS):

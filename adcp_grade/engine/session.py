@@ -17,8 +17,10 @@ from adcp_grade.plan.kits import credential_in
 from adcp_grade.plan.planned import RunFacts
 from adcp_grade.plan.selection import check_names, unused_settings
 from adcp_grade.redaction import Redactor
+from adcp_grade.results import RunInfo, combined_clean_up
 from adcp_grade.schemas import Schemas
 from adcp_grade.steps.agents import Agent, close_all, discover, guard_writes, targets
+from adcp_grade.steps.clean_up import CleanUp
 from adcp_grade.steps.receiving import Receiving
 from adcp_grade.steps.signing import discover_verifier
 from adcp_grade.steps.state import RunEnv
@@ -26,6 +28,7 @@ from adcp_grade.suite import load_kit
 from adcp_grade.suite.versions import is_version, newest_first
 
 CLEAN_UP_SECONDS = 2
+HURRIED_UNDO_SECONDS = 6  # once a run is cut. A CI runner kills a job some 10 s after its signal
 
 
 class Session(NamedTuple):
@@ -37,6 +40,7 @@ class Session(NamedTuple):
 async def open_session(
     options: RunOptions, redactor: Redactor, observer: Observer, *, verbose: bool = False
 ) -> AsyncIterator[Session]:
+    """What the block makes on the agents stays there, unless it is under `undoing`."""
     operator_kit = load_kit(options.test_kit) if options.test_kit else {}
     credential = options.credential
     if from_kit := credential_in(operator_kit):
@@ -88,6 +92,31 @@ async def open_session(
         credentials = {key: agent.credential for key, agent in agents.items()}
         plan = make_plan(available, suite, facts, operator_kit, credentials)
         yield Session(RunEnv(facts, agents, suite, http, redactor, receiving, on_exchange), plan)
+
+
+@asynccontextmanager
+async def undoing(session: Session, info: RunInfo) -> AsyncIterator[None]:
+    """However the block ends, undo what it made, and record in `info` how that went."""
+    env = session.env
+
+    def on_exchange(exchange: Exchange) -> None:
+        env.redactor.learn(exchange.data)
+        with suppress(OSError):  # after SIGHUP there is no terminal to show it on
+            env.on_exchange("clean-up", exchange)
+
+    clean_ups = [CleanUp(agent, on_exchange) for agent in env.agents.values()]
+    work = None
+    try:
+        yield
+        work = asyncio.gather(*(each.run() for each in clean_ups))
+        await asyncio.shield(work)
+    finally:
+        try:
+            with suppress(TimeoutError):
+                work = work or asyncio.gather(*(each.run() for each in clean_ups))
+                await asyncio.wait_for(work, HURRIED_UNDO_SECONDS)
+        finally:
+            info.clean_up = combined_clean_up(each.record() for each in clean_ups)
 
 
 async def _say_goodbye(agent: Agent) -> None:

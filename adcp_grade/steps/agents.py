@@ -5,12 +5,15 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
+from adcp_grade import tasks
 from adcp_grade.errors import UsageError, did_you_mean
+from adcp_grade.exchange import Exchange
 from adcp_grade.http import HttpClient
 from adcp_grade.jsonvalue import JsonObject
 from adcp_grade.model import CAPABILITIES, CONTROLLER
 from adcp_grade.options import Credential, RunOptions, variable_for
 from adcp_grade.plan.accounts import FALLBACK_DOMAIN
+from adcp_grade.plan.ledger import Ledger
 from adcp_grade.plan.request_rules import Offer
 from adcp_grade.plan.sandbox import WriteGate, is_local, is_throwaway
 from adcp_grade.profile import AgentProfile
@@ -29,6 +32,7 @@ class Agent:
     replicas: list[Transport]  # none for a raw request verifier
     profile: AgentProfile
     gate: WriteGate = field(init=False)  # set by `guard_writes`
+    ledger: Ledger = field(default_factory=Ledger)
     # Asked for on first need, by `steps/sending.py`.
     scenarios: set[str] | None = None
     offers: list[Offer] | None = None
@@ -38,6 +42,12 @@ class Agent:
 
     def __post_init__(self) -> None:
         self.watch = OutageWatch(self.urls, self.replicas)
+
+    async def call(
+        self, transport: Transport, task: str, request: JsonObject, *, retry: bool = True
+    ) -> Exchange:
+        repeatable = not tasks.is_write(task, request)
+        return await transport.call(task, request, repeatable=repeatable, retry=retry)
 
 
 def targets(
@@ -95,13 +105,23 @@ async def discover(
 async def guard_writes(agent: Agent, options: RunOptions, account: JsonObject | None) -> None:
     """Give the agent its gate. `account` is the operator's sandbox on this agent."""
     profile = agent.profile
-    if CONTROLLER in profile.tools and is_local(profile) and not is_throwaway(profile, options):
+    needs_evidence = not is_throwaway(profile, options)
+    if needs_evidence and CONTROLLER in profile.tools and is_local(profile):
         key = {"brand": {"domain": FALLBACK_DOMAIN}, "operator": FALLBACK_DOMAIN}
         request = {"scenario": "list_scenarios", "account": {**(account or key), "sandbox": True}}
         replies = [await each.call(CONTROLLER, request, repeatable=True) for each in agent.replicas]
-        serves_us = all(each.succeeded and each.fields.get("success") is True for each in replies)
-        agent.profile = replace(profile, controller_serves_us=serves_us)
-    agent.gate = WriteGate(agent.profile, options, account)
+        agent.profile = replace(profile, controller_serves_us=all(map(_is_served, replies)))
+    agent.gate = WriteGate(agent.profile, options, account, agent.ledger)
+    if needs_evidence and account and "list_accounts" in profile.tools:
+        # The operator may have named a live account by mistake.
+        agent.gate.learn(await agent.call(agent.replicas[0], "list_accounts", {}))
+
+
+def _is_served(reply: Exchange) -> bool:
+    """A controller need not list its scenarios, and then says so in its own form."""
+    fields = reply.fields
+    cannot_list = fields.get("success") is False and fields.get("error") == "UNKNOWN_SCENARIO"
+    return cannot_list or (reply.succeeded and fields.get("success") is True)
 
 
 async def close_all(transports: list[Transport]) -> None:

@@ -3,7 +3,7 @@ apply that gate themselves."""
 
 import asyncio
 
-from adcp_grade import paths, tasks
+from adcp_grade import paths
 from adcp_grade.checks.dispatches import RATE_LIMITED
 from adcp_grade.exchange import Exchange
 from adcp_grade.jsonvalue import JsonObject, as_object, as_text, objects_in, strings_in
@@ -41,12 +41,9 @@ async def build_request(turn: Turn, task: str, sample: JsonObject | None) -> Jso
 
 async def send(turn: Turn, task: str, request: JsonObject, *, retry: bool = True) -> Exchange:
     """Raises SkipStep for a write that may not be sent, and NoVerdictError if the agent is gone."""
-    accounts = await accounts_of(turn)
-    if skip := turn.agent.gate.check(task, request, as_operator=turn.credential is None):
-        raise skip.error()
+    _pass_gate(turn, task, request)  # before an account is declared for it
     await declare_accounts(turn, task, request, ask)
     exchange = await (_call_patiently if retry else _call)(turn, task, request)
-    accounts.note_sandboxes(turn.agent.gate.learn(exchange))
     skip_if_account_unusable(turn, task, exchange)
     return exchange
 
@@ -125,6 +122,11 @@ async def _facts(turn: Turn, task: str, step: Step) -> RequestFacts:
     )
 
 
+def _pass_gate(turn: Turn, task: str, request: JsonObject) -> None:
+    if skip := turn.agent.gate.check(task, request, as_operator=turn.credential is None):
+        raise skip.error()
+
+
 async def _call_patiently(turn: Turn, task: str, request: JsonObject) -> Exchange:
     """The transport waits out an HTTP 429. This waits out AdCP's own form of it, likewise."""
     agent, deadline = turn.agent, turn.env.http.deadline()
@@ -144,8 +146,12 @@ async def _call_patiently(turn: Turn, task: str, request: JsonObject) -> Exchang
 
 
 async def _call(turn: Turn, task: str, request: JsonObject, *, retry: bool = False) -> Exchange:
-    repeatable = not tasks.is_write(task, request)
-    exchange = await turn.transport.call(task, request, repeatable=repeatable, retry=retry)
+    agent, accounts = turn.agent, await accounts_of(turn)
+    _pass_gate(turn, task, request)  # any reply meanwhile may have closed it
+    sent = agent.ledger.sending(task, request, turn.principal, turn.replica)
+    exchange = await agent.call(turn.transport, task, request, retry=retry)
+    agent.ledger.answered(sent, exchange)
+    accounts.note_sandboxes(agent.gate.learn(exchange))
     turn.env.redactor.learn((request, exchange.data))
     turn.env.on_exchange(turn.test_id, exchange)
     await turn.agent.watch.stop_if_gone(exchange, turn.replica)

@@ -200,13 +200,19 @@ class Turn:
         return self.agent.urls[self.replica]
 
     @property
-    def transport(self) -> Transport:
+    def principal(self) -> Credential | None:
+        """The credential that its calls carry, if not the operator's."""
         planned, credential = self.run.planned, self.credential
         # An official kit's key is public; one in the user's own kit is for one agent alone.
         shares_key = self.agent_key == planned.home or planned.loaded.origin != "file"
         if credential is None and shares_key and self.agent.credential.is_anonymous:
             credential = planned.kit.demo_credential
-        return self.run.transport(self.agent_key, self.replica, credential, self.step.same_session)
+        return credential
+
+    @property
+    def transport(self) -> Transport:
+        same_session = self.step.same_session
+        return self.run.transport(self.agent_key, self.replica, self.principal, same_session)
 
     @property
     def test_id(self) -> str:
