@@ -101,6 +101,7 @@ class RunOptions(Struct, kw_only=True, frozen=True):
     # who is graded
     urls: tuple[str, ...] = ()  # replicas of one agent
     credential: Credential = Credential()
+    signing_key: Path | None = None  # a private JWK, for the calls that an agent wants signed
     agents: dict[str, NamedAgent] = {}
     default_agent: str | None = None
     protocol: ProtocolName | None = None

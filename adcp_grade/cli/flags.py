@@ -62,6 +62,9 @@ class ConnectionFlags:
     header: Annotated[
         Many, Option("-H", "--header", metavar="'NAME: VALUE'", help="An extra header. Repeatable.")
     ] = None
+    signing_key: Annotated[
+        File, Option(help="A private JWK, for the calls that the agent wants signed.")
+    ] = None
     protocol: Annotated[ProtocolName | None, Option(help="Default: detected.")] = None
     mcp_revision: Annotated[
         McpRevision | None,
@@ -95,6 +98,7 @@ class ConnectionFlags:
         return replace(
             options,
             credential=credential,
+            signing_key=self.signing_key,
             network=network,
             protocol=self.protocol,
             mcp_revision=self.mcp_revision,

@@ -75,6 +75,7 @@ def _connection(options: RunOptions) -> dict[str, object]:
         "--timeout": network.timeout != Network().timeout and network.timeout,
         "--ca-file": network.ca_file,
         "--client-cert": network.client_cert,
+        "--signing-key": options.signing_key,
         "--client-key": network.client_key,
         "--auth-scheme": credential.scheme != "bearer" and credential.scheme,
         "--oauth-client-id": credential.client_id,

@@ -22,6 +22,7 @@ from adcp_grade.schemas import Schemas
 from adcp_grade.steps.agents import Agent, close_all, discover, guard_writes, targets
 from adcp_grade.steps.clean_up import CleanUp
 from adcp_grade.steps.receiving import Receiving
+from adcp_grade.steps.signed_calls import CallSigner, read_signing_key
 from adcp_grade.steps.signing import discover_verifier
 from adcp_grade.steps.state import RunEnv
 from adcp_grade.suite import load_kit
@@ -47,6 +48,7 @@ async def open_session(
         redactor.add_credential(from_kit)
         credential = from_kit if credential.is_anonymous else credential
     everyone = targets(options, credential)
+    signing_key = options.signing_key and read_signing_key(options.signing_key, redactor)
 
     def on_exchange(test_id: str, exchange: Exchange) -> None:
         if verbose:
@@ -89,6 +91,12 @@ async def open_session(
             receiver_on=receiving.on,
             known_ids=frozenset(each.storyboard.id for each in available),
         )
+        if signing_key:
+            from adcp_grade.plan.signing_fit import Policy
+
+            for agent in agents.values():
+                policy = Policy.of(agent.profile, facts)
+                agent.signer = CallSigner(signing_key, policy, agent.profile)
         credentials = {key: agent.credential for key, agent in agents.items()}
         plan = make_plan(available, suite, facts, operator_kit, credentials)
         yield Session(RunEnv(facts, agents, suite, http, redactor, receiving, on_exchange), plan)

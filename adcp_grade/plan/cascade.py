@@ -12,6 +12,7 @@ _WITHHELD = (
     "live_side_effect_opt_in_required",
     "force_scenario_unsupported",
     "signature_required",
+    "signature_refused",
 )
 _NO_RECEIVER = ("receiver_required", "receiver_unusable")
 _UNMET = ("prerequisite_failed", "kit_credential_required", "suite_request_refused")

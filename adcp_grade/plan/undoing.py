@@ -73,6 +73,7 @@ def _does_not_say(path: str, *values: str) -> Callable[[JsonObject], bool]:
     return lambda reply: paths.resolve(reply, path) not in values
 
 
+_MADE_UP_ID = re.compile("[0-9a-f]{8}-[0-9a-f]{4}-|_t[0-9a-f]{10}")  # by `ids.IdSource`
 _CANCEL = {"canceled": True, "cancellation_reason": "The compliance run has ended."}
 _BUY_CHANGES = ("update_media_buy", "control_media_buy")
 
@@ -135,7 +136,7 @@ def _is_new_creative(entry: Entry, *, one_off: bool) -> bool:
     name = as_text(entry.own.get("creative_id"))
     answer = as_object(paths.resolve(entry.reply, f"creatives[{entry.position}]"))
     is_new = (answer.get("creative_id"), answer.get("action")) == (name, "created")
-    return is_new and bool(re.search("[0-9a-f]{8}-[0-9a-f]{4}-", name)) == one_off
+    return is_new and bool(_MADE_UP_ID.search(name)) == one_off
 
 
 def _forces_status(entry: Entry, *, away_from_active: bool) -> bool:
@@ -326,6 +327,6 @@ KINDS = (
             "request.params",
             lambda entry: as_text(entry.request.get("scenario")).startswith("seed_"),
         ),
-        kept_because="the next run seeds the same id",
+        kept_because="a test controller has no call that removes one",
     ),
 )

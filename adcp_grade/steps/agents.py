@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass, field
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -19,6 +20,7 @@ from adcp_grade.plan.sandbox import WriteGate, is_local, is_throwaway
 from adcp_grade.profile import AgentProfile
 from adcp_grade.redaction import Redactor
 from adcp_grade.steps.outages import OutageWatch
+from adcp_grade.steps.signed_calls import SIGNATURE_REQUIRED, CallSigner, signature_refusal
 from adcp_grade.transports import connect
 from adcp_grade.transports.base import Transport
 
@@ -33,6 +35,7 @@ class Agent:
     profile: AgentProfile
     gate: WriteGate = field(init=False)  # set by `guard_writes`
     ledger: Ledger = field(default_factory=Ledger)
+    signer: CallSigner | None = None  # with --signing-key
     # Asked for on first need, by `steps/sending.py`.
     scenarios: set[str] | None = None
     offers: list[Offer] | None = None
@@ -44,10 +47,25 @@ class Agent:
         self.watch = OutageWatch(self.urls, self.replicas)
 
     async def call(
-        self, transport: Transport, task: str, request: JsonObject, *, retry: bool = True
+        self,
+        transport: Transport,
+        task: str,
+        request: JsonObject,
+        *,
+        retry: bool = True,
+        may_sign: bool = True,
     ) -> Exchange:
+        """Signed, if there is a key and the agent asks for that, in advance or by refusing."""
         repeatable = not tasks.is_write(task, request)
-        return await transport.call(task, request, repeatable=repeatable, retry=retry)
+        call = partial(transport.call, task, request, repeatable=repeatable, retry=retry)
+        if not (self.signer and may_sign):
+            return await call()
+        if task not in self.signer.tasks:
+            exchange = await call()
+            if signature_refusal(exchange) != SIGNATURE_REQUIRED:
+                return exchange
+            self.signer.tasks.add(task)
+        return await call(signer=self.signer)
 
 
 def targets(

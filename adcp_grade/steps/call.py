@@ -4,7 +4,7 @@ from adcp_grade.checks import failed
 from adcp_grade.checks.breakdowns import asks_for_credential, breakdown
 from adcp_grade.checks.outcome import describe_refusal
 from adcp_grade.exchange import Exchange
-from adcp_grade.jsonvalue import MISSING, as_text, strings_in
+from adcp_grade.jsonvalue import MISSING, as_text
 from adcp_grade.model import CONTROLLER, Step
 from adcp_grade.plan.captures import awaits_completion
 from adcp_grade.plan.webhook_needs import NO_WEBHOOK, without_optional_webhook
@@ -184,13 +184,6 @@ def _accepts(step: Step, values: tuple[object, ...]) -> bool:
 
 
 def _skip_if_unsupported(turn: Turn, exchange: Exchange) -> None:
-    profile = turn.agent.profile
-    wants_signature = "request_signature_required" in exchange.headers.get("www-authenticate", "")
-    wants_signature |= exchange.error_code == "request_signature_required"
-    signed_only = strings_in(profile.capability("request_signing.required_for"))
-    # To a probe with another credential, this refusal is as good as any other.
-    if wants_signature and turn.task in signed_only and turn.credential is None:
-        raise SkipStep("signature_required", f"The agent takes {turn.task} only when signed.")
     unknown = turn.task == CONTROLLER and exchange.error_code == _UNKNOWN_SCENARIO
     # Even a listed scenario may be served for some resources only. A live caller gets no answer.
     if unknown and not _accepts(turn.step, (_UNKNOWN_SCENARIO,)) and not _is_live_caller(turn):

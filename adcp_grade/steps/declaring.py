@@ -21,7 +21,7 @@ Ask = Callable[[Turn, str, JsonObject], Awaitable[Exchange]]
 def takes_declarations(turn: Turn) -> bool:
     """The user's own storyboards, accounts and principals are theirs to set up."""
     planned, profile = turn.run.planned, turn.agent.profile
-    if planned.loaded.origin == "file" or planned.kit.special_principal or turn.env.options.account:
+    if planned.loaded.origin == "file" or planned.kit.special_principal or turn.agent.gate.account:
         return False
     return SYNC in profile.tools and not profile.assigns_account_ids
 

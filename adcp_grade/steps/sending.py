@@ -18,6 +18,7 @@ from adcp_grade.plan.request_rules import (
 )
 from adcp_grade.steps.declaring import declare_accounts, skip_if_account_unusable
 from adcp_grade.steps.directives import fit_to_agent
+from adcp_grade.steps.signed_calls import signature_skip
 from adcp_grade.steps.state import Turn
 from adcp_grade.transports.channel import MAX_FRUITLESS_CALLS, MAX_RETRIES
 
@@ -45,6 +46,10 @@ async def send(turn: Turn, task: str, request: JsonObject, *, retry: bool = True
     await declare_accounts(turn, task, request, ask)
     exchange = await (_call_patiently if retry else _call)(turn, task, request)
     skip_if_account_unusable(turn, task, exchange)
+    skip = signature_skip(exchange, turn.agent.profile, has_key=turn.agent.signer is not None)
+    # To a probe with another credential, this refusal is as good as any other.
+    if skip and turn.credential is None:
+        raise skip.error()
     return exchange
 
 
@@ -81,7 +86,7 @@ async def _listed_sandbox(turn: Turn) -> JsonObject | None:
     agent, profile = turn.agent, turn.agent.profile
     can_list = profile.assigns_account_ids and "list_accounts" in profile.tools
     if agent.sandbox_accounts is None and can_list:
-        reply = await agent.replicas[0].call("list_accounts", {"sandbox": True}, repeatable=True)
+        reply = await agent.call(agent.replicas[0], "list_accounts", {"sandbox": True})
         agent.gate.learn(reply)
         agent.sandbox_accounts = [
             {"account_id": account["account_id"]}
@@ -149,7 +154,9 @@ async def _call(turn: Turn, task: str, request: JsonObject, *, retry: bool = Fal
     agent, accounts = turn.agent, await accounts_of(turn)
     _pass_gate(turn, task, request)  # any reply meanwhile may have closed it
     sent = agent.ledger.sending(task, request, turn.principal, turn.replica)
-    exchange = await agent.call(turn.transport, task, request, retry=retry)
+    exchange = await agent.call(
+        turn.transport, task, request, retry=retry, may_sign=turn.credential is None
+    )
     agent.ledger.answered(sent, exchange)
     accounts.note_sandboxes(agent.gate.learn(exchange))
     turn.env.redactor.learn((request, exchange.data))

@@ -7,6 +7,7 @@ import orjson
 from msgspec.structs import replace
 
 from adcp_grade import urls
+from adcp_grade.a2a_task import task_in
 from adcp_grade.errors import UsageError
 from adcp_grade.exchange import Exchange
 from adcp_grade.http import HttpFault, parse_json
@@ -19,22 +20,8 @@ from adcp_grade.signing.vectors import FOLDER, Vector, read_json, read_test_keys
 from adcp_grade.skips import SkipStep
 from adcp_grade.steps.sending import accounts_of
 from adcp_grade.steps.state import Turn
+from adcp_grade.transports import a2a_extraction, mcp_extraction
 from adcp_grade.transports.credentials import Principal
-
-# A scheme, or one of its parameters (RFC 9110, 11.6.1).
-_CHALLENGE_PART = re.compile(r'([^\s,="]+)(?:\s*=\s*(?:"((?:[^"\\]|\\.)*)"?|([^\s,]*)))?')
-
-
-def signature_error(exchange: Exchange) -> str | None:
-    """The code in the reply's `Signature` challenge, which may be one of several."""
-    scheme = ""
-    for part in _CHALLENGE_PART.finditer(exchange.headers.get("www-authenticate", "")):
-        name, value = part[1].lower(), part[2] if part[2] is not None else part[3]
-        if value is None:
-            scheme = name
-        elif (scheme, name) == ("signature", "error"):
-            return value
-    return None
 
 
 def raw_url(agent_url: str, path: str) -> str:
@@ -82,6 +69,7 @@ class Probe:
         )
         self._principal = Principal(turn.agent.credential, turn.agent_url, env.http, env.redactor)
         self._operation = self.policy.operation_for(vector)
+        self._arguments: JsonObject = {}
 
     async def request(self, *, forged: bool = False, lifetime: int | None = None) -> SignedRequest:
         message = await self._unsigned()
@@ -95,6 +83,9 @@ class Probe:
 
     async def send(self, request: SignedRequest, *, fresh_connection: bool = False) -> Exchange:
         turn, message = self.turn, request.message
+        self._pass_gate()  # an earlier reply of this step may have closed it
+        ledger = turn.agent.ledger
+        sent = ledger.sending(self._operation, self._arguments, None, turn.replica)
         exchange = await turn.env.http.probe(
             self._operation,
             message.method,
@@ -104,6 +95,9 @@ class Probe:
             fresh_connection=fresh_connection,
             supplied_by=turn.agent_url,
         )
+        as_call = self._as_task_call(exchange)
+        ledger.answered(sent, as_call)
+        turn.agent.gate.learn(as_call)
         turn.env.on_exchange(turn.test_id, exchange)
         await turn.agent.watch.stop_if_gone(exchange, turn.replica)
         if exchange.status in (404, 405):
@@ -133,11 +127,28 @@ class Probe:
     async def _sandboxed(self, arguments: JsonObject) -> JsonObject:
         """An agent may act on any vector, even one that it should refuse, so each is a write."""
         turn, accounts = self.turn, await accounts_of(self.turn)
-        arguments = accounts.apply(self._operation, arguments, turn.step)
-        skip = turn.agent.gate.check(self._operation, arguments, as_operator=False)
-        if skip and not is_sandbox_endpoint(turn.run.planned.kit.operator_values):
+        self._arguments = accounts.apply(self._operation, arguments, turn.step)
+        self._pass_gate()
+        return self._arguments
+
+    def _pass_gate(self) -> None:
+        turn = self.turn
+        skip = turn.agent.gate.check(self._operation, self._arguments, as_operator=False)
+        is_vouched_for = is_sandbox_endpoint(turn.run.planned.kit.operator_values)
+        if skip and (skip.reason == "live_write_seen" or not is_vouched_for):
             raise skip.error()
-        return arguments
+
+    def _as_task_call(self, exchange: Exchange) -> Exchange:
+        """The same reply with its AdCP payload taken out, to see what the vector made."""
+        call = replace(exchange, request=self._arguments)
+        result = as_object(exchange.fields.get("result"))
+        if result and not self._raw:
+            call.data = None
+            if self.turn.transport.name == "mcp":
+                mcp_extraction.extract(call, result)
+            else:
+                a2a_extraction.extract(call, task_in(result))
+        return call
 
     def _raw_headers(self, url: str) -> dict[str, str]:
         headers = dict(self._principal.routing_headers)

@@ -12,7 +12,8 @@ from adcp_grade.signing.keys import SigningKey
 from adcp_grade.signing.message import Message
 from adcp_grade.signing.profiles import REQUEST, SignatureError
 from adcp_grade.signing.sign import conforming_input, sign
-from adcp_grade.steps.signing_probe import raw_url, signature_error
+from adcp_grade.steps.signed_calls import signature_error
+from adcp_grade.steps.signing_probe import raw_url
 from adcp_grade.transports.credentials import Principal
 
 _JSON = {"content-type": "application/json"}

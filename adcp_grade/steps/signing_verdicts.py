@@ -10,7 +10,8 @@ from adcp_grade.results import ValidationResult
 from adcp_grade.skips import SkipStep
 from adcp_grade.steps.base import StepOutcome
 from adcp_grade.steps.call import unanswered
-from adcp_grade.steps.signing_probe import Probe, SignedRequest, signature_error
+from adcp_grade.steps.signed_calls import signature_error
+from adcp_grade.steps.signing_probe import Probe, SignedRequest
 from adcp_grade.steps.state import Turn
 
 REPLAY_PAIRS = 10

@@ -22,7 +22,7 @@ from adcp_grade.options import Credential, ProtocolName
 from adcp_grade.transports import curl
 from adcp_grade.transports.a2a_card import PROFILE, Interface, read_card, skills_in
 from adcp_grade.transports.a2a_extraction import extract
-from adcp_grade.transports.base import WireRequest
+from adcp_grade.transports.base import Signer, WireRequest
 from adcp_grade.transports.channel import Channel, Rpc, Terms
 from adcp_grade.transports.jsonrpc import read_result
 
@@ -48,9 +48,17 @@ class A2aTransport:
         self.rejected_tools: dict[str, str] = {}
 
     async def call(
-        self, task: str, arguments: JsonObject, *, repeatable: bool = False, retry: bool = True
+        self,
+        task: str,
+        arguments: JsonObject,
+        *,
+        repeatable: bool = False,
+        retry: bool = True,
+        signer: Signer | None = None,
     ) -> Exchange:
-        terms = self._channel.terms_of_call(arguments, repeatable=repeatable, retry=retry)
+        terms = self._channel.terms_of_call(
+            arguments, repeatable=repeatable, retry=retry, signer=signer
+        )
         exchange = Exchange(transport="a2a", operation=task, url=self.endpoint, request=arguments)
         exchange.sent_context_id = self._context_id
         with recording(exchange):

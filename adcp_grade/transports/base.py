@@ -1,5 +1,6 @@
 """What every transport offers. Steps know nothing else about MCP or A2A."""
 
+from collections.abc import Callable
 from typing import Protocol
 
 from msgspec import Struct
@@ -7,6 +8,9 @@ from msgspec import Struct
 from adcp_grade.exchange import Exchange
 from adcp_grade.jsonvalue import JsonObject
 from adcp_grade.options import Credential, ProtocolName
+
+# From the URL, headers and body of a POST to its headers with a signature among them.
+Signer = Callable[[str, dict[str, str], bytes], dict[str, str]]
 
 
 class WireRequest(Struct, kw_only=True):
@@ -46,7 +50,13 @@ class Transport(Protocol):
         """Advertised tools that a client must not use, each with the reason."""
 
     async def call(
-        self, task: str, arguments: JsonObject, *, repeatable: bool = False, retry: bool = True
+        self,
+        task: str,
+        arguments: JsonObject,
+        *,
+        repeatable: bool = False,
+        retry: bool = True,
+        signer: Signer | None = None,
     ) -> Exchange:
         """Call a task. Whatever goes wrong is recorded in the exchange, never raised.
 

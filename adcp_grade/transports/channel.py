@@ -13,9 +13,9 @@ from adcp_grade.http.body import OnRequest
 from adcp_grade.jsonvalue import JsonObject, as_text
 from adcp_grade.options import Credential
 from adcp_grade.redaction import Redactor
-from adcp_grade.transports.base import WireRequest
+from adcp_grade.transports.base import Signer, WireRequest
 from adcp_grade.transports.credentials import Principal
-from adcp_grade.urls import origin
+from adcp_grade.urls import origin, request_target
 
 MAX_RETRIES = 3
 MAX_FRUITLESS_CALLS = 3  # in a row; an agent that is always busy is not waited for again
@@ -29,6 +29,7 @@ class Terms(Struct, frozen=True):
     repeatable: bool = True
     retry: bool = True
     on_request: OnRequest | None = None  # answers what the server asks on the reply's stream
+    signer: Signer | None = None
 
 
 class Rpc(Struct, frozen=True):
@@ -91,10 +92,12 @@ class Channel(Struct, frozen=True):
     def terms(self) -> Terms:
         return Terms(self.http.deadline())
 
-    def terms_of_call(self, arguments: JsonObject, *, repeatable: bool, retry: bool) -> Terms:
+    def terms_of_call(
+        self, arguments: JsonObject, *, repeatable: bool, retry: bool, signer: Signer | None
+    ) -> Terms:
         # A write that carries a key is replayed, not repeated, so it may wait out a 503 too.
         keyed = bool(as_text(arguments.get("idempotency_key")))
-        return Terms(self.http.deadline(), repeatable or keyed, retry)
+        return Terms(self.http.deadline(), repeatable or keyed, retry, signer=signer)
 
     def rpc(self, method: str, params: JsonObject, headers: dict[str, str]) -> Rpc:
         return Rpc(next(self.shared.ids), method, params, headers)
@@ -110,21 +113,26 @@ class Channel(Struct, frozen=True):
         self, method: str, url: str, headers: dict[str, str], terms: Terms, rpc: Rpc | None = None
     ) -> HttpReply:
         """With `rpc`, the reply is read as far as its response; only a POST carries it."""
-        if not self.principal.credential.is_anonymous and origin(url) != origin(self.agent_url):
+        # A signature is a credential too: an agent card must not aim one at another seller.
+        is_identified = terms.signer or not self.principal.credential.is_anonymous
+        if is_identified and origin(url) != origin(self.agent_url):
             raise HttpFault(
                 "blocked", f"credentials go only to {origin(self.agent_url)}, not {url}"
             )
         retries, renewed = 0, False
         while True:
             identity = await self.principal.headers(terms.deadline)
+            sent, body = identity | headers, rpc.encode() if rpc and method == "POST" else None
+            if terms.signer and body:  # afresh each time, as a nonce is good only once
+                sent = terms.signer(origin(url) + request_target(url), sent, body)
             reply = await self.http.request(
                 method,
                 url,
-                headers=identity | headers,
-                body=rpc.encode() if rpc and method == "POST" else None,
+                headers=sent,
+                body=body,
                 rpc_id=rpc.id if rpc else None,
                 supplied_by=self.agent_url,
-                follow_redirects=True,
+                follow_redirects=not terms.signer,
                 deadline=terms.deadline,
                 on_request=terms.on_request,
             )

@@ -10,7 +10,7 @@ from adcp_grade.http.client import recording
 from adcp_grade.jsonvalue import JsonObject
 from adcp_grade.options import Credential, ProtocolName
 from adcp_grade.transports import curl, mcp_dialect
-from adcp_grade.transports.base import WireRequest
+from adcp_grade.transports.base import Signer, WireRequest
 from adcp_grade.transports.channel import Channel, Rpc, Terms
 from adcp_grade.transports.mcp_dialect import Session
 from adcp_grade.transports.mcp_extraction import extract
@@ -44,9 +44,17 @@ class McpTransport:
         self.tools = frozenset(server.tools.keys() - self.rejected_tools.keys())
 
     async def call(
-        self, task: str, arguments: JsonObject, *, repeatable: bool = False, retry: bool = True
+        self,
+        task: str,
+        arguments: JsonObject,
+        *,
+        repeatable: bool = False,
+        retry: bool = True,
+        signer: Signer | None = None,
     ) -> Exchange:
-        terms = self._channel.terms_of_call(arguments, repeatable=repeatable, retry=retry)
+        terms = self._channel.terms_of_call(
+            arguments, repeatable=repeatable, retry=retry, signer=signer
+        )
         exchange = Exchange(transport="mcp", operation=task, url=self.endpoint, request=arguments)
         with recording(exchange):
             await self._call(exchange, terms, resends_left=1 if repeatable else None)

@@ -11,14 +11,23 @@ import pytest
 from adcp_grade import api
 from adcp_grade.model import CONTROLLER
 from adcp_grade.options import Network, RunOptions, SuiteOptions
-from tests.support import Http, ScriptedAgent, cli, error, grade, step, storyboard, write_suite
+from tests.support import (
+    Http,
+    ScriptedAgent,
+    cli,
+    error,
+    grade,
+    step,
+    steps_by_id,
+    storyboard,
+    write_suite,
+)
 
 ACCOUNT = {"brand": {"domain": "brand.example"}, "operator": "agency.example", "sandbox": True}
 REPLAYS = {"adcp": {"major_versions": [3], "idempotency": {"supported": True}}}
 SELLER = {"create_media_buy": {"media_buy_id": "mb_1"}, "update_media_buy": {"media_buy_id": "x"}}
 DESTINATION = {"type": "platform", "platform": "dsp"}
 ACTIVATION = {"signal_agent_segment_id": "s", "destinations": [DESTINATION]}
-ONE_OFF = "ad-0f8fad5b-d9cb-469f-a165-70867728950e"
 
 
 def call(task, name=None, **sample):
@@ -87,10 +96,14 @@ def synced(key, id_field, name, **more):
             {"audiences": [{"audience_id": "a", "delete": True}]},
         ),
         (
-            call("sync_creatives", creatives=[{"creative_id": ONE_OFF}]),
-            {"sync_creatives": synced("creatives", "creative_id", ONE_OFF, status="archived")},
+            call("sync_creatives", creatives=[{"creative_id": "$generate:uuid_v4"}]),
+            {
+                "sync_creatives": lambda sent: {
+                    "creatives": [{**sent["creatives"][0], "action": "created"}]
+                }
+            },
             "sync_creatives",
-            {"creatives": [{"creative_id": ONE_OFF, "status": "archived"}]},
+            {},
         ),
         (
             call("sync_accounts", accounts=[{**ACCOUNT, "notification_configs": [{"url": "u"}]}]),
@@ -160,9 +173,8 @@ def test_what_a_step_undid_is_not_undone_again():
 )
 def test_what_the_run_did_not_make_is_left_alone(steps, tools):
     with ScriptedAgent(tools) as agent:
-        grade(agent, storyboard(*steps))
-    sent = [each.tool for each in agent.calls if each.tool in tools]
-    assert sent == [each["task"] for each in steps]
+        result = grade(agent, storyboard(*steps))
+    assert agent.calls[-1].arguments == steps_by_id(result)[steps[-1]["id"]].request.payload
 
 
 def test_a_buy_that_cannot_be_cancelled_is_paused_and_reported_in_every_format(tmp_path):

@@ -15,7 +15,7 @@ from adcp_grade.signing.fields import (
     parse_signature_input,
 )
 from adcp_grade.signing.profiles import SignatureError
-from adcp_grade.steps.signing_probe import signature_error
+from adcp_grade.steps.signed_calls import signature_error
 
 QUICK = settings(max_examples=80, derandomize=True, deadline=None, database=None)
 PRINTABLE = st.text(st.characters(min_codepoint=32, max_codepoint=126), max_size=12)
