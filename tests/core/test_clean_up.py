@@ -18,7 +18,6 @@ from tests.support import (
     error,
     grade,
     step,
-    steps_by_id,
     storyboard,
     write_suite,
 )
@@ -172,9 +171,13 @@ def test_what_a_step_undid_is_not_undone_again():
     ],
 )
 def test_what_the_run_did_not_make_is_left_alone(steps, tools):
+    last = {
+        **steps[-1],
+        "sample_request": {**steps[-1]["sample_request"], "context": {"last": True}},
+    }
     with ScriptedAgent(tools) as agent:
-        result = grade(agent, storyboard(*steps))
-    assert agent.calls[-1].arguments == steps_by_id(result)[steps[-1]["id"]].request.payload
+        grade(agent, storyboard(*steps[:-1], last))
+    assert agent.calls[-1].arguments["context"] == {"last": True}
 
 
 def test_a_buy_that_cannot_be_cancelled_is_paused_and_reported_in_every_format(tmp_path):

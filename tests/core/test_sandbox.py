@@ -5,11 +5,12 @@ import pytest
 from adcp_grade import Network, RunOptions, SuiteOptions, api, tasks, urls
 from adcp_grade.jsonvalue import MISSING, walk
 from adcp_grade.model import CONTROLLER
+from adcp_grade.options import NamedAgent
 from adcp_grade.plan import cascade, gates, selection
 from adcp_grade.schemas import Schemas
 from adcp_grade.steps.state import StoryboardRun
 from tests import support
-from tests.support import ScriptedAgent, outcomes, step, storyboard
+from tests.support import Http, ScriptedAgent, outcomes, step, storyboard
 
 ACCOUNT = {"brand": {"domain": "brand.example"}, "operator": "agency.example"}
 SANDBOX = {**ACCOUNT, "sandbox": True}
@@ -160,6 +161,91 @@ def test_the_controller_is_not_aimed_at_a_live_account_that_the_agent_listed(rem
     }
     with ScriptedAgent(tools, capabilities=HAS_SANDBOX) as agent:
         assert outcomes(grade(agent, board))["force"] == outcome
+
+
+@pytest.mark.parametrize(
+    ("controller", "outcome"),
+    [
+        (None, "no_sandbox"),
+        ({"success": True, "scenarios": []}, "passed"),
+        ({"success": False, "error": "UNKNOWN_SCENARIO"}, "passed"),
+        ({"success": False, "error": "FORBIDDEN"}, "no_sandbox"),
+        (Http(401), "no_sandbox"),
+        ({"hello": "world"}, "no_sandbox"),
+    ],
+)
+def test_loopback_counts_only_with_a_controller_that_serves_us(controller, outcome):
+    with ScriptedAgent({**TOOLS, **({CONTROLLER: controller} if controller else {})}) as agent:
+        assert outcomes(grade(agent, storyboard(buy()))) == {"buy": outcome}
+    assert len(agent.requests_to("create_media_buy")) == (outcome == "passed")
+
+
+@pytest.mark.parametrize("way", ["nothing", "flag", "environment", "config"])
+def test_the_operator_can_say_that_it_is_a_throwaway_copy(tmp_path, way):
+    suite = support.write_suite(tmp_path, storyboard(buy()))
+    (tmp_path / "adcp-grade.toml").write_text("allow-writes = true" * (way == "config"))
+    options = ["--allow-http", "--suite", "official", "--compliance-dir", suite]
+    options += ["--allow-writes"] * (way == "flag")
+    env = {"ADCP_GRADE_ALLOW_WRITES": str(way == "environment").lower()} if way != "config" else {}
+    with ScriptedAgent(TOOLS) as agent:
+        done = support.cli("run", agent.url, *options, env=env, cwd=tmp_path)
+    assert len(agent.requests_to("create_media_buy")) == (way != "nothing")
+    assert ("--allow-writes" in done.stdout) == (way == "nothing")
+
+
+def test_starting_one_agent_or_naming_its_account_says_nothing_of_another():
+    assigns = {"account": {"sandbox": True, "require_operator_auth": True}}
+    board = storyboard(buy("ours", agent="default"), buy("theirs", agent="other"))
+    with ScriptedAgent(TOOLS) as ours, ScriptedAgent(TOOLS, capabilities=assigns) as other:
+        agents, account = {"other": NamedAgent(url=other.url)}, {"account_id": "mine"}
+        result = grade(ours, board, agents=agents, account=account, started_urls=(ours.url,))
+    assert outcomes(result) == {"ours": "passed", "theirs": "no_sandbox_account"}
+    assert "mine" not in str(other.calls)
+
+
+def test_the_operators_account_is_not_used_if_the_agent_lists_it_as_live():
+    tools = {**TOOLS, "list_accounts": {"accounts": [{"account_id": "mine", "sandbox": False}]}}
+    with ScriptedAgent(tools, capabilities=HAS_SANDBOX) as agent:
+        result = grade(agent, storyboard(buy()), account={"account_id": "mine"})
+    assert outcomes(result) == {"buy": "outside_sandbox"}
+
+
+@pytest.mark.parametrize("said", [{"sandbox": False}, {"account": {"sandbox": False}}])
+@pytest.mark.parametrize("is_throwaway", [False, True])
+def test_after_a_write_is_called_live_only_its_undoing_is_sent(said, is_throwaway):
+    tools = {"create_media_buy": {"media_buy_id": "b", **said}, "update_media_buy": {"a": 1}}
+    boards = storyboard(buy()), storyboard(buy("next"), id="later")
+    with ScriptedAgent(tools, capabilities=HAS_SANDBOX) as agent:
+        result = grade(agent, *boards, allow_writes=is_throwaway)
+    assert outcomes(result)["next"] == ("passed" if is_throwaway else "live_write_seen")
+    assert len(agent.requests_to("create_media_buy")) == 1 + is_throwaway
+    assert [each["canceled"] for each in agent.requests_to("update_media_buy")] == [True]
+
+
+def test_the_controller_is_not_written_to_where_no_sandbox_is_listed(remote):
+    assigns = {"account": {"sandbox": True, "require_operator_auth": True}}
+    force = step("force", CONTROLLER, sample_request={"scenario": "force_creative_status"})
+    with ScriptedAgent({CONTROLLER: {"success": True}}, capabilities=assigns) as agent:
+        assert outcomes(grade(agent, storyboard(force))) == {"force": "no_sandbox_account"}
+    assert not agent.requests_to(CONTROLLER)
+
+
+@pytest.mark.parametrize(("name", "outcome"), [("mb_1", "passed"), ("theirs", "outside_sandbox")])
+def test_a_write_with_no_account_may_name_only_what_the_run_made(name, outcome):
+    task = "provide_performance_feedback"
+    feedback = step("feedback", task, sample_request={"media_buy_id": name, "account": SANDBOX})
+    with ScriptedAgent({**TOOLS, task: {"success": True}}, capabilities=HAS_SANDBOX) as agent:
+        assert outcomes(grade(agent, storyboard(buy(), feedback)))["feedback"] == outcome
+
+
+@pytest.mark.parametrize(
+    "variant", [{"auth": "none", "expect_error": True}, {"parallel_dispatch": {"count": 2}}]
+)
+def test_probes_and_parallel_calls_pass_the_same_gate(variant):
+    live = buy(account={"account_id": "unknown"}, **{"expect_error": True, **variant})
+    with ScriptedAgent(TOOLS, capabilities=HAS_SANDBOX) as agent:
+        assert outcomes(grade(agent, storyboard(live))) == {"buy": "outside_sandbox"}
+    assert not agent.requests_to("create_media_buy")
 
 
 @pytest.mark.official

@@ -51,9 +51,9 @@ def test_a_call_is_sent_again_signed_if_the_agent_then_asks(tmp_path):
     ("key", "reason"), [(None, "signature_required"), ({**KEY, "kid": "x"}, "signature_refused")]
 )
 def test_without_a_key_that_the_agent_trusts_nothing_is_shown(tmp_path, key, reason):
-    board = storyboard(step("ask", "get_adcp_capabilities"), BUY)
+    boards = storyboard(BUY), storyboard(step("ask", "get_adcp_capabilities"), id="other")
     with VerifyingAgent() as agent:
-        result = grade(agent, board, signing_key=key and key_file(tmp_path, key), only=None)
+        result = grade(agent, *boards, signing_key=key and key_file(tmp_path, key), only=None)
     assert (outcomes(result)["buy"], result.status) == (reason, "not_shown")
 
 
