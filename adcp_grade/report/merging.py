@@ -17,6 +17,7 @@ from adcp_grade.results import (
     RunResult,
     StepResult,
     StoryboardResult,
+    combined_clean_up,
 )
 
 Part = tuple[Path, RunResult]
@@ -155,6 +156,7 @@ def _info(parts: Sequence[Part]) -> RunInfo:
         started_at=min(run.started_at for run in runs),
         duration_ms=sum(run.duration_ms for run in runs),
         requests=sum(run.requests for run in runs),
+        clean_up=combined_clean_up(run.clean_up for run in runs),
         allow_http=any(run.allow_http for run in runs),
         shard=None,
         narrowed_by=list(dict.fromkeys(flag for run in runs for flag in run.narrowed_by)),

@@ -9,6 +9,7 @@ from adcp_grade.report.causes import Cause, causes
 from adcp_grade.report.claims import ClaimLine, claim_lines, claim_sentences
 from adcp_grade.report.explaining import Row
 from adcp_grade.report.findings import ORIGINS, Finding, Kind, all_findings
+from adcp_grade.report.leftovers import clean_up_total, left_behind
 from adcp_grade.report.text import count, plain
 from adcp_grade.results import OriginSummary, RunResult, RunSummary
 from adcp_grade.skips import REASONS, UNSENT_WRITES
@@ -101,7 +102,7 @@ def overview(result: RunResult) -> Overview:
         tracks=_tracks(summary, findings),
         sections=sections,
         listings=_listings(result),
-        totals=_totals(summary),
+        totals=_totals(summary) + clean_up_total(summary.run),
         skips=skips,
     )
 
@@ -259,6 +260,7 @@ def _listings(result: RunResult) -> list[Listing]:
     listings = {
         "Notices": [f"{notice.code}: {notice.message}" for notice in notices],
         "Storyboards not run": run.not_run,
+        "Left on the agent": left_behind(run),
     }
     if run.baseline:
         by_cause = Counter(run.baseline.lost_steps.values())

@@ -296,9 +296,9 @@ def test_a_run_that_ends_in_an_error_cleans_up(tmp_path):
         if type(event).__name__ == "StoryboardFinished":
             raise BrokenPipeError
 
-    with ScriptedAgent(SELLER) as agent, pytest.raises(BrokenPipeError):
-        api.run(options_for(agent, tmp_path, storyboard(BUY)), observer)
-    assert cancelled(agent) == ["mb_1"]
+    with ScriptedAgent(SELLER) as agent:
+        result = api.run(options_for(agent, tmp_path, storyboard(BUY)), observer)
+    assert (result.run_summary.run.stopped, cancelled(agent)) == ("grader_fault", ["mb_1"])
 
 
 def test_one_step_leaves_what_the_next_needs(tmp_path):
