@@ -125,21 +125,26 @@ async def guard_writes(agent: Agent, options: RunOptions, account: JsonObject | 
     profile = agent.profile
     needs_evidence = not is_throwaway(profile, options)
     if needs_evidence and CONTROLLER in profile.tools and is_local(profile):
-        key = {"brand": {"domain": FALLBACK_DOMAIN}, "operator": FALLBACK_DOMAIN}
-        request = {"scenario": "list_scenarios", "account": {**(account or key), "sandbox": True}}
-        replies = [await each.call(CONTROLLER, request, repeatable=True) for each in agent.replicas]
-        agent.profile = replace(profile, controller_serves_us=all(map(_is_served, replies)))
+        served = [await _controller_serves(each, account) for each in agent.replicas]
+        agent.profile = replace(profile, controller_serves_us=all(served))
     agent.gate = WriteGate(agent.profile, options, account, agent.ledger)
     if needs_evidence and account and "list_accounts" in profile.tools:
         # The operator may have named a live account by mistake.
         agent.gate.learn(await agent.call(agent.replicas[0], "list_accounts", {}))
 
 
-def _is_served(reply: Exchange) -> bool:
-    """A controller need not list its scenarios, and then says so in its own form."""
-    fields = reply.fields
-    cannot_list = fields.get("success") is False and fields.get("error") == "UNKNOWN_SCENARIO"
-    return cannot_list or (reply.succeeded and fields.get("success") is True)
+async def _controller_serves(replica: Transport, account: JsonObject | None) -> bool:
+    """One controller wants a whole account, and another refuses one that it does not know."""
+    key = {"brand": {"domain": FALLBACK_DOMAIN}, "operator": FALLBACK_DOMAIN}
+    for ref in (account or key, {}):
+        request = {"scenario": "list_scenarios", "account": {**ref, "sandbox": True}}
+        reply = await replica.call(CONTROLLER, request, repeatable=True)
+        fields = reply.fields
+        # It need not list its scenarios, and then says so in its own form.
+        cannot_list = fields.get("success") is False and fields.get("error") == "UNKNOWN_SCENARIO"
+        if cannot_list or (reply.succeeded and fields.get("success") is True):
+            return True
+    return False
 
 
 async def close_all(transports: list[Transport]) -> None:

@@ -171,6 +171,7 @@ def test_the_controller_is_not_aimed_at_a_live_account_that_the_agent_listed(rem
         ({"success": False, "error": "UNKNOWN_SCENARIO"}, "passed"),
         ({"success": False, "error": "FORBIDDEN"}, "no_sandbox"),
         (Http(401), "no_sandbox"),
+        (lambda sent: {"success": "brand" not in sent["account"]}, "passed"),
         ({"hello": "world"}, "no_sandbox"),
     ],
 )
