@@ -47,7 +47,6 @@ def _execute(call: Call) -> JsonObject:
     execute = partial(tool.handler, call, parse(call.arguments, tool.shape))
     if call.tool == CONTROLLER:
         return execute()
-    call.state.fixtures.seeding = False
     if envelope.idempotency_key is not None:
         scope = account_for(call, envelope.account).account_id if envelope.account else ""
         return idempotency.once(call, scope, tool.writes, execute)

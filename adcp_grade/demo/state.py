@@ -75,16 +75,9 @@ class Account:
     creatives: dict[str, JsonObject] = field(default_factory=dict)
     tasks: dict[str, Task] = field(default_factory=dict)
     deferrals: dict[str, JsonObject] = field(default_factory=dict)  # by the tool to defer once
-
-
-@dataclass
-class Fixtures:
-    """What the test controller has put in the catalogue. Only sandbox accounts see it."""
-
+    # What the test controller has added to the catalogue, for this account alone.
     products: dict[str, JsonObject] = field(default_factory=dict)
     formats: dict[str, JsonObject] = field(default_factory=dict)
-    listed: list[str] = field(default_factory=list)  # the latest run of seeded products
-    seeding: bool = False  # that run is still going on
     outages: dict[str, str] = field(default_factory=dict)  # an unreachable upstream, by tool
 
 
@@ -92,7 +85,6 @@ class Fixtures:
 class State:
     url: str = ""  # the name under which the seller defines its formats
     accounts: dict[str, Account] = field(default_factory=dict)
-    fixtures: Fixtures = field(default_factory=Fixtures)
     # (account, idempotency key) -> (request digest, reply)
     replies: dict[tuple[str, str], tuple[bytes, bytes]] = field(default_factory=dict)
     # (account, is a write) -> when its recent keys were stored

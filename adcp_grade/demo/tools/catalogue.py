@@ -108,21 +108,17 @@ def house_products(state: State) -> list[JsonObject]:
 
 
 def listed_products(state: State, account: Account | None) -> list[JsonObject]:
-    """One test's fixtures give way to the next test's, so that they do not crowd its results."""
-    fixtures = state.fixtures
-    seeded = [fixtures.products[name] for name in fixtures.listed if account and account.sandbox]
-    return house_products(state) + [product for product in seeded if product["pricing_options"]]
+    return [each for each in known_products(state, account).values() if each["pricing_options"]]
 
 
 def known_products(state: State, account: Account | None) -> dict[str, JsonObject]:
-    """What can be bought: a fixture stays on sale after it has left the listing."""
     house = {product["product_id"]: product for product in house_products(state)}
-    return house | state.fixtures.products if account and account.sandbox else house
+    return house | account.products if account else house
 
 
 def known_formats(state: State, account: Account | None) -> dict[str, JsonObject]:
     house = {name: complete_format(state, name, *spec) for name, spec in _FORMATS.items()}
-    return house | state.fixtures.formats if account and account.sandbox else house
+    return house | account.formats if account else house
 
 
 class ListFormats(Listing):

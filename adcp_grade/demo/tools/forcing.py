@@ -152,7 +152,7 @@ class _Outage(Shape):
 @scenario(_Outage)
 def force_upstream_unavailable(sandbox: Sandbox, params: _Outage) -> JsonObject:
     """It lasts for one call."""
-    sandbox.call.state.fixtures.outages[params.tool] = params.upstream_name
+    sandbox.account.outages[params.tool] = params.upstream_name
     return {"previous_state": "available", "current_state": "unavailable"}
 
 

@@ -57,7 +57,7 @@ def get_products(call: Call, request: GetProducts) -> JsonObject:
     reply["products"], reply["pagination"] = page_of(matches, request.pagination)
 
     warnings = [_divergence(product) for product in reply["products"] if _diverges(product)]
-    if account and account.sandbox and (upstream := call.state.fixtures.outages.pop(call.tool, "")):
+    if account and (upstream := account.outages.pop(call.tool, "")):
         details = {
             "served_from_cache": True,
             "cache_age_seconds": 0,

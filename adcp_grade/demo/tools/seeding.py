@@ -45,10 +45,7 @@ class _SeedProduct(Shape):
 @scenario(_SeedProduct)
 def seed_product(sandbox: Sandbox, params: _SeedProduct) -> JsonObject:
     state, name = sandbox.call.state, params.product_id
-    fixtures = state.fixtures
-    fixtures.products[name] = catalogue.complete_product(state, name, params.fixture)
-    earlier = fixtures.listed if fixtures.seeding else []
-    fixtures.listed, fixtures.seeding = list(dict.fromkeys([*earlier, name])), True
+    sandbox.account.products[name] = catalogue.complete_product(state, name, params.fixture)
     return {}
 
 
@@ -58,7 +55,7 @@ class _SeedOption(_SeedProduct, kw_only=True):
 
 @scenario(_SeedOption)
 def seed_pricing_option(sandbox: Sandbox, params: _SeedOption) -> JsonObject:
-    product = sandbox.call.state.fixtures.products.get(params.product_id)
+    product = sandbox.account.products.get(params.product_id)
     if product is None:
         raise AdcpError("NOT_FOUND", "Seed the product first.")
     name = params.pricing_option_id
@@ -76,7 +73,7 @@ class _SeedFormat(Shape):
 def seed_creative_format(sandbox: Sandbox, params: _SeedFormat) -> JsonObject:
     state, name = sandbox.call.state, params.format_id
     title = str(params.fixture.get("name", name))
-    state.fixtures.formats[name] = catalogue.complete_format(state, name, title)
+    sandbox.account.formats[name] = catalogue.complete_format(state, name, title)
     return {}
 
 
