@@ -12,7 +12,9 @@ class UsageError(Exception):
 class NoVerdictError(Exception):
     """The agent could not be graded at all (exit 3)."""
 
-    def __init__(self, status: Literal["unreachable", "auth_required"], message: str) -> None:
+    def __init__(
+        self, status: Literal["unreachable", "auth_required", "cut_short"], message: str
+    ) -> None:
         super().__init__(message)
         self.status = status
 

@@ -33,6 +33,7 @@ REASONS: dict[str, Reason] = {
     "rate_limit_not_triggered": Reason(_NA, "lower the sandbox's rate limit"),
     "suite_defect": Reason(_NA, "--no-errata grades it as written"),
     "suite_request_refused": Reason(_NA, "--no-errata grades it as written"),
+    "order_ruled_out": Reason(_NA, "offer a product that takes this order"),
     "checks_not_graded": Reason(_NA, "see the note on each check"),
     "probe_skipped": Reason(_NA, "see the step's detail"),
     "not_in_only_vectors": Reason(_NA, "leave out --only"),

@@ -24,16 +24,20 @@ ACCOUNT_TASKS = frozenset(
     }
 )
 
-# Reads that need a credential and no argument, in the order that auth probes prefer them.
+# Reads that need a credential and no argument, in the order that auth probes prefer them. A
+# suite's schemas tell of any others.
 PROBE_TASKS = (
     "list_creatives",
     "get_media_buy_delivery",
-    "list_authorized_properties",
-    "get_signals",
+    "get_media_buys",
+    "list_accounts",
     "list_property_lists",
     "list_collection_lists",
     "list_content_standards",
+    "get_signals",
 )
+# Reads of what an agent has for sale. It may serve them to anyone.
+CATALOG_TASKS = ("get_products", "list_products", "list_creative_formats", "list_transformers")
 
 
 def is_write(task: str, request: JsonObject) -> bool:

@@ -30,7 +30,7 @@ _RIVALS = (
 )
 # What is said of the file's own agent, and must not be sent to or assumed of another.
 _OF_THE_AGENT = re.compile(
-    r"auth.*|oauth_.*|.*_auth|client_.*|.*header|test_kit|account|start"
+    r"auth.*|oauth_.*|.*_auth|client_.*|.*header|test_kit|account|start|reset"
     r"|signing_key|allow_writes|allow_live_side_effects"
 )
 

@@ -46,6 +46,9 @@ class ScopeFlags:
     jobs: Annotated[
         int, Option(metavar="N", help="Storyboards side by side. They share the agent's state.")
     ] = 1
+    reset: Annotated[
+        Text, Option(metavar="COMMAND", help="Empty the agent with this between storyboards.")
+    ] = None
     max_time: Annotated[float | None, Option(metavar="SECONDS", help="For the whole run.")] = None
     multi_instance_strategy: Annotated[
         Strategy, Option(help="How steps are spread over several URLs.")
@@ -62,6 +65,7 @@ class ScopeFlags:
             files=tuple(self.file or ()),
             shard=(int(shard[1]), int(shard[2])) if shard else None,
             jobs=self.jobs,
+            reset=self.reset or None,
             max_time=self.max_time,
             strategy=self.multi_instance_strategy,
         )

@@ -79,7 +79,7 @@ def static_gate(
 ) -> tuple[str, Skip | None]:
     """The step's task, and any reason to skip it that does not depend on earlier steps."""
     profile = facts.profiles[key]
-    task = planned.kit.task_of(step, profile)
+    task = planned.kit.task_of(step, profile, facts.schemas)
     skip = gates.step_gate(planned, phase, step, profile, facts)
     if task not in STEPS:
         skip = skip or gates.task_gate(task, step, profile, facts)

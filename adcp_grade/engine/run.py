@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from adcp_grade import rules, verdict
 from adcp_grade.engine.faults import describe_crash, describe_faults
 from adcp_grade.engine.rerun import rerun_command, selecting
+from adcp_grade.engine.resetting import Resetter
 from adcp_grade.engine.session import CLEAN_UP_SECONDS, Session, open_session, undoing
 from adcp_grade.engine.storyboard import StoryboardGrader
 from adcp_grade.errors import NoVerdictError
@@ -110,12 +111,15 @@ class Run:
     async def _work(
         self, session: Session, queue: Iterator[Planned], group: asyncio.TaskGroup
     ) -> None:
+        resetter = Resetter(session.env, self._forget)
         for planned in queue:
+            await resetter.before(planned)
             grader = StoryboardGrader(session.env, planned, self._observe)
             self._in_progress[planned.storyboard.id] = grader
             self._observer(StoryboardStarted(planned.storyboard.id))
             await grader.walk()
-            if grader.is_waiting:  # it only listens now, so the next storyboard can start
+            # If it only listens now, the next storyboard can start. A reset would silence it.
+            if grader.is_waiting and not self._options.reset:
                 group.create_task(self._finish(grader))
             else:
                 await self._finish(grader)
@@ -126,6 +130,10 @@ class Run:
         self._finished[name] = self._publish(grader.result(), grader.planned)
         del self._in_progress[name]
         self._observer(StoryboardFinished(self._finished[name]))
+
+    def _forget(self) -> None:
+        if self._rule_book:
+            self._rule_book.forget()
 
     def _observe(self, observation: Observation) -> None:
         if self._rule_book:

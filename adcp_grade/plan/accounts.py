@@ -69,7 +69,7 @@ class Accounts:
         terms = {name: term for name, term in self._terms.items() if not _tests_absence(name, step)}
         request = _with_accounts(task, request, mapped)
         takes_one = task in tasks.ACCOUNT_TASKS or tasks.is_write("get_products", request)
-        if _is_auth_probe(step) and not writes and not self._given:
+        if is_auth_probe(step) and not writes and not self._given:
             return request  # an account that the agent does not know would decide the answer
         if takes_one and "account" not in request and step.negative_path != "schema_invalid":
             request = {**request, "account": mapped({})}
@@ -117,7 +117,7 @@ def _tests_absence(term: str, step: Step) -> bool:
     return is_negative and term in show([step.id, step.title, step.validations]).lower()
 
 
-def _is_auth_probe(step: Step) -> bool:
+def is_auth_probe(step: Step) -> bool:
     is_stranger = isinstance(step.auth, StepAuth) and step.auth.value_strategy
     return bool(step.task.startswith("$test_kit.auth.") or step.auth == "none" or is_stranger)
 

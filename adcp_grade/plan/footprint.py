@@ -38,9 +38,10 @@ _CHANGES = {
     "seed_measurement_catalog": (Reach.CATALOG, CATALOG),
     "compact_product_lifecycle_probe": (Reach.CATALOG, CATALOG),
     "compact_direct_buy_lifecycle_probe": (Reach.CATALOG, CATALOG),
-    "force_create_media_buy_arm": (Reach.NEXT_CALL, RECORDS),
-    "force_get_products_arm": (Reach.NEXT_CALL, RECORDS),
-    "force_get_signals_arm": (Reach.NEXT_CALL, RECORDS),
+    # Some agents keep a forced outcome for the credential's next call, on whichever account.
+    "force_create_media_buy_arm": (Reach.NEXT_CALL, AGENT),
+    "force_get_products_arm": (Reach.NEXT_CALL, AGENT),
+    "force_get_signals_arm": (Reach.NEXT_CALL, AGENT),
     "force_upstream_unavailable": (Reach.NEXT_CALL, AGENT),
     "sync_governance": (Reach.ACCOUNT, RECORDS),
     "force_account_status": (Reach.ACCOUNT, AGENT),  # of any account that the agent lists
@@ -49,7 +50,7 @@ _CHANGES = {
     "expect_rate_limit_not_replayed": (Reach.AGENT, AGENT),
     "request_signing_probe": (Reach.AGENT, AGENT),  # they fill the verifier's store of nonces
 }
-_CATALOG_READS = ("get_products", "list_products", "list_creative_formats", "request_proposals")
+_CATALOG_READS = (*tasks.CATALOG_TASKS, "request_proposals", "create_media_buy", "buy_products")
 
 
 class Footprint(Struct, frozen=True):
@@ -106,7 +107,7 @@ def _changes_state(step: Step) -> bool:
 
 def _read_by(step: Step) -> Iterator[str]:
     request = step.sample_request or {}
-    if step.task in _CATALOG_READS or step.task == "create_media_buy":
+    if step.task in _CATALOG_READS:
         yield CATALOG
     elif step.task == "list_accounts" and "account" not in request:
         yield ACCOUNT_LIST

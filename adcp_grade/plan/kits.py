@@ -8,6 +8,7 @@ from adcp_grade.jsonvalue import JsonObject, as_object, as_text, overlay
 from adcp_grade.model import Phase, Step, StepAuth
 from adcp_grade.options import Credential, RunOptions, variable_for
 from adcp_grade.profile import AgentProfile
+from adcp_grade.schemas import Schemas
 
 _RELATIONSHIP = "commercial_relationship"
 
@@ -24,7 +25,7 @@ class Kit(Struct, kw_only=True, frozen=True):
         uses_key = isinstance(step.auth, StepAuth) and step.auth.from_test_kit is True
         return bool(self.special_principal) and (uses_key or _RELATIONSHIP in (phase.skip_if or ""))
 
-    def task_of(self, step: Step, profile: AgentProfile) -> str | None:
+    def task_of(self, step: Step, profile: AgentProfile, schemas: Schemas | None) -> str | None:
         """The task that a step calls, after any `$test_kit` reference."""
         path = step.task.removeprefix("$test_kit.")
         if path == step.task:
@@ -32,7 +33,22 @@ class Kit(Struct, kw_only=True, frozen=True):
         task = as_text(paths.resolve(self.values, path)) or step.task_default
         if path != "auth.probe_task":
             return task
-        return next((each for each in (task, *tasks.PROBE_TASKS) if each in profile.tools), None)
+        for preferred in (task, *tasks.PROBE_TASKS):
+            if preferred in profile.tools:
+                return preferred
+        reads = (tool for tool in sorted(profile.tools) if schemas and _can_probe(tool, schemas))
+        return next(reads, None)
+
+
+def _can_probe(task: str, schemas: Schemas) -> bool:
+    """Whether the task reads an account's own data, and is valid with no argument."""
+    if tasks.is_write(task, {}) or task in tasks.CATALOG_TASKS:
+        return False
+    ref = as_text(schemas.task_entry(task).get("request_schema"))
+    schema = schemas.document(ref) if ref else None
+    if not schema or "account" not in as_object(schema.get("properties")):
+        return False
+    return not any(schema.get(demand) for demand in ("required", "anyOf", "oneOf"))
 
 
 def kit_for_run(

@@ -49,6 +49,11 @@ class Ledger:
         self._ever_made: set[tuple[str, str]] = set()
         self._open: dict[tuple[str, str, str], Made] = {}
 
+    def forget(self) -> None:
+        """The agent has been emptied: nothing is left to undo, and its ids may come again."""
+        for record in (self._unsettled, self._first_listed, self._ever_made, self._open):
+            record.clear()
+
     @property
     def open(self) -> list[Made]:
         return list(self._open.values())

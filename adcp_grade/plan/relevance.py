@@ -30,7 +30,7 @@ class Relevance:
         self, planned: Planned, facts: RunFacts, owed: frozenset[str], pseudo_tasks: Container[str]
     ) -> None:
         self._planned, self._profile = planned, facts.profiles[planned.home]
-        self._pseudo_tasks = pseudo_tasks
+        self._pseudo_tasks, self._schemas = pseudo_tasks, facts.schemas
         self._offered = {CAPABILITIES}.union(*(each.tools for each in facts.profiles.values()))
         self._expected = self._offered | owed
         self._authored = {(p.id, s.id): s for p, s in planned.storyboard.steps()}
@@ -90,7 +90,7 @@ class Relevance:
             rests_on_it = reason == "prerequisite_failed" and detail.endswith(ending_of(earlier))
             if rests_on_it or earlier.step_id == step.triggered_by:
                 return False
-        task = self._planned.kit.task_of(step, self._profile)
+        task = self._planned.kit.task_of(step, self._profile, self._schemas)
         if task is None:
             return False
         needed = {task, step.requires_tool or task} - {CONTROLLER, "none"}

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from datetime import datetime, timedelta
-from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -17,32 +16,23 @@ from adcp_grade.jsonvalue import (
     show,
     strings_in,
 )
-from adcp_grade.model import Step
-from adcp_grade.plan.accounts import Accounts
+from adcp_grade.model import Step, Storyboard
+from adcp_grade.plan.accounts import Accounts, is_auth_probe
 from adcp_grade.plan.ids import IdSource
+from adcp_grade.plan.offers import BUDGET, Offer, cheapest_offer, offer_of
 from adcp_grade.profile import AgentProfile
 from adcp_grade.registry import Registry
 from adcp_grade.suite.versions import release_of
 
 # Stand-ins that storyboards use for "any product" and "any of its pricing options".
 ANY_PRODUCT, ANY_PRICING = "test-product", "test-pricing"
-_BUDGET = 1000
 _BRIEF = "Display advertising for an outdoor equipment brand"
-
-
-class Offer(NamedTuple):
-    product_id: str
-    pricing: JsonObject
-
-    @property
-    def minimum_spend(self) -> float:
-        minimum = self.pricing.get("min_spend_per_package")
-        return minimum if isinstance(minimum, int | float) else 0
 
 
 class RequestFacts(Struct, kw_only=True):
     task: str
     step: Step
+    storyboard: Storyboard
     profile: AgentProfile
     version: str
     accounts: Accounts
@@ -54,6 +44,28 @@ class RequestFacts(Struct, kw_only=True):
     @property
     def is_malformed_on_purpose(self) -> bool:
         return self.step.expect_error and self.step.negative_path != "payload_well_formed"
+
+    @property
+    def expects_success(self) -> bool:
+        return expects_success(self.step)
+
+    @property
+    def is_governed(self) -> bool:
+        """An approval covers the very amounts that were put to the governance agent."""
+        return "governance_context" in (self.step.sample_request or {})
+
+    def checks_read(self, field: str) -> bool:
+        """Whether a check of the storyboard compares this field with a value of its own."""
+        return any(
+            (check.path or "").endswith(field) and check.candidates
+            for _, step in self.storyboard.steps()
+            for check in step.validations
+        )
+
+
+def expects_success(step: Step) -> bool:
+    examines_error = any(check.check == "error_code" for check in step.validations)
+    return not (step.expect_error or step.negative_path or examines_error)
 
 
 Rule = Callable[[JsonObject, RequestFacts], JsonObject]
@@ -133,7 +145,8 @@ def _signed_webhooks(request: JsonObject, facts: RequestFacts) -> JsonObject:
 
 @RULES.register("discovery_query")
 def _discovery_query(request: JsonObject, facts: RequestFacts) -> JsonObject:
-    if facts.step.expect_error:
+    # A probe must be wrong in nothing but its credential.
+    if facts.step.expect_error and not is_auth_probe(facts.step):
         return request
     if facts.task == "get_products" and request.keys().isdisjoint(("buying_mode", "refine")):
         return {"buying_mode": "brief", "brief": _BRIEF, **request}
@@ -153,7 +166,7 @@ def _buy_defaults(request: JsonObject, facts: RequestFacts) -> JsonObject:
         "end_time": f"{facts.clock + timedelta(days=31):%Y-%m-%dT%H:%M:%SZ}",
     }
     if "proposal_id" not in request:
-        package = {"product_id": ANY_PRODUCT, "pricing_option_id": ANY_PRICING, "budget": _BUDGET}
+        package = {"product_id": ANY_PRODUCT, "pricing_option_id": ANY_PRICING, "budget": BUDGET}
         defaults["packages"] = [package]
     return {**defaults, **request}
 
@@ -173,37 +186,57 @@ def _real_product(package: JsonObject, facts: RequestFacts) -> JsonObject:
     product_id = as_text(package.get("product_id"))
     if product_id == ANY_PRODUCT and product_id not in facts.products:
         offer = facts.offer
-    elif package.get("pricing_option_id") == ANY_PRICING and not _pricing_of(package, facts):
+    elif _has_made_up_pricing(package, facts):
         offer = cheapest_offer([facts.products.get(product_id)])
     else:
         offer = None
     if not offer:
         return package
     package = {**package, "product_id": offer.product_id}
-    if package.get("pricing_option_id") == ANY_PRICING:
+    if _has_made_up_pricing(package, facts):
         package["pricing_option_id"] = offer.pricing["pricing_option_id"]
+    return _affording(package, offer)
+
+
+def _has_made_up_pricing(package: JsonObject, facts: RequestFacts) -> bool:
+    """A storyboard cannot know the pricing options of a product that the seller chose."""
+    if offer_of(package, facts.products).pricing:
+        return False
+    if package.get("pricing_option_id") == ANY_PRICING:
+        return True
+    authored = paths.resolve_all(facts.step.sample_request, "packages[*].pricing_option_id")
+    is_literal = package.get("pricing_option_id") in authored
+    return is_literal and facts.expects_success and not facts.checks_read("pricing_option_id")
+
+
+def _minimum_spend(package: JsonObject, facts: RequestFacts) -> JsonObject:
+    if not facts.expects_success or facts.checks_read("budget") or facts.is_governed:
+        return package
+    return _affording(package, offer_of(package, facts.products))
+
+
+def _affording(package: JsonObject, offer: Offer) -> JsonObject:
     if is_number(package.get("budget")) and 1 < package["budget"] < offer.minimum_spend:
-        package["budget"] += offer.minimum_spend  # added, so that unequal budgets stay unequal
+        # Added, so that unequal budgets stay unequal.
+        return {**package, "budget": package["budget"] + offer.minimum_spend}
     return package
 
 
 def _auction_bid(package: JsonObject, facts: RequestFacts) -> JsonObject:
-    pricing = _pricing_of(package, facts)
-    has_bid = "bid_price" in package or "bidding" in package
-    if not pricing or "fixed_price" in pricing or has_bid or facts.step.expect_error:
+    offer = offer_of(package, facts.products)
+    if facts.step.expect_error or not offer.takes_bid or "bidding" in package:
         return package
-    floor = pricing["floor_price"] if is_number(pricing.get("floor_price")) else 0
+    floor = offer.pricing["floor_price"] if is_number(offer.pricing.get("floor_price")) else 0
+    if "bid_price" in package:
+        is_too_low = is_number(package["bid_price"]) and package["bid_price"] < floor
+        if not is_too_low or not facts.expects_success or facts.checks_read("bid_price"):
+            return package
     return {**package, "bid_price": round(1.5 * (floor or 5), 4)}
 
 
 _package_rule("real_product", _real_product)
+_package_rule("minimum_spend", _minimum_spend)
 _package_rule("auction_bid", _auction_bid)
-
-
-def _pricing_of(package: JsonObject, facts: RequestFacts) -> JsonObject:
-    options = facts.products.get(as_text(package.get("product_id")), {}).get("pricing_options")
-    wanted = package.get("pricing_option_id")
-    return next((o for o in objects_in(options) if o.get("pricing_option_id") == wanted), {})
 
 
 def needs_offer(task: str, request: JsonObject, products: dict[str, JsonObject]) -> bool:
@@ -212,14 +245,3 @@ def needs_offer(task: str, request: JsonObject, products: dict[str, JsonObject])
         return False
     named = [package.get("product_id") for package in objects_in(request.get("packages"))]
     return "packages" not in request or ANY_PRODUCT in named
-
-
-def cheapest_offer(products: list[Json]) -> Offer | None:
-    """The first way to buy that a small budget affords, or else the one nearest to it."""
-    offers = (
-        Offer(product["product_id"], pricing)
-        for product in map(as_object, products)
-        for pricing in objects_in(product.get("pricing_options"))
-        if as_text(product.get("product_id")) and as_text(pricing.get("pricing_option_id"))
-    )
-    return min(offers, key=lambda offer: max(offer.minimum_spend, _BUDGET), default=None)

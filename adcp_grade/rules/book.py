@@ -2,6 +2,7 @@
 
 from itertools import groupby
 
+import msgspec
 from msgspec import Struct
 
 from adcp_grade import defects, paths, tasks, urls, verdict
@@ -144,6 +145,10 @@ class RuleBook:
 
     def _holds_here(self, rule: Rule) -> bool:
         return self._subjects[0].speaks(rule.since)
+
+    def forget(self) -> None:
+        """The agents have been emptied, so they may give out the same ids again."""
+        self._subjects = [msgspec.structs.replace(s, memory=Memory()) for s in self._subjects]
 
     def observe(self, observation: Observation) -> None:
         exchange = observation.exchange

@@ -1,10 +1,15 @@
 """Choosing a step's handler, and what later steps need done before it acts."""
 
+from adcp_grade.checks.breakdowns import breakdown
+from adcp_grade.jsonvalue import as_object
 from adcp_grade.plan.assets import uses_directive
-from adcp_grade.skips import SkipStep
+from adcp_grade.plan.offers import ruled_out
+from adcp_grade.plan.request_rules import expects_success
+from adcp_grade.skips import Skip, SkipStep
 from adcp_grade.steps import upstream
 from adcp_grade.steps.base import STEPS, StepOutcome
 from adcp_grade.steps.call import call_task
+from adcp_grade.steps.declaring import SYNC, note_own_declarations
 from adcp_grade.steps.directives import asset_builder
 from adcp_grade.steps.parallel import call_in_parallel
 from adcp_grade.steps.state import StoryboardRun, Turn
@@ -23,7 +28,10 @@ class Actor:
         if turn.step.id in self._window_starts:
             await upstream.open_window(turn)
         ordinary = call_in_parallel if turn.step.parallel_dispatch else call_task
-        return await STEPS.get(turn.task, ordinary)(turn)
+        outcome = await STEPS.get(turn.task, ordinary)(turn)
+        if turn.task == SYNC and outcome.exchange and outcome.exchange.succeeded:
+            note_own_declarations(turn, outcome.exchange)
+        return _excused_order(turn, outcome) or outcome
 
     def _stop_if_assets_lack(self, turn: Turn) -> None:
         """Stop once a later creative is known to be unbuildable, before anything is bought."""
@@ -34,3 +42,16 @@ class Actor:
         except SkipStep as stopped:
             run.halt = stopped.skip
             raise
+
+
+def _excused_order(turn: Turn, outcome: StepOutcome) -> StepOutcome | None:
+    """A seller is right to refuse an order that goes against what it has stated."""
+    exchange = outcome.exchange
+    if not exchange or not exchange.error_code or not expects_success(turn.step):
+        return None
+    clauses = ruled_out(as_object(exchange.request), turn.run.products, turn.agent.profile)
+    clause = next(clauses, None)
+    if clause is None or breakdown(exchange):
+        return None
+    detail = f"The agent refused the order, having stated that {clause}."
+    return StepOutcome(exchange, checks_apply=False, excuse=Skip("order_ruled_out", detail))

@@ -15,7 +15,7 @@ from adcp_grade.model import CAPABILITIES, CONTROLLER
 from adcp_grade.options import Credential, RunOptions, variable_for
 from adcp_grade.plan.accounts import FALLBACK_DOMAIN
 from adcp_grade.plan.ledger import Ledger
-from adcp_grade.plan.request_rules import Offer
+from adcp_grade.plan.offers import Offer
 from adcp_grade.plan.sandbox import WriteGate, is_local, is_throwaway
 from adcp_grade.profile import AgentProfile
 from adcp_grade.redaction import Redactor

@@ -30,16 +30,13 @@ async def declare_accounts(turn: Turn, task: str, request: JsonObject, ask: Ask)
     """Declare each account that the request uses, unless that would spoil what is being tested."""
     if turn.step is _DECLARING or not takes_declarations(turn):
         return
-    declarations = turn.env.declarations[turn.agent_key]
-    if task == SYNC:
-        for entry in objects_in(request.get("accounts")):
-            if "brand" in entry and not request.get("dry_run"):
-                declarations.setdefault(natural_key(entry), Declaration(is_sent=True))
     steps = (step for _, step in turn.run.storyboard.steps())
     if _expects_unusable(turn.step) or any(map(_expects_new_account, steps)):
         return
+    being_declared = objects_in(request.get("accounts")) if task == SYNC else []
     for ref in accounts_in(task, request):
-        if "brand" in ref and "operator" in ref and ref.get("sandbox") is True:
+        is_key = "brand" in ref and "operator" in ref and ref.get("sandbox") is True
+        if is_key and ref not in being_declared:
             await declare(turn, ref, ask)
 
 
@@ -67,11 +64,29 @@ async def _send(turn: Turn, ref: JsonObject, declaration: Declaration, ask: Ask)
         codes = [reply.error_code, *(each.get("code") for each in objects_in(row.get("errors")))]
         if not any(as_text(code).startswith("BILLING_") for code in codes):
             break
-    was_taken = reply.succeeded and row.get("action") != "failed"
-    declaration.is_active = was_taken and row.get("status") == "active"
-    if was_taken and row.get("status") in ("pending_approval", "payment_required"):
+    if reply.succeeded and row.get("action") != "failed":
+        _note_status(declaration, row)
+    elif code := next(filter(as_text, codes), None):
+        detail = f"The seller answered the declaration of its account with {code}."
+        declaration.obstacle = Skip("account_not_active", detail)
+
+
+def _note_status(declaration: Declaration, row: JsonObject) -> None:
+    declaration.is_active, declaration.obstacle = row.get("status") == "active", None
+    if row.get("status") in ("pending_approval", "payment_required", "rejected"):
         detail = f"The seller holds the account that was declared for it as {row['status']}."
         declaration.obstacle = Skip("account_not_active", detail)
+
+
+def note_own_declarations(turn: Turn, exchange: Exchange) -> None:
+    """Declaring these again could undo the settings that the storyboard gave them."""
+    request, declarations = as_object(exchange.request), turn.env.declarations[turn.agent_key]
+    rows = objects_in(exchange.fields.get("accounts"))
+    for entry, row in zip(objects_in(request.get("accounts")), rows, strict=False):
+        if "brand" in entry and row.get("action") != "failed" and not request.get("dry_run"):
+            declaration = declarations.setdefault(natural_key(entry), Declaration())
+            declaration.is_sent = True
+            _note_status(declaration, row)
 
 
 def skip_if_account_unusable(turn: Turn, task: str, exchange: Exchange) -> None:

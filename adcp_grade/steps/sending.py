@@ -9,13 +9,8 @@ from adcp_grade.exchange import Exchange
 from adcp_grade.jsonvalue import JsonObject, as_object, as_text, objects_in, strings_in
 from adcp_grade.model import CONTROLLER, Step
 from adcp_grade.plan.accounts import Accounts
-from adcp_grade.plan.request_rules import (
-    Offer,
-    RequestFacts,
-    apply_rules,
-    cheapest_offer,
-    needs_offer,
-)
+from adcp_grade.plan.offers import Offer, cheapest_offer
+from adcp_grade.plan.request_rules import RequestFacts, apply_rules, needs_offer
 from adcp_grade.steps.declaring import declare_accounts, skip_if_account_unusable
 from adcp_grade.steps.directives import fit_to_agent
 from adcp_grade.steps.signed_calls import signature_skip
@@ -100,15 +95,15 @@ async def _listed_sandbox(turn: Turn) -> JsonObject | None:
 
 async def _offer(turn: Turn) -> Offer | None:
     agent = turn.agent
-    if agent.offers is None and "get_products" in agent.profile.tools:
+    # What a seller offered to one account, it need not sell to another.
+    is_unknown = agent.offers is None or turn.run.names.operators
+    if is_unknown and "get_products" in agent.profile.tools:
         reply = await ask(turn, "get_products", {"account": {}})
         offer = cheapest_offer(objects_in(reply.fields.get("products")))
         agent.offers = [offer] if offer else []
     offer = next(iter(agent.offers or ()), None)
     if offer:
-        turn.run.note_products(
-            [{"product_id": offer.product_id, "pricing_options": [offer.pricing]}]
-        )
+        turn.run.note_products([offer.product])
     return offer
 
 
@@ -117,6 +112,7 @@ async def _facts(turn: Turn, task: str, step: Step) -> RequestFacts:
     return RequestFacts(
         task=task,
         step=step,
+        storyboard=run.storyboard,
         profile=turn.agent.profile,
         version=turn.env.facts.version,
         accounts=await accounts_of(turn),

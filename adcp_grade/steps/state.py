@@ -21,8 +21,8 @@ from adcp_grade.plan.branches import Branches
 from adcp_grade.plan.captures import Capture
 from adcp_grade.plan.identity import Names
 from adcp_grade.plan.ids import IdSource
+from adcp_grade.plan.offers import Offer
 from adcp_grade.plan.planned import Planned, RunFacts
-from adcp_grade.plan.request_rules import Offer
 from adcp_grade.redaction import Redactor
 from adcp_grade.results import Provenance, StepResult
 from adcp_grade.skips import Skip
@@ -63,6 +63,13 @@ class RunEnv:
     def __post_init__(self) -> None:
         self.ids = IdSource(self.options.seed)
         self.tag = self.ids.tag()  # marks the accounts that belong to the run as a whole
+
+    def forget_agent_state(self) -> None:
+        """After a reset, what the agents told of their accounts and products may not hold."""
+        self.declarations.clear()
+        for agent in self.agents.values():
+            agent.offers = agent.sandbox_accounts = None
+            agent.ledger.forget()
 
     @property
     def options(self) -> RunOptions:

@@ -73,7 +73,8 @@ def test_a_buy_with_no_body_buys_what_the_agent_offers():
         {"product_id": "real", "pricing_option_id": "open", "budget": 3000, "bid_price": 6}
     ]
     assert request["start_time"] < request["end_time"]
-    assert set(RULES) - set(rules) == {"discovery_query", "signed_webhooks", "supported_billing"}
+    unneeded = {"discovery_query", "minimum_spend", "signed_webhooks", "supported_billing"}
+    assert set(RULES) - set(rules) == unneeded
 
 
 @pytest.mark.parametrize("verifies", [True, False])

@@ -26,6 +26,8 @@ BASE = RunOptions(
 )
 LEFT_OUT = {
     *("storyboards", "tracks", "files", "only", "shard", "jobs"),  # it names one storyboard
+    "seed",  # a living agent already holds the ids that it gave
+    "reset",  # like --start, a shell line that may hold secrets
     "suite.version",  # it names the release that was graded
     *("credential.secret", "credential.variable"),  # read from the environment
     *("webhooks.replay_store", "webhooks.revocation_store"),  # objects, for the API alone

@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 
-from tests.interop import faults, fresh_start, official_tests, signatures, verdicts
+from tests.interop import faults, fresh_start, official_tests, repeats, signatures, verdicts
 from tests.interop.installs import HarnessError, install
 from tests.interop.isolation import isolate
 
@@ -23,6 +23,7 @@ ISOLATED: dict[str, Part] = {
     "compare": verdicts.compare_with_peer,
     "protocols": verdicts.compare_protocols,
     "examples": verdicts.survive_the_rest,
+    "repeats": repeats.same_verdicts,
     "signing": signatures.request_signing,
     "webhooks": signatures.webhooks,
     "faults": faults.score,
