@@ -12,6 +12,7 @@ class AgentProfile(Struct, kw_only=True, frozen=True):
     capabilities: JsonObject  # empty when the agent gave none
     endpoints: tuple[str, ...] = ()  # where calls really go: each replica, or what a card names
     card: JsonObject | None = None  # of an A2A agent
+    rejected_tools: dict[str, str] | None = None  # of an MCP agent, each with the reason
     controller_serves_us: bool = False  # asked only where the answer decides about writes
 
     def capability(self, path: str) -> Json:

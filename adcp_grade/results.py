@@ -390,6 +390,7 @@ class RunInfo(Record, kw_only=True):
     started_at: str
     duration_ms: float = 0.0
     protocol: str | None = None
+    protocol_revision: str | None = None  # of MCP or A2A
     suite: SuiteRecord | None = None
     schema_mode: str = "strict"
     allow_http: bool = False

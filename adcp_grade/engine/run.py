@@ -99,6 +99,7 @@ class Run:
         self._info.claim_terms = session.plan.claims.terms
         replicas = next(iter(env.agents.values())).replicas
         self._info.protocol = replicas[0].name if replicas else "raw"
+        self._info.protocol_revision = replicas[0].revision if replicas else None
         if _rules_apply(self._options, session.plan.storyboards):
             profiles = list(env.facts.profiles.values())
             self._rule_book = rules.RuleBook(

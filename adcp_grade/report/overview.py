@@ -183,7 +183,8 @@ def _banners(summary: RunSummary) -> list[str]:
 
 def _facts(summary: RunSummary) -> list[Row]:
     run = summary.run
-    agent = ", ".join(run.agent_urls) + (f" ({run.protocol.upper()})" if run.protocol else "")
+    spoken = f"{run.protocol or ''} {run.protocol_revision or ''}".strip().upper()
+    agent = ", ".join(run.agent_urls) + (f" ({spoken})" if spoken else "")
     facts = [("Agent", agent)]
     if run.suite:
         facts.append(("Suite", f"{run.suite.version} from {run.suite.source}"))

@@ -4,10 +4,10 @@ Importing a module here registers its rules.
 """
 
 from adcp_grade.rules import (  # noqa: F401
-    agent_card,
     booking,
     declarations,
     delivery,
+    discovery,
     envelope,
     errors,
     idempotency,

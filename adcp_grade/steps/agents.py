@@ -110,6 +110,7 @@ async def discover(
             capabilities=reply.fields if reply.succeeded else {},
             endpoints=tuple(replica.endpoint for replica in replicas),
             card=first.card,
+            rejected_tools=first.rejected_tools if first.name == "mcp" else None,
         )
         agent = Agent(urls, credential, replicas, profile)
         await agent.watch.stop_if_gone(reply, 0)

@@ -28,8 +28,8 @@ def assert_broken(step):
 
 
 def test_every_rule_has_a_case():
-    over_a2a = "card_names_an_interface"  # in tests/transport/test_agent_card.py
-    assert {*CASES, *DECLARATIONS, over_a2a} == {*RULES}
+    on_the_wire = ("card_names_an_interface", "tools_are_usable")  # in tests/transport/
+    assert {*CASES, *DECLARATIONS, *on_the_wire} == {*RULES}
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -7,6 +7,7 @@ import pytest
 
 from adcp_grade.errors import NoVerdictError
 from adcp_grade.transports.mcp_tools import read_tool
+from tests.support import outcomes
 from tests.transport.servers import (
     PRODUCTS,
     STREAM,
@@ -19,6 +20,7 @@ from tests.transport.servers import (
     event,
     tool_result,
 )
+from tests.transport.test_agent_card import graded
 from tests.transport.test_mcp import paging, tools_of
 
 
@@ -164,6 +166,17 @@ def test_a_tool_with_an_invalid_header_mark_is_rejected(properties, flaw):
     tool = read_tool({"inputSchema": {"properties": properties}}, "2026-07-28")
     assert flaw in tool.flaw
     assert bool(tool.flaw) == bool(flaw)
+
+
+@pytest.mark.parametrize(("kind", "outcome"), [("string", "passed"), ("number", "failed")])
+def test_a_rejected_tool_is_not_offered_and_fails_a_rule(kind, outcome):
+    tool = {"name": "get_products", "inputSchema": {"properties": {"a": marked("A", kind)}}}
+    page = {"tools": [{"name": "get_adcp_capabilities"}, tool]}
+    with DualEraAgent(gate=paging(lambda _: page)) as agent:
+        result = graded(agent)
+        assert ("get_products" in connected(agent.url, tools_of)) == (outcome == "passed")
+    assert outcomes(result)["tools_are_usable"] == outcome
+    assert result.run_summary.run.protocol_revision == "2026-07-28"
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,10 @@
-"""Rules on an A2A agent card. The grader works round these flaws; a buyer's client does not."""
+"""Rules on an A2A agent card and an MCP tool list, whose flaws stop a buyer's client."""
 
 from adcp_grade.jsonvalue import as_list, as_object, as_text
-from adcp_grade.rules.base import Findings, Group, Subject, expect
+from adcp_grade.rules.base import Breach, Findings, Group, Subject, expect
 from adcp_grade.urls import is_loopback, is_unspecified
 
-rule = Group("agent_card", "building/by-layer/L0/a2a-guide")
+rule = Group("discovery", "building/by-layer/L0/a2a-guide")
 
 
 @rule.on("declaration", "An A2A agent card says where and how to call the agent")
@@ -25,3 +25,15 @@ def card_names_an_interface(subject: Subject) -> Findings:
         reachable = is_loopback(subject.profile.url) or not is_unspecified(as_text(url))
         message = "The agent card names the address that the server binds, which no buyer can call."
         yield expect(reachable, path, message, "the agent's public URL", url)
+
+
+@rule.on(
+    "declaration", "Each MCP tool can be used by a client", page="building/by-layer/L0/mcp-guide"
+)
+def tools_are_usable(subject: Subject) -> Findings:
+    rejected = subject.profile.rejected_tools
+    if rejected is None:
+        return
+    yield None
+    for name, flaw in rejected.items():
+        yield Breach("", f"MCP clients must leave out {name}: its {flaw}.")
