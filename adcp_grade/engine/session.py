@@ -13,6 +13,7 @@ from adcp_grade.exchange import Exchange
 from adcp_grade.http import HttpClient
 from adcp_grade.model import RULES_STORYBOARD
 from adcp_grade.options import RunOptions
+from adcp_grade.plan.amendments import AmendedSchemas
 from adcp_grade.plan.kits import credential_in
 from adcp_grade.plan.planned import RunFacts
 from adcp_grade.plan.selection import check_names, unused_settings
@@ -81,13 +82,14 @@ async def open_session(
         receiving = Receiving(options, profiles.values())
         stack.push_async_callback(receiving.close)
         await receiving.start_if_asked_for()
+        read_schemas = AmendedSchemas if options.errata else Schemas
         facts = RunFacts(
             options=options,
             profiles=profiles,
             version=suite.version
             if suite
             else [*newest_first(filter(is_version, declared)), "3.0"][0],
-            schemas=Schemas(suite.schemas_dir, suite.version) if suite else None,
+            schemas=read_schemas(suite.schemas_dir, suite.version) if suite else None,
             receiver_on=receiving.on,
             known_ids=frozenset(each.storyboard.id for each in available),
         )

@@ -345,3 +345,22 @@ def test_a_built_preview_is_asked_for_as_html_and_read_where_the_schema_puts_it(
     assert outcomes(result)["expect_substitution_safe"] == outcome
     sent = agent.requests_to("build_creative")[0]
     assert (sent["preview_output_format"], sent["message"]) == ("html", "m")
+
+
+@pytest.mark.parametrize(
+    ("extra", "errata", "outcome"),
+    [
+        ({}, True, "passed"),
+        ({}, False, "failed"),
+        ({"adcp_version": 3.2}, True, "failed"),
+        ({"status": "done"}, True, "failed"),
+        ({"surprise": 1}, True, "failed"),
+    ],
+)
+def test_a_closed_schema_admits_a_well_formed_envelope(extra, errata, outcome):
+    ref = "media-buy/list-products-response.json"
+    schemas = {ref: {"properties": {"products": {}}, "additionalProperties": False}}
+    only = step("s", "list_products", {"check": "response_schema"}, response_schema_ref=ref)
+    reply = {"products": [], "status": "completed", "adcp_version": "3.2-beta.5", **extra}
+    options = {"schemas": schemas, "version": BETA, "errata": errata}
+    assert verdicts(storyboard(only), {"list_products": reply}, **options) == {"s": outcome}
