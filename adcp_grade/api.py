@@ -146,6 +146,8 @@ def _check_numbers(options: RunOptions) -> None:
     for name, value in limits.items():
         if value is not None and not 0 < value < float("inf"):
             raise UsageError(f"{name} must be a number above 0.")
+    if not 0 <= options.max_staleness < float("inf"):
+        raise UsageError("--max-staleness must be a number, 0 or above.")
 
 
 def _lint(options: RunOptions) -> None:

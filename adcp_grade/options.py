@@ -13,6 +13,8 @@ McpRevision = Literal["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2
 AuthScheme = Literal["bearer", "basic", "oauth", "browser"]
 Strategy = Literal["round-robin", "multi-pass", "dependency-aware"]
 SuiteChoice = Literal["all", "official", "builtin"]
+DEFAULT_STALENESS = 3.0
+
 SchemaMode = Literal["strict", "lenient"]
 DigestPolicy = Literal["either", "required", "forbidden"]
 
@@ -129,6 +131,7 @@ class RunOptions(Struct, kw_only=True, frozen=True):
     skip_controller_seeding: bool = False
     errata: bool = True
     max_time: float | None = None
+    max_staleness: float = DEFAULT_STALENESS  # seconds for which a read may miss a write
     jobs: int = 1
     seed: int | None = None  # of the ids that the run makes up; by default, new ones every run
     reset: str | None = None  # a shell command that empties the agent

@@ -25,7 +25,7 @@ from adcp_grade.cli.groups import with_groups
 from adcp_grade.cli.output import OutputFlags, Outputs, grade_with_progress
 from adcp_grade.cli.printing import print_note
 from adcp_grade.errors import NoVerdictError, UsageError
-from adcp_grade.options import RunOptions, Strategy
+from adcp_grade.options import DEFAULT_STALENESS, RunOptions, Strategy
 from adcp_grade.report.text import count
 
 if TYPE_CHECKING:
@@ -50,6 +50,9 @@ class ScopeFlags:
         Text, Option(metavar="COMMAND", help="Empty the agent with this between storyboards.")
     ] = None
     max_time: Annotated[float | None, Option(metavar="SECONDS", help="For the whole run.")] = None
+    max_staleness: Annotated[
+        float, Option(metavar="SECONDS", help="How long a write may take to show in reads.")
+    ] = DEFAULT_STALENESS
     multi_instance_strategy: Annotated[
         Strategy, Option(help="How steps are spread over several URLs.")
     ] = "round-robin"
@@ -67,6 +70,7 @@ class ScopeFlags:
             jobs=self.jobs,
             reset=self.reset or None,
             max_time=self.max_time,
+            max_staleness=self.max_staleness,
             strategy=self.multi_instance_strategy,
         )
 

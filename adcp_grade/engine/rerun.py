@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from adcp_grade.jsonvalue import show
 from adcp_grade.model import LoadedStoryboard
-from adcp_grade.options import Credential, Network, RunOptions, variable_for
+from adcp_grade.options import DEFAULT_STALENESS, Credential, Network, RunOptions, variable_for
 from adcp_grade.redaction import Redactor
 from adcp_grade.urls import origin
 
@@ -113,6 +113,8 @@ def _behaviour(options: RunOptions) -> dict[str, object]:
         "--covers-content-digest": options.signing.covers_content_digest,
         "--skip-controller-seeding": options.skip_controller_seeding,
         "--max-time": options.max_time,
+        "--max-staleness": options.max_staleness != DEFAULT_STALENESS
+        and str(options.max_staleness),
         "--no-errata": not options.errata,
     }
 

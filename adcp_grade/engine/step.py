@@ -13,6 +13,7 @@ from adcp_grade.engine.envelope import lift_task_fields
 from adcp_grade.engine.evidence import ContextView, attach_evidence, curl_for
 from adcp_grade.engine.judge import judge, pardon
 from adcp_grade.engine.planning import static_gate
+from adcp_grade.engine.rereading import Rereader
 from adcp_grade.engine.revisions import Attempt, on_both_revisions
 from adcp_grade.hints import hints_for
 from adcp_grade.invariants import InvariantSet
@@ -61,7 +62,7 @@ class StepGrader:
             for key, agent in env.agents.items()
         }
         self._observe, self._keep_evidence = observe, keep_evidence
-        self._actor = Actor(run)
+        self._actor, self._rereader = Actor(run), Rereader()
         self._producers: dict[str, StepResult] = {}  # of each context key that was not captured
         self._view = ContextView({}, {}).updated(run, run.context)
 
@@ -129,10 +130,11 @@ class StepGrader:
         turn = Turn(run, phase, env.receiving.fitted(run, step), task, key, replica, credential)
         if turn.step is not step:
             turn.rules_applied.append(NO_WEBHOOK)
-        outcome = await self._actor.act(turn)
-        for each in filter(None, [outcome.exchange, *outcome.exchanges]):
-            lift_task_fields(each, env.facts.version)
-        checks, captures = await judge(turn, outcome)
+        outcome, captures = await self._act_and_judge(turn, result)
+        while await self._rereader.waits_to_repeat(turn, result, outcome.exchange):
+            outcome, captures = await self._act_and_judge(turn, result)
+        self._rereader.note(turn, outcome.exchange)
+        checks = result.validations
         turn, outcome, result.validations = await on_both_revisions(Attempt(turn, outcome, checks))
         self._conclude(turn, result, outcome, captures)
         if defect := pardon(turn, outcome, result.validations):
@@ -146,6 +148,15 @@ class StepGrader:
                 result.hints += [
                     _crossing(turn, write) for write in writes if write.replica != replica
                 ]
+
+    async def _act_and_judge(
+        self, turn: Turn, result: StepResult
+    ) -> tuple[StepOutcome, list[Capture]]:
+        outcome = await self._actor.act(turn)
+        for exchange in filter(None, [outcome.exchange, *outcome.exchanges]):
+            lift_task_fields(exchange, turn.env.facts.version)
+        result.validations, captures = await judge(turn, outcome)
+        return outcome, captures
 
     def _source_steps(self, step: Step) -> list[str]:
         used = [p.root for p in templates.placeholders(step.sample_request) if p.kind == "context"]

@@ -40,6 +40,7 @@ class Agent:
     scenarios: set[str] | None = None
     offers: list[Offer] | None = None
     sandbox_accounts: list[JsonObject] | None = None
+    lasting_faults: set[str] = field(default_factory=set)  # of reads, that waiting did not mend
     throttled_calls: int = 0  # in a row, that waiting did not get through
     watch: OutageWatch = field(init=False)
 

@@ -24,6 +24,7 @@ def options(url, token=None, **selection):
         network=Network(allow_http=True),
         suite=SuiteOptions(choice="builtin"),
         allow_writes=True,
+        max_staleness=0,
         **selection,
     )
 

@@ -45,6 +45,7 @@ def grade(agent, *boards, schemas=None, files=None, version="3.1.0", timeout=10,
         defaults = {
             "urls": urls,
             "allow_writes": True,
+            "max_staleness": 0,  # a script's next reply is for the next step
             "network": Network(allow_http=True, timeout=timeout),
             "suite": SuiteOptions(choice="official", directory=root),
         }
