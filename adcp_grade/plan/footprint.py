@@ -22,7 +22,8 @@ class Reach(IntEnum):
     CATALOG = 2  # it leaves fixtures, which many agents show to every account
     NEXT_CALL = 3  # it forces the outcome of a later call, which it may never get to make
     ACCOUNT = 4  # it changes what the account is allowed to do
-    AGENT = 5  # it floods the agent, or changes it for every account
+    FORMATS = 5  # it seeds formats, which some agents then list in place of their own
+    AGENT = 6  # it floods the agent, or changes it for every account
 
 
 # What storyboards can share. RECORDS is shared only by those with no account of their own.
@@ -34,7 +35,7 @@ _CHANGES = {
     "seed_account": (Reach.RECORDS, ACCOUNT_LIST),
     "seed_product": (Reach.CATALOG, CATALOG),
     "seed_pricing_option": (Reach.CATALOG, CATALOG),
-    "seed_creative_format": (Reach.CATALOG, CATALOG),
+    "seed_creative_format": (Reach.FORMATS, CATALOG),
     "seed_measurement_catalog": (Reach.CATALOG, CATALOG),
     "compact_product_lifecycle_probe": (Reach.CATALOG, CATALOG),
     "compact_direct_buy_lifecycle_probe": (Reach.CATALOG, CATALOG),

@@ -104,6 +104,14 @@ def test_on_an_agent_that_knows_one_operator_governance_is_bound_last():
     assert operators[1:] == ["agency.example"]  # one trial for the run, and one declaration
 
 
+def test_formats_are_seeded_after_the_storyboards_that_list_the_agents_own():
+    request = {"scenario": "seed_creative_format", "params": {"format_id": "f"}}
+    seeds = storyboard(step("seed", "comply_test_controller", sample_request=request), id="a")
+    tools = {**Seller().tools, "comply_test_controller": {"success": True}}
+    with ScriptedAgent(tools) as agent:
+        assert list(outcomes(grade(agent, seeds, GOVERN))) == ["govern", "denied", "seed"]
+
+
 @pytest.mark.parametrize(("echoes", "outcome"), [(True, "passed"), (False, "failed")])
 def test_a_creative_is_new_in_every_run_and_its_id_is_still_checked(echoes, outcome):
     checks = equals("creatives[0].action", "created"), equals("creatives[0].creative_id", "hero")
