@@ -62,9 +62,9 @@ class OutageWatch:
         """For a call made with the operator's credential."""
         if exchange.succeeded:
             self._remember(exchange)
-        elif self._credential_accepted:
+        elif self._credential_accepted or expects_error:
             await self.stop_if_lapsed(exchange, replica)
-        elif _refuses_credential(exchange) and not expects_error:
+        elif _refuses_credential(exchange):
             # An agent may let anyone discover it, and refuse the credential only later.
             where = f"{self._urls[0]} refused the credential at {exchange.operation}"
             raise NoVerdictError("auth_required", f"{where}. {_ADVICE}")

@@ -54,6 +54,19 @@ def test_a_probe_that_meets_the_outage_is_not_failed():
     assert (exit_code(result), outcomes(result)) == (3, {"first": "passed"})
 
 
+def test_a_token_may_expire_before_a_first_step_that_expects_an_error():
+    agent = ScriptedAgent({"get_products": LISTING})
+
+    def expire(_):
+        agent.token = "another"
+        return agent.capabilities
+
+    agent.tools["get_adcp_capabilities"] = expire
+    with agent:
+        result = grade(agent, storyboard(step("first", expect_error=True)))
+    assert (exit_code(result), outcomes(result)) == (3, {})
+
+
 def test_a_token_may_expire_while_discovery_stays_public():
     refusal = error("AUTH_INVALID")
     with ScriptedAgent({"get_products": [LISTING, refusal], "get_signals": refusal}) as agent:

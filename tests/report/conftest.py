@@ -49,3 +49,9 @@ def shop(tmp_path):
 def port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
+
+
+@pytest.fixture
+def path(tmp_path):
+    """Where a test keeps its baseline."""
+    return tmp_path / "known.yaml"

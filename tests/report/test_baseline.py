@@ -14,11 +14,6 @@ from tests.report.results import check, invariant, run, run_of, schema_miss, ste
 ENTRY = "known_failures:\n  - id: a/p/one\n    check: field_value status\n"
 
 
-@pytest.fixture
-def path(tmp_path):
-    return tmp_path / "known.yaml"
-
-
 def judge(path, before, after):
     write_baseline(path, before)
     return apply_baseline(after, read_baseline(path))

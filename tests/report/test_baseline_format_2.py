@@ -17,6 +17,7 @@ from adcp_grade.report.loading import load_result
 from adcp_grade.results import Defect, NotSelected, SuiteRecord
 from adcp_grade.verdict import exit_code
 from tests.report.results import check, invariant, run, run_of, step, storyboard
+from tests.report.test_baseline import judge
 from tests.support import grading
 from tests.support.agent import Http, ScriptedAgent, error
 
@@ -30,16 +31,6 @@ SCHEMAS = {
         }
     },
 }
-
-
-@pytest.fixture
-def path(tmp_path):
-    return tmp_path / "known.yaml"
-
-
-def judged(path, before, after):
-    write_baseline(path, before)
-    return apply_baseline(after, read_baseline(path))
 
 
 def listing(reply):
@@ -56,7 +47,7 @@ def listing(reply):
 def test_a_known_flaw_on_every_item_hides_no_other(path, items, last, field):
     flawed = [{"name": "tea", "old": 1}] * (items - 1)
     before = listing({"products": flawed})
-    assert exit_code(judged(path, before, before)) == 0
+    assert exit_code(judge(path, before, before)) == 0
     assert len(read_baseline(path).reasons) == 2
     after = apply_baseline(listing({"products": [*flawed, last]}), read_baseline(path))
     [missed] = [each for each in next(after.steps()).validations if not each.passed]
@@ -71,12 +62,12 @@ def test_a_known_flaw_on_every_item_hides_no_other(path, items, last, field):
 def test_defects_past_the_limit_cannot_be_accepted(path):
     item = {"id": 1, "name": "", **{f"extra_{n}": 1 for n in range(MAX_NAMED + 1)}}
     result = listing({"products": [item] * 5})
-    assert exit_code(judged(path, result, result)) == 1
+    assert exit_code(judge(path, result, result)) == 1
 
 
 def test_a_known_refusal_hides_no_crash(path):
     refused = listing(error("INVALID_REQUEST"))
-    assert exit_code(judged(path, refused, listing(error("INVALID_REQUEST", message="No")))) == 0
+    assert exit_code(judge(path, refused, listing(error("INVALID_REQUEST", message="No")))) == 0
     assert exit_code(apply_baseline(listing(Http(500)), read_baseline(path))) == 1
 
 
@@ -84,7 +75,7 @@ def test_a_known_breach_of_an_invariant_hides_no_second(path):
     def broken(times):
         return run(storyboard(step("a/one"), assertions=[invariant()] * times))
 
-    assert [exit_code(judged(path, broken(1), broken(n))) for n in (1, 2)] == [0, 1]
+    assert [exit_code(judge(path, broken(1), broken(n))) for n in (1, 2)] == [0, 1]
 
 
 def excluded(reason):
@@ -112,16 +103,16 @@ def on_suite(version):
 def test_it_fails_the_run_when_the_agent_has_less_graded(path, steps, facts, lost):
     before = run_of(step("a/one"), step("b/two"))
     after = run_of(*steps, step("b/two"), **facts)
-    result = judged(path, before, after)
+    result = judge(path, before, after)
     assert exit_code(result) == lost
     assert list(result.run_summary.run.baseline.lost_steps) == ["a/p/one"] * lost
-    assert exit_code(judged(path, after, after)) == 0
+    assert exit_code(judge(path, after, after)) == 0
 
 
 @pytest.mark.parametrize("scope", [{"narrowed_by": ["--file"]}, {"suite_choice": "builtin"}])
 def test_a_narrowed_run_neither_reports_nor_drops_the_rest(path, scope):
     after = run_of(step("b/two"), **scope)
-    record = judged(path, run_of(step("a/one", check())), after).run_summary.run.baseline
+    record = judge(path, run_of(step("a/one", check())), after).run_summary.run.baseline
     assert (record.not_graded, record.lost_steps) == ([], {})
     assert write_baseline(path, after) == 1
     assert read_baseline(path).graded == ["a/p/one", "b/p/two"]
