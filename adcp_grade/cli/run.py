@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from msgspec.structs import replace
 from typer import Argument, Option
@@ -29,7 +29,7 @@ from adcp_grade.options import DEFAULT_STALENESS, RunOptions, Strategy
 from adcp_grade.report.text import count
 
 if TYPE_CHECKING:
-    from adcp_grade.results import RunResult
+    from adcp_grade.results import RunResult, Stop
 
 
 @dataclass
@@ -211,9 +211,7 @@ def _grade(options: RunOptions, outputs: Outputs, verbose: bool) -> "RunResult":
     return joined([first, grade_with_progress(replace(options, only=rest), verbose)], are_all=True)
 
 
-def _never_started(
-    options: RunOptions, why: Literal["unreachable", "auth_required", "interrupted"], detail: str
-) -> "RunResult":
+def _never_started(options: RunOptions, why: "Stop", detail: str) -> "RunResult":
     """CI still gets its reports, and no earlier run's are left to be taken for this one's."""
     from datetime import UTC, datetime
 
