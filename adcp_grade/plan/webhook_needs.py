@@ -35,7 +35,8 @@ def without_optional_webhook(step: Step) -> Step:
     sample = step.sample_request or {}
     ours = [name for name in _OPTIONAL_WEBHOOKS if templates.mentions(sample.get(name), "runner")]
     is_checked = any(name in (check.path or "") for check in step.validations for name in ours)
-    if not ours or is_checked or step.expect_error:
+    is_only_a_trigger = step.task.startswith("$test_kit.")  # any task would do
+    if not ours or is_checked or is_only_a_trigger or step.expect_error:
         return step
     kept = {name: value for name, value in sample.items() if name not in ours}
     return replace(step, sample_request=kept)

@@ -4,24 +4,36 @@ summary: A change to one package leaves the other as it was, and an account's bu
 track: extra
 required_tools: [create_media_buy]
 prerequisites: {test_kit: test_kits/extra.yaml}
-context: {budget: 60000, paused: true}
+context: {budget: 60000, paused: true, product: test-product}
 phases:
   - id: booking
     optional: true
     steps:
+      - id: catalogue
+        title: Look for a second product, in case the seller takes each only once in an order
+        task: get_products
+        doc_ref: /media-buy/task-reference/get_products
+        sample_request:
+          account: &account {brand: {domain: acmeoutdoor.example}, operator: pinnacle-agency.example}
+        context_outputs: [{name: offers, path: products}]
+        validations: [{check: status_code}]
+
       - id: book
         title: Book two packages with different budgets
         task: create_media_buy
         doc_ref: /media-buy/task-reference/create_media_buy
         sample_request:
-          account: &account {brand: {domain: acmeoutdoor.example}, operator: pinnacle-agency.example}
+          account: *account
           packages:
             - {product_id: test-product, pricing_option_id: test-pricing, budget: 5000, pacing: even}
-            - {product_id: test-product, pricing_option_id: test-pricing, budget: 7000}
+            - {product_id: $context.product, pricing_option_id: test-pricing, budget: 7000}
+        if_declined:
+          - product: $context.offers[1].product_id
+          - product: $context.offers[0].product_id
         context_outputs: [{name: order, path: ""}, {name: pair, path: ""}]
         validations: [{check: status_code}]
 
-  # A seller may take each product only once in an order. One package is enough for the lists.
+  # One package is enough for the lists.
   - id: plain_booking
     optional: true
     skip_if: context.order

@@ -158,5 +158,5 @@ def test_a_key_in_the_agents_url_is_in_no_result(name):
         agent.routes[path] = lambda method, *rest: agent.answer(method, "/mcp", *rest)
         result = grade([], storyboard(step("read")), urls=(agent.origin + path,))
     assert outcomes(result) == {"read": "failed"}
-    assert "tenant=acme" in repr(result)
+    assert "/mcp?tenant=[redacted]&" in repr(result)
     assert "SEKRET" not in repr(result)

@@ -85,6 +85,18 @@ HIDDEN = [
         },
     ),
     (
+        "extra_packages",
+        "read",
+        {
+            "get_products": {"products": [OFFER, OFFER | {"product_id": "q"}]},
+            "create_media_buy": only_if(
+                lambda r: len({each["product_id"] for each in r["packages"]}) == 2,
+                BOOKED | {"packages": [{"package_id": "k"}, {"package_id": "l"}]},
+            ),
+            "get_media_buys": {"media_buys": [BOOKED]},
+        },
+    ),
+    (
         "extra_property_lists",
         "read_deleted",
         {

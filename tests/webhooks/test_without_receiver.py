@@ -45,6 +45,13 @@ def test_a_refusal_that_may_be_about_the_webhook_is_not_asked_for_without_it():
     assert outcomes(result) == {"buy": "receiver_required"}
 
 
+def test_a_step_that_only_triggers_a_webhook_does_not_pass_without_one():
+    any_task = trigger(task="$test_kit.operations.emitter", task_default="create_media_buy")
+    with ScriptedAgent({"create_media_buy": careful}) as agent:
+        result = run(agent, any_task, wait(), receiver=False)
+    assert set(outcomes(result).values()) == {"receiver_required"}
+
+
 def test_a_storyboard_that_requires_the_receiver_sends_nothing():
     board = storyboard(*STEPS, requires=["webhook_receiver"])
     with ScriptedAgent({"create_media_buy": careful}) as agent:
