@@ -127,8 +127,9 @@ def test_silence_passes_and_a_webhook_fails_at_once():
 )
 def test_a_window_stays_open_behind_the_next_storyboard(waiting, at_first, code):
     given = []
-    tools = {"get_products": lambda _: send(given[0]) and {"products": []}}
-    boards = [storyboard(trigger(), waiting, id="a"), storyboard(step("next"), id="b")]
+    tools = {"update_media_buy": lambda _: send(given[0]) and {"status": "active"}}
+    write = step("next", "update_media_buy", sample_request={})  # a read would be run first
+    boards = [storyboard(trigger(), waiting, id="a"), storyboard(write, id="b")]
     with Seller(lambda url: [given.append(url), at_first(url)], tools=tools) as seller:
         steps = steps_by_id(run(seller, boards=boards))
     assert (verdict(steps["wait"]), verdict(steps["next"])) == (code, "passed")
