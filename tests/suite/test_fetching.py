@@ -19,7 +19,9 @@ def obtained(declared=None, notes=None, **options):
 
 def test_a_first_run_fetches_the_suite_and_the_next_is_offline(site):
     site.publish("3.0.9", "3.1.2")
-    with ScriptedAgent(token="token-for-the-agent") as agent:
+    with ScriptedAgent(
+        token="token-for-the-agent", capabilities={"supported_protocols": []}
+    ) as agent:
         run = ("run", agent.url, "--allow-http", "--auth", agent.token, "--suite", "official")
         first = command(*run, "-H", "X-Tenant=for-the-agent", "--json")
         asked = list(site.asked)
