@@ -103,14 +103,19 @@ def _overlaid(part: Part, fields: JsonObject) -> Part:
 
 def _rewritten(node: Json, rewrite: Rewrite, release: str, key: str = "") -> Json:
     if isinstance(node, dict):
-        if key == rewrite.key:
+        if key in rewrite.keys:
             node = {**rewrite.defaults, **node}
         return {name: _rewritten(value, rewrite, release, name) for name, value in node.items()}
     if isinstance(node, list):
         items = [_rewritten(item, rewrite, release, key) for item in node]
-        if key == rewrite.key and items != node:  # a corrected value may be there already
+        if key in rewrite.keys and items != node:  # a corrected value may be there already
             return [item for index, item in enumerate(items) if item not in items[:index]]
         return items
-    if key == rewrite.key and isinstance(node, str) and node in rewrite.values:
+    if key not in rewrite.keys or not isinstance(node, str):
+        return node
+    if node in rewrite.values:
         return rewrite.values[node].replace("$release", release)
+    for old, new in rewrite.beginnings.items():
+        if node.startswith(old):
+            return new + node.removeprefix(old)
     return node

@@ -31,13 +31,14 @@ class Amend(Remedy):
 
 
 class Rewrite(Remedy):
-    """Correct the values under one key, in fixtures, requests and phases' `skip_if`.
+    """Correct the values under some keys, in fixtures, requests and phases' `skip_if`.
 
     `$release` is the suite's.
     """
 
-    key: str
+    keys: list[str]
     values: dict[str, str] = {}
+    beginnings: dict[str, str] = {}
     defaults: JsonObject = {}  # for the objects there
 
 

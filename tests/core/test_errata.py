@@ -302,6 +302,14 @@ def test_a_step_that_checks_for_an_error_expects_one(reply, outcome):
     assert verdicts(board, {"get_products": reply}, version=BETA) == {name: outcome}
 
 
+@pytest.mark.parametrize(("year", "sent"), [("2026", "2096"), ("2020", "2020")])
+def test_a_flight_that_has_gone_by_is_moved_unless_it_is_meant_to_be_past(year, sent):
+    request = {"start_time": f"{year}-06-01T00:00:00Z"}
+    board = storyboard(step("s", "create_media_buy", sample_request=request))
+    _, agent = graded(board, {"create_media_buy": {"media_buy_id": "m"}}, version="3.0.6")
+    assert agent.requests_to("create_media_buy")[0]["start_time"] == f"{sent}-06-01T00:00:00Z"
+
+
 def test_channels_and_versions_that_do_not_exist_are_corrected():
     request = {"adcp_version": "3.2-beta.4", "brief": "video", "filters": {"channels": ["video"]}}
     board = storyboard(
