@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from adcp_grade.version import VERSION as __version__  # noqa: F401
 
 if TYPE_CHECKING:
-    from adcp_grade.public import *  # noqa: F403
+    from adcp_grade.api.public import *  # noqa: F403
 else:
 
     def __getattr__(name: str) -> object:
@@ -15,4 +15,4 @@ else:
 
         if name.startswith("_") or find_spec(f"{__name__}.{name}"):
             raise AttributeError(name)  # `from adcp_grade import api` then imports the module
-        return getattr(import_module("adcp_grade.public"), name)
+        return getattr(import_module("adcp_grade.api.public"), name)

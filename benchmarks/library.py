@@ -9,7 +9,7 @@ from statistics import median
 from msgspec.structs import replace
 
 import adcp_grade as api
-from adcp_grade.lint import lint_paths
+from adcp_grade.storyboard.lint import lint_paths
 from benchmarks.commands import FORMATS, STEP, STORYBOARD, STORYBOARD_FILE, saved_result
 from benchmarks.figures import print_table
 from tests.interop.agents import running

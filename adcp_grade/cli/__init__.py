@@ -6,7 +6,7 @@ import os
 import sys
 
 from adcp_grade.cli.streams import guarded_streams
-from adcp_grade.errors import NoVerdictError, UsageError
+from adcp_grade.core.errors import NoVerdictError, UsageError
 
 
 @guarded_streams()
@@ -20,7 +20,7 @@ def main() -> None:
     try:
         app(prog_name="adcp-grade")
     except (UsageError, NoVerdictError) as error:
-        from adcp_grade.report.text import plain_lines
+        from adcp_grade.core.text import plain_lines
 
         for line in plain_lines(str(error)):
             print(f"error: {line}", file=sys.stderr)

@@ -8,11 +8,11 @@ from typer import Argument, Option
 from adcp_grade.cli import values
 from adcp_grade.cli.flags import Many, SuiteFlags
 from adcp_grade.cli.printing import print_columns, print_json, print_note
-from adcp_grade.errors import UsageError, did_you_mean
-from adcp_grade.jsonvalue import show as as_json_text
-from adcp_grade.model import LoadedStoryboard, Step
-from adcp_grade.options import RunOptions, SuiteOptions
-from adcp_grade.report.text import plain
+from adcp_grade.core.errors import UsageError, did_you_mean
+from adcp_grade.core.jsonvalue import show as as_json_text
+from adcp_grade.core.options import RunOptions, SuiteOptions
+from adcp_grade.core.text import plain
+from adcp_grade.suite.model import LoadedStoryboard, Step
 
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
@@ -24,7 +24,7 @@ def list_storyboards(
     suites: SuiteFlags,
 ) -> None:
     """List the storyboards."""
-    from adcp_grade.plan.selection import check_names
+    from adcp_grade.storyboard.plan.selection import check_names
 
     options = suites.apply(RunOptions(tracks=values.names(tracks, "--tracks")))
     available = _available(options.suite)
@@ -87,7 +87,7 @@ def _step_lines(step: Step) -> list[str]:
 
 
 def _find(source: str | Path, options: SuiteOptions) -> LoadedStoryboard:
-    from adcp_grade.suite.document import read_document
+    from adcp_grade.core.document import read_document
     from adcp_grade.suite.files import storyboard_of
 
     if isinstance(source, Path):  # its kit is not shown, so no suite is needed

@@ -14,7 +14,7 @@ from typer import Option
 
 from adcp_grade.cli.printing import print_note
 from adcp_grade.cli.values import QUOTING_ADVICE
-from adcp_grade.errors import UsageError
+from adcp_grade.core.errors import UsageError
 
 DEFAULT_FILE = Path("adcp-grade.toml")
 
@@ -151,7 +151,7 @@ def _from_file(
 
 
 def _origins(values: Mapping[str, Any]) -> set[str]:
-    from adcp_grade.urls import origin
+    from adcp_grade.core.urls import origin
 
     named = (each.partition("=")[2].strip() for each in values.get("agent") or ())
     urls = [values.get("url"), *(values.get("urls") or ()), *named]

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
-from adcp_grade.errors import did_you_mean
-from adcp_grade.jsonvalue import same
-from adcp_grade.suite.document import FileError, read_text
+from adcp_grade.core.document import FileError, read_text
+from adcp_grade.core.errors import did_you_mean
+from adcp_grade.core.jsonvalue import same
 
 FORMAT_VERSION = 1
 

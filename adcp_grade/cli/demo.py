@@ -13,8 +13,8 @@ from adcp_grade.cli import values
 from adcp_grade.cli.flags import Many
 from adcp_grade.cli.output import OutputFlags, grade_and_exit
 from adcp_grade.cli.printing import print_columns, print_note
-from adcp_grade.errors import UsageError, did_you_mean
-from adcp_grade.options import Credential, Network, RunOptions, SuiteOptions
+from adcp_grade.core.errors import UsageError, did_you_mean
+from adcp_grade.core.options import Credential, Network, RunOptions, SuiteOptions
 
 if TYPE_CHECKING:
     from adcp_grade.demo import Agent

@@ -2,17 +2,17 @@
 
 from collections import Counter
 
-from adcp_grade import api
+from adcp_grade.api import runs
 from adcp_grade.cli.printing import plugins_printing_aside, print_columns, print_json
-from adcp_grade.engine.dry_run import PlannedStoryboard
-from adcp_grade.options import RunOptions
+from adcp_grade.core.options import RunOptions
+from adcp_grade.core.text import count, plain
 from adcp_grade.report.progress import Progress
-from adcp_grade.report.text import count, plain
+from adcp_grade.storyboard.runner.dry_run import PlannedStoryboard
 
 
 def print_plan(options: RunOptions, *, as_json: bool) -> None:
     with plugins_printing_aside(), Progress() as progress:
-        plan = api.dry_run(options, progress)
+        plan = runs.dry_run(options, progress)
     if as_json:
         print_json(plan)
         return

@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from typer import Option
 
 from adcp_grade.cli import values
-from adcp_grade.errors import UsageError
-from adcp_grade.jsonvalue import JsonObject
-from adcp_grade.options import (
+from adcp_grade.core.errors import UsageError
+from adcp_grade.core.jsonvalue import JsonObject
+from adcp_grade.core.options import (
     AuthScheme,
     Credential,
     DigestPolicy,

@@ -18,8 +18,8 @@ from adcp_grade.cli.flags import (
 )
 from adcp_grade.cli.groups import with_groups
 from adcp_grade.cli.output import OutputFlags, grade_and_exit
-from adcp_grade.errors import UsageError
-from adcp_grade.options import RunOptions, SigningOptions
+from adcp_grade.core.errors import UsageError
+from adcp_grade.core.options import RunOptions, SigningOptions
 
 app = typer.Typer(no_args_is_help=True, help="Grade one mechanism of an agent.")
 

@@ -8,12 +8,12 @@ from typer import Argument, Exit, Option
 from adcp_grade.cli.browse import AsJson
 from adcp_grade.cli.flags import Many
 from adcp_grade.cli.printing import plugins_printing_aside, print_json
-from adcp_grade.report.text import plain
+from adcp_grade.core.text import plain
 
 
 def _print_schema(asked: bool) -> None:
     if asked:
-        from adcp_grade.lint import storyboard_schema
+        from adcp_grade.storyboard.lint import storyboard_schema
 
         print_json(storyboard_schema())
         raise Exit
@@ -40,8 +40,8 @@ def lint(
     ] = False,
 ) -> None:
     """Check storyboards and test kits. Exits 2 on any error."""
-    from adcp_grade.lint import lint_paths
-    from adcp_grade.plugins import load_plugins
+    from adcp_grade.api.plugins import load_plugins
+    from adcp_grade.storyboard.lint import lint_paths
 
     with plugins_printing_aside():
         load_plugins(invariants or ())

@@ -10,11 +10,11 @@ import typer
 from typer import Option
 
 from adcp_grade.cli.printing import plugins_printing_aside, print_note, print_page, write_out
-from adcp_grade.errors import UsageError
-from adcp_grade.options import RunOptions
+from adcp_grade.core.errors import UsageError
+from adcp_grade.core.options import RunOptions
 
 if TYPE_CHECKING:
-    from adcp_grade.results import RunResult
+    from adcp_grade.results.records import RunResult
 
 
 @dataclass
@@ -45,7 +45,7 @@ class Outputs:
 
     def __init__(self, flags: ReportFlags, inputs: Iterable[Path | None] = ()) -> None:
         from adcp_grade import report
-        from adcp_grade.report.files import check_distinct, check_writable
+        from adcp_grade.core.files import check_distinct, check_writable
 
         self._format = "json" if flags.json else flags.format
         self._files = {path: report.format_for(path) for path in flags.report or ()}
@@ -55,7 +55,7 @@ class Outputs:
             check_writable(path)
         self._baseline = None
         if flags.baseline or new:
-            from adcp_grade.baseline import read_baseline
+            from adcp_grade.results.baseline import read_baseline
 
             if new and new.exists():
                 read_baseline(new)  # any other kind of file is refused, not overwritten
@@ -66,14 +66,15 @@ class Outputs:
     def judged(self, result: "RunResult") -> "RunResult":
         if self._baseline is None:
             return result
-        from adcp_grade.baseline import apply_baseline
+        from adcp_grade.results.baseline import apply_baseline
 
         return apply_baseline(result, self._baseline)
 
     def publish_and_exit(self, result: "RunResult") -> NoReturn:
         """One file that cannot be written does not cost the others, nor the printed report."""
-        from adcp_grade import report, verdict
-        from adcp_grade.report.files import write_file
+        from adcp_grade import report
+        from adcp_grade.core.files import write_file
+        from adcp_grade.results import verdict
 
         problems = []
         for path, name in self._files.items():
@@ -101,16 +102,16 @@ def grade_and_exit(options: RunOptions, output: OutputFlags) -> NoReturn:
 
 
 def grade_with_progress(options: RunOptions, verbose: bool) -> "RunResult":
-    from adcp_grade import api
+    from adcp_grade.api import runs
     from adcp_grade.report.progress import Progress
 
     with plugins_printing_aside(), Progress(verbose) as progress:
-        return api.run(options, progress, verbose=verbose)
+        return runs.run(options, progress, verbose=verbose)
 
 
 def _append_job_summary(result: "RunResult") -> None:
     from adcp_grade import report
-    from adcp_grade.report.files import append_file
+    from adcp_grade.core.files import append_file
 
     if name := os.environ.get("GITHUB_STEP_SUMMARY"):
         try:
@@ -120,8 +121,8 @@ def _append_job_summary(result: "RunResult") -> None:
 
 
 def _record_baseline(path: Path, result: "RunResult") -> None:
-    from adcp_grade.baseline import read_baseline, write_baseline
-    from adcp_grade.report.text import count
+    from adcp_grade.core.text import count
+    from adcp_grade.results.baseline import read_baseline, write_baseline
 
     entries = write_baseline(path, result)
     if entries is None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from adcp_grade.report.text import inert_json, plain
+from adcp_grade.core.text import inert_json, plain
 
 if TYPE_CHECKING:
     from rich.console import Console

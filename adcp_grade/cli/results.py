@@ -24,8 +24,8 @@ def report(
       adcp-grade report results.json --report report.html
       adcp-grade report shard-*.json --baseline baseline.yaml --report junit.xml
     """
-    from adcp_grade.report.loading import load_result
-    from adcp_grade.report.merging import merge
+    from adcp_grade.results.loading import load_result
+    from adcp_grade.results.merging import merge
 
     outputs = Outputs(output, files)
     outputs.publish_and_exit(outputs.judged(merge([(path, load_result(path)) for path in files])))
@@ -45,8 +45,8 @@ def diff(
     Example:
       adcp-grade diff main.json branch.json
     """
-    from adcp_grade.report.comparing import compare
-    from adcp_grade.report.loading import load_result
+    from adcp_grade.results.comparing import compare
+    from adcp_grade.results.loading import load_result
 
     comparison = compare(load_result(before), load_result(after))
     if json:

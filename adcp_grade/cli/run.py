@@ -24,12 +24,12 @@ from adcp_grade.cli.flags import (
 from adcp_grade.cli.groups import with_groups
 from adcp_grade.cli.output import OutputFlags, Outputs, grade_with_progress
 from adcp_grade.cli.printing import print_note
-from adcp_grade.errors import NoVerdictError, UsageError
-from adcp_grade.options import DEFAULT_STALENESS, RunOptions, Strategy
-from adcp_grade.report.text import count
+from adcp_grade.core.errors import NoVerdictError, UsageError
+from adcp_grade.core.options import DEFAULT_STALENESS, RunOptions, Strategy
+from adcp_grade.core.text import count
 
 if TYPE_CHECKING:
-    from adcp_grade.results import RunResult, Stop
+    from adcp_grade.results.records import RunResult, Stop
 
 
 @dataclass
@@ -93,7 +93,7 @@ class StartFlags:
     def agent_running(self, options: RunOptions) -> AbstractContextManager[Callable[[], None]]:
         if not self.start:
             return nullcontext(lambda: None)
-        from adcp_grade.agent_process import started
+        from adcp_grade.api.agent_process import started
 
         return started(self.start, options, self.start_timeout)
 
@@ -191,8 +191,8 @@ def _only_last_failed(options: RunOptions) -> RunOptions:
 
 def _grade(options: RunOptions, outputs: Outputs, verbose: bool) -> "RunResult":
     """What failed last time comes first. If that passes, the rest of the run follows."""
-    from adcp_grade.plan.selection import OUTSIDE_SUBSET
-    from adcp_grade.report.merging import joined
+    from adcp_grade.results.merging import joined
+    from adcp_grade.storyboard.plan.selection import OUTSIDE_SUBSET
 
     first = grade_with_progress(options, verbose)
     summary = first.run_summary
@@ -215,9 +215,9 @@ def _never_started(options: RunOptions, why: "Stop", detail: str) -> "RunResult"
     """CI still gets its reports, and no earlier run's are left to be taken for this one's."""
     from datetime import UTC, datetime
 
-    from adcp_grade.redaction import Redactor
-    from adcp_grade.results import RunInfo
-    from adcp_grade.verdict import conclude
+    from adcp_grade.core.redaction import Redactor
+    from adcp_grade.results.records import RunInfo
+    from adcp_grade.results.verdict import conclude
 
     info = RunInfo(
         agent_urls=options.all_urls,

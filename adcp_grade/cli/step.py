@@ -18,11 +18,11 @@ from adcp_grade.cli.flags import (
     Text,
 )
 from adcp_grade.cli.printing import plugins_printing_aside, print_json
-from adcp_grade.errors import UsageError
-from adcp_grade.options import RunOptions, WebhookOptions
+from adcp_grade.core.errors import UsageError
+from adcp_grade.core.options import RunOptions, WebhookOptions
 
 if TYPE_CHECKING:
-    from adcp_grade.engine.single_step import StepState
+    from adcp_grade.storyboard.runner.single_step import StepState
 
 _EXIT_CODES = {"passed": 0, "failed": 1, "tolerated": 1, "skipped": 3}
 
@@ -53,8 +53,8 @@ def step(
     Example:
       adcp-grade step "$URL" idempotency get_capabilities --state state.json
     """
-    from adcp_grade import api
-    from adcp_grade.report.files import write_file
+    from adcp_grade.api import runs
+    from adcp_grade.core.files import write_file
 
     # A receiver would not outlive the command, so no later step could see what it got.
     options = RunOptions(urls=(url,), webhooks=WebhookOptions(receiver=False))
@@ -63,7 +63,7 @@ def step(
     before = _read_state(state) if state else None
     body = None if request is None else values.json_object(request, "--request")
     with plugins_printing_aside():
-        result, after = api.run_step(
+        result, after = runs.run_step(
             options, storyboard_source(storyboard), step_id, state=before, request=body
         )
     print_json(result)
@@ -74,8 +74,8 @@ def step(
 
 def _read_state(path: Path) -> "StepState | None":
     """The file will be replaced, so any other kind of file is refused before the step is sent."""
-    from adcp_grade.engine.single_step import StepState
-    from adcp_grade.report.files import check_writable
+    from adcp_grade.core.files import check_writable
+    from adcp_grade.storyboard.runner.single_step import StepState
 
     check_writable(path)
     if not path.exists() or not path.stat().st_size:

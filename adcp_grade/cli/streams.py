@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import Any, TextIO
 
-from adcp_grade.errors import UsageError
+from adcp_grade.core.errors import UsageError
 
 
 @contextmanager

@@ -10,8 +10,8 @@ from typer import Argument, Option, Typer
 from adcp_grade.cli.browse import AsJson
 from adcp_grade.cli.flags import File, Text
 from adcp_grade.cli.printing import print_columns, print_json, print_note
-from adcp_grade.errors import UsageError
-from adcp_grade.options import Network
+from adcp_grade.core.errors import UsageError
+from adcp_grade.core.options import Network
 
 if TYPE_CHECKING:
     from adcp_grade.suite.store import StoredSuite
@@ -42,7 +42,8 @@ def fetch(
     """Download a suite, from the protocol's site or else through npm."""
     import asyncio
 
-    from adcp_grade.suite import fetching, versions
+    from adcp_grade.spec import versions
+    from adcp_grade.suite import fetching
 
     network = Network(allow_http=allow_http, ca_file=ca_file)
     _print_suites([asyncio.run(fetching.fetch(versions.asked_for(version), network, print_note))])
@@ -63,7 +64,8 @@ def print_path(
     version: Annotated[Text, Argument(help="Default: the store itself.")] = None,
 ) -> None:
     """Print the folder of a suite, or of the store."""
-    from adcp_grade.suite import store, versions
+    from adcp_grade.spec import versions
+    from adcp_grade.suite import store
 
     folder = store.store_path()
     if version is not None:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import msgspec
 
-from adcp_grade.errors import UsageError
-from adcp_grade.jsonvalue import JsonObject, walk
+from adcp_grade.core.errors import UsageError
+from adcp_grade.core.jsonvalue import JsonObject, walk
 
 MAX_DEPTH = 100
 QUOTING_ADVICE = "Put a value that has a space in quotes."
@@ -52,7 +52,7 @@ def urls(values: list[str] | None) -> tuple[str, ...]:
 
 
 def secret_in(path: Path) -> str:
-    from adcp_grade.suite.document import read_text
+    from adcp_grade.core.document import read_text
 
     return read_text(path).strip()
 
@@ -71,7 +71,7 @@ def secret(value: str) -> str:
 
 def json_object(value: str, option: str) -> JsonObject:
     """An object written inline, or in a file named as `@PATH`."""
-    from adcp_grade.suite.document import broken_json, read_text
+    from adcp_grade.core.document import broken_json, read_text
 
     source = Path(value[1:] if value.startswith("@") else option)
     text = read_text(source) if value.startswith("@") else value

@@ -4,9 +4,9 @@ import uuid
 
 from aiohttp import web
 
+from adcp_grade.core.jsonvalue import JsonObject, as_object, as_text, objects_in
 from adcp_grade.demo.endpoint import NAME, Endpoint, RpcError, json_response, rpc_result
 from adcp_grade.demo.state import stamp
-from adcp_grade.jsonvalue import JsonObject, as_object, as_text, objects_in
 from adcp_grade.version import VERSION
 
 PATH = "/a2a"

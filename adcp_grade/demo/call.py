@@ -10,10 +10,10 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
+from adcp_grade.core.jsonvalue import Json, JsonObject
+from adcp_grade.core.registry import Registry
 from adcp_grade.demo.errors import AdcpError, invalid
 from adcp_grade.demo.state import State
-from adcp_grade.jsonvalue import Json, JsonObject
-from adcp_grade.registry import Registry
 
 T = TypeVar("T")
 Filled = Annotated[list[T], Meta(min_length=1)]

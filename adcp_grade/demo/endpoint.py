@@ -7,12 +7,12 @@ from typing import Any
 import orjson
 from aiohttp import web
 
+from adcp_grade.core.jsonvalue import Json, JsonObject, as_object, as_text
 from adcp_grade.demo import seller
 from adcp_grade.demo.call import TOOLS, Call, Deployment
 from adcp_grade.demo.seams import ADMIT, ANSWER, FRAME, OFFER, Admission, Fault, Visit
-from adcp_grade.jsonvalue import Json, JsonObject, as_object, as_text
-from adcp_grade.model import CONTROLLER
 from adcp_grade.signing.message import Message, combined_headers
+from adcp_grade.spec.tasks import CONTROLLER
 
 NAME = "adcp-grade demo seller"
 

@@ -1,6 +1,6 @@
 """How the seller says no."""
 
-from adcp_grade.jsonvalue import Json, JsonObject
+from adcp_grade.core.jsonvalue import Json, JsonObject
 
 _RECOVERY = {
     "ACCOUNT_NOT_FOUND": "terminal",

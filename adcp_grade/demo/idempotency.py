@@ -7,9 +7,9 @@ from collections.abc import Callable
 import orjson
 import rfc8785
 
+from adcp_grade.core.jsonvalue import JsonObject, as_object, overlay
 from adcp_grade.demo.call import Call
 from adcp_grade.demo.errors import AdcpError
-from adcp_grade.jsonvalue import JsonObject, as_object, overlay
 
 REPLAY_TTL_SECONDS = 86_400
 _WRITES_A_SECOND, _READS_A_SECOND = 180, 1500

@@ -5,8 +5,8 @@ import secrets
 import orjson
 from aiohttp import web
 
+from adcp_grade.core.jsonvalue import JsonObject, as_object, as_text
 from adcp_grade.demo.endpoint import NAME, Endpoint, RpcError, json_response, rpc_result
-from adcp_grade.jsonvalue import JsonObject, as_object, as_text
 from adcp_grade.version import VERSION
 
 _REVISIONS = ("2025-11-25", "2025-06-18", "2025-03-26")

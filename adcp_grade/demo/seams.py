@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
+from adcp_grade.core.jsonvalue import JsonObject
 from adcp_grade.demo.call import Call
-from adcp_grade.jsonvalue import JsonObject
 from adcp_grade.signing.message import Message
 
 if TYPE_CHECKING:

@@ -6,13 +6,13 @@ from typing import Annotated
 import orjson
 from msgspec import Meta
 
+from adcp_grade.core.jsonvalue import JsonObject
 from adcp_grade.demo import idempotency
 from adcp_grade.demo.call import TOOLS, AccountRef, Call, Shape, parse
 from adcp_grade.demo.errors import AdcpError, invalid
 from adcp_grade.demo.tools.accounts import account_for
 from adcp_grade.demo.tools.capabilities import MAJOR, MINOR, RELEASE
-from adcp_grade.jsonvalue import JsonObject
-from adcp_grade.model import CONTROLLER
+from adcp_grade.spec.tasks import CONTROLLER
 
 
 class _Envelope(Shape):

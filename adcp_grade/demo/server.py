@@ -11,6 +11,8 @@ from pathlib import Path
 
 from aiohttp import web
 
+from adcp_grade.core.errors import UsageError
+from adcp_grade.core.jsonvalue import JsonObject
 from adcp_grade.demo import a2a
 from adcp_grade.demo.agent import Agent
 from adcp_grade.demo.call import Deployment
@@ -19,8 +21,6 @@ from adcp_grade.demo.endpoint import json_response
 from adcp_grade.demo.mcp import Mcp
 from adcp_grade.demo.seams import PUBLISH, Fault
 from adcp_grade.demo.state import State
-from adcp_grade.errors import UsageError
-from adcp_grade.jsonvalue import JsonObject
 
 _HOST = "127.0.0.1"  # its tokens are public
 _BRAND_JSON, _JWKS = "/.well-known/brand.json", "/.well-known/jwks.json"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
-from adcp_grade.jsonvalue import JsonObject
+from adcp_grade.core.jsonvalue import JsonObject
 from adcp_grade.signing import MemoryReplayStore
 
 if TYPE_CHECKING:

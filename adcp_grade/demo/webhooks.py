@@ -6,8 +6,8 @@ from collections.abc import Iterable
 import aiohttp
 import orjson
 
+from adcp_grade.core.jsonvalue import JsonObject
 from adcp_grade.demo.seams import SEAL, Attempt, Fault
-from adcp_grade.jsonvalue import JsonObject
 from adcp_grade.signing.keys import SigningKey
 from adcp_grade.signing.message import Message
 from adcp_grade.signing.profiles import WEBHOOK

@@ -3,13 +3,12 @@
 import pytest
 from msgspec.structs import replace
 
-from adcp_grade import verdict
-from adcp_grade.baseline import Baseline
-from adcp_grade.model import RULES_STORYBOARD
+from adcp_grade.core.text import plain
 from adcp_grade.pytest_plugin.late_tests import report_test
-from adcp_grade.report.failures import storyboard_of
-from adcp_grade.report.text import plain
-from adcp_grade.results import RunResult
+from adcp_grade.results import verdict
+from adcp_grade.results.baseline import Baseline
+from adcp_grade.results.failures import storyboard_of
+from adcp_grade.results.records import RULES_STORYBOARD, RunResult
 
 
 def is_pinned(baseline: Baseline | None, storyboard_id: str) -> bool:

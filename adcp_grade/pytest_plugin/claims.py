@@ -4,13 +4,13 @@ import msgspec
 import pytest
 from msgspec.structs import replace
 
-from adcp_grade import api
-from adcp_grade.baseline import Baseline, apply_baseline
-from adcp_grade.options import RunOptions
+from adcp_grade.api import runs
+from adcp_grade.core.options import RunOptions
 from adcp_grade.pytest_plugin.late_tests import report_test
 from adcp_grade.report.claims import claim_lines
-from adcp_grade.report.merging import joined
-from adcp_grade.results import RunResult
+from adcp_grade.results.baseline import Baseline, apply_baseline
+from adcp_grade.results.merging import joined
+from adcp_grade.results.records import RunResult
 
 # A storyboard's id, how many were collected, and its result as JSON unless it was never begun.
 Share = tuple[str, int, str | None]
@@ -27,7 +27,7 @@ def whole_result(
     if any(each.run_summary.run.stopped for each in results):
         return None
     if never_begun := frozenset(name for name, text in saved.items() if not text):
-        results.append(api.run(replace(options, only=never_begun)))  # only to learn their skips
+        results.append(runs.run(replace(options, only=never_begun)))  # only to learn their skips
     whole = joined(results, are_all=True)
     return apply_baseline(whole, baseline) if baseline else whole
 

@@ -9,17 +9,18 @@ import msgspec
 import pytest
 from msgspec.structs import replace
 
-from adcp_grade import api, verdict
-from adcp_grade.baseline import Baseline, apply_baseline
-from adcp_grade.engine.dry_run import PlannedStoryboard
-from adcp_grade.errors import NoVerdictError, UsageError
-from adcp_grade.options import RunOptions
+from adcp_grade.api import runs
+from adcp_grade.core.errors import NoVerdictError, UsageError
+from adcp_grade.core.options import RunOptions
+from adcp_grade.core.text import plain, plain_lines
 from adcp_grade.pytest_plugin.baselines import is_pinned, only_for
 from adcp_grade.pytest_plugin.claims import Share
 from adcp_grade.pytest_plugin.rules import failure_text, split_off_rules
 from adcp_grade.report.overview import overview
-from adcp_grade.report.text import plain, plain_lines
-from adcp_grade.results import RunResult
+from adcp_grade.results import verdict
+from adcp_grade.results.baseline import Baseline, apply_baseline
+from adcp_grade.results.records import RunResult
+from adcp_grade.storyboard.runner.dry_run import PlannedStoryboard
 
 ROOT = "adcp"
 
@@ -32,7 +33,7 @@ class Storyboards(pytest.Collector):
 
     def collect(self) -> Iterator[pytest.Item]:
         try:
-            plan = api.dry_run(self.options)
+            plan = runs.dry_run(self.options)
         except (UsageError, NoVerdictError) as error:
             raise self.CollectError(safe_message(error)) from None
         if not plan.storyboards:
@@ -79,7 +80,7 @@ class StoryboardTest(pytest.Item):
     def _grade(self) -> RunResult:
         only = frozenset([self._planned.storyboard_id])
         try:
-            result = api.run(replace(self._owner.options, only=only, shard=None))
+            result = runs.run(replace(self._owner.options, only=only, shard=None))
         except UsageError as error:
             raise pytest.fail.Exception(safe_message(error), pytrace=False) from None
         return apply_baseline(result, self._owner.known) if self._owner.known else result

@@ -7,12 +7,12 @@ import msgspec
 import pytest
 from msgspec.structs import replace
 
-from adcp_grade import report, verdict
-from adcp_grade.model import RULES_STORYBOARD
+from adcp_grade import report
 from adcp_grade.pytest_plugin.late_tests import report_test
-from adcp_grade.report.merging import combined_rules
 from adcp_grade.report.overview import overview
-from adcp_grade.results import RunResult
+from adcp_grade.results import verdict
+from adcp_grade.results.merging import combined_rules
+from adcp_grade.results.records import RULES_STORYBOARD, RunResult
 
 
 def split_off_rules(result: RunResult) -> tuple[RunResult, str | None]:

@@ -7,16 +7,16 @@ from contextlib import ExitStack
 import pytest
 import typer
 
-from adcp_grade.baseline import read_baseline
 from adcp_grade.cli.config import configured
 from adcp_grade.cli.run import Job, run_command
-from adcp_grade.errors import NoVerdictError, UsageError
-from adcp_grade.model import RULES_STORYBOARD
+from adcp_grade.core.errors import NoVerdictError, UsageError
 from adcp_grade.pytest_plugin.baselines import report_baseline
 from adcp_grade.pytest_plugin.claims import Share, report_claims, whole_result
 from adcp_grade.pytest_plugin.items import ROOT, Storyboards, StoryboardTest, safe_message
 from adcp_grade.pytest_plugin.rules import report_rules
 from adcp_grade.report.claims import ClaimLine, claim_lines
+from adcp_grade.results.baseline import read_baseline
+from adcp_grade.results.records import RULES_STORYBOARD
 
 
 class Grading:

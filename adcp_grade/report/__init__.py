@@ -5,9 +5,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
-from adcp_grade.errors import UsageError
-from adcp_grade.registry import Registry
-from adcp_grade.results import RunResult
+from adcp_grade.core.errors import UsageError
+from adcp_grade.core.registry import Registry
+from adcp_grade.results.records import RunResult
 
 
 class Format(NamedTuple):

@@ -5,10 +5,10 @@ from collections.abc import Hashable, Iterable
 
 from msgspec import Struct
 
-from adcp_grade.defects import generalised
-from adcp_grade.jsonvalue import show
-from adcp_grade.model import Origin
-from adcp_grade.report.findings import (
+from adcp_grade.core.defects import generalised
+from adcp_grade.core.jsonvalue import show
+from adcp_grade.core.text import count, plain, some
+from adcp_grade.results.findings import (
     ORIGINS,
     Finding,
     Kind,
@@ -16,7 +16,7 @@ from adcp_grade.report.findings import (
     is_rule,
     schema_issues,
 )
-from adcp_grade.report.text import count, plain, some
+from adcp_grade.results.records import Origin
 
 _VARIABLE = re.compile(r"(?<![\w-])(?=[\w-]*\d)[\w-]+")  # an id, a count or a time
 _MAX_TITLE_CHARS = 140

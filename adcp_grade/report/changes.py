@@ -2,9 +2,9 @@
 
 from rich.console import Console
 
-from adcp_grade.report.comparing import Change, Comparison
+from adcp_grade.core.text import plain
 from adcp_grade.report.terminal import Page
-from adcp_grade.report.text import plain
+from adcp_grade.results.comparing import Change, Comparison
 
 _VERDICTS = {0: ("NO REGRESSION", "green"), 1: ("REGRESSION", "red"), 3: ("NO VERDICT", "yellow")}
 

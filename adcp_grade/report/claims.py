@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from adcp_grade.report.text import count, plain, some
-from adcp_grade.results import Claim, Coverage, RunSummary
+from adcp_grade.core.text import count, plain, some
+from adcp_grade.results.records import Claim, Coverage, RunSummary
 
 TITLES = ("Claim", "Verdict", "Official", "Built-in")
 ABOUT_COUNTS = "Counts are steps graded, of those that apply."

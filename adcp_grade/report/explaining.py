@@ -1,9 +1,9 @@
 """A finding in labelled rows, the same in every format. All of it is safe to show."""
 
-from adcp_grade.jsonvalue import MISSING, Json, show
-from adcp_grade.report.findings import TAGS, Finding, absent_field, schema_issues, seen_in
-from adcp_grade.report.text import MAX_CHARS, command, plain, some, value
-from adcp_grade.results import StepResult
+from adcp_grade.core.jsonvalue import MISSING, Json, show
+from adcp_grade.core.text import MAX_CHARS, command, plain, some, value
+from adcp_grade.results.findings import TAGS, Finding, absent_field, schema_issues, seen_in
+from adcp_grade.results.records import StepResult
 
 Row = tuple[str, str]
 

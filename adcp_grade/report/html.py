@@ -6,12 +6,16 @@ from collections.abc import Iterator
 from importlib.resources import files
 from urllib.parse import quote
 
-from adcp_grade.jsonvalue import MISSING
-from adcp_grade.paths import pointer_segments
+from adcp_grade.core.jsonvalue import MISSING
+from adcp_grade.core.paths import pointer_segments
+from adcp_grade.core.text import command, plain
+from adcp_grade.core.urls import origin
 from adcp_grade.report.causes import Cause
 from adcp_grade.report.claims import ABOUT_COUNTS, TITLES
 from adcp_grade.report.explaining import Row, explain, reply_of, rerun_command
-from adcp_grade.report.findings import (
+from adcp_grade.report.markup import Html, Trail, join, marked_json, tag
+from adcp_grade.report.overview import SECTIONS, Overview, TrackLine, overview
+from adcp_grade.results.findings import (
     ORIGINS,
     TAGS,
     Finding,
@@ -20,11 +24,7 @@ from adcp_grade.report.findings import (
     schema_issues,
     step_findings,
 )
-from adcp_grade.report.markup import Html, Trail, join, marked_json, tag
-from adcp_grade.report.overview import SECTIONS, Overview, TrackLine, overview
-from adcp_grade.report.text import command, plain
-from adcp_grade.results import RunResult, StepResult, StoryboardResult
-from adcp_grade.urls import origin
+from adcp_grade.results.records import RunResult, StepResult, StoryboardResult
 
 _STANDINGS = ("failed", "known", "tolerated", "passed", "skipped")
 

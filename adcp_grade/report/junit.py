@@ -4,16 +4,16 @@ from collections import Counter
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from adcp_grade.core.text import plain
 from adcp_grade.report.explaining import as_text
-from adcp_grade.report.findings import (
+from adcp_grade.report.overview import Overview, overview, summary_text
+from adcp_grade.results.findings import (
     Finding,
     invariant_findings,
     named_steps,
     step_findings,
 )
-from adcp_grade.report.overview import Overview, overview, summary_text
-from adcp_grade.report.text import plain
-from adcp_grade.results import RunResult, StepResult, StoryboardResult
+from adcp_grade.results.records import RunResult, StepResult, StoryboardResult
 
 _NAME = "adcp-grade"
 _UNCOUNTED = {"known": "Known failure", "tolerated": "Tolerated failure in an optional phase"}

@@ -6,12 +6,11 @@ from pathlib import Path
 
 import msgspec
 
-from adcp_grade.model import RULES_STORYBOARD
-from adcp_grade.options import RunOptions
-from adcp_grade.report.failures import Ledger, storyboard_of
-from adcp_grade.report.findings import Finding, all_findings, is_rule, seen_in
-from adcp_grade.results import RunResult
-from adcp_grade.suite.home import cache_home, write_atomically
+from adcp_grade.core.home import cache_home, write_atomically
+from adcp_grade.core.options import RunOptions
+from adcp_grade.results.failures import Ledger, storyboard_of
+from adcp_grade.results.findings import Finding, all_findings, is_rule, seen_in
+from adcp_grade.results.records import RULES_STORYBOARD, RunResult
 
 
 def last_failed(options: RunOptions) -> frozenset[str]:

@@ -1,7 +1,7 @@
 """What a run undid on the agents, and what it had to leave there."""
 
-from adcp_grade.report.text import count, plain, some
-from adcp_grade.results import RunInfo
+from adcp_grade.core.text import count, plain, some
+from adcp_grade.results.records import RunInfo
 
 _MAX_IDS = 10  # of one kind; the JSON result has them all
 

@@ -6,13 +6,13 @@ Text that an agent or a storyboard wrote appears only inside code, as the output
 import re
 from itertools import accumulate
 
+from adcp_grade.core.text import command, plain, some
 from adcp_grade.report.causes import Cause
 from adcp_grade.report.claims import ABOUT_COUNTS, TITLES
 from adcp_grade.report.explaining import explain, rerun_command
-from adcp_grade.report.findings import TAGS
 from adcp_grade.report.overview import SECTIONS, Overview, overview
-from adcp_grade.report.text import command, plain, some
-from adcp_grade.results import RunResult
+from adcp_grade.results.findings import TAGS
+from adcp_grade.results.records import RunResult
 
 _MARKS = {"passed": "✅", "failed": "❌", "skipped": "➖", "known": "⚠️", "undecided": "⚠️"}
 _MAX_BYTES = 900_000  # GitHub drops a job summary of over 1 MiB

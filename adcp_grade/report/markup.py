@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from html import escape
 
-from adcp_grade.jsonvalue import Json
-from adcp_grade.report.text import value
+from adcp_grade.core.jsonvalue import Json
+from adcp_grade.core.text import value
 
 Trail = tuple[str, ...]
 

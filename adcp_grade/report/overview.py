@@ -5,15 +5,15 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
+from adcp_grade.core.text import count, plain
 from adcp_grade.report.causes import Cause, causes
 from adcp_grade.report.claims import ClaimLine, claim_lines, claim_sentences
 from adcp_grade.report.explaining import Row
-from adcp_grade.report.findings import ORIGINS, Finding, Kind, all_findings
 from adcp_grade.report.leftovers import clean_up_total, left_behind
-from adcp_grade.report.text import count, plain
-from adcp_grade.results import OriginSummary, RunResult, RunSummary
-from adcp_grade.skips import REASONS, UNSENT_WRITES
-from adcp_grade.verdict import exit_code
+from adcp_grade.results.findings import ORIGINS, Finding, Kind, all_findings
+from adcp_grade.results.records import OriginSummary, RunResult, RunSummary
+from adcp_grade.results.skips import REASONS, UNSENT_WRITES
+from adcp_grade.results.verdict import exit_code
 
 Tone = Literal["passed", "failed", "undecided"]
 

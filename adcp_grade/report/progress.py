@@ -4,7 +4,8 @@ import os
 import sys
 from typing import TYPE_CHECKING, Self
 
-from adcp_grade.events import (
+from adcp_grade.core.text import count, plain, value
+from adcp_grade.results.events import (
     Event,
     ExchangeMade,
     Note,
@@ -12,7 +13,6 @@ from adcp_grade.events import (
     StoryboardFinished,
     StoryboardStarted,
 )
-from adcp_grade.report.text import count, plain, value
 
 if TYPE_CHECKING:
     from rich.status import Status

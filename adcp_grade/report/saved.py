@@ -2,9 +2,9 @@
 
 import msgspec
 
+from adcp_grade.core.text import inert_json
 from adcp_grade.report.overview import overview
-from adcp_grade.report.text import inert_json
-from adcp_grade.results import RunResult
+from adcp_grade.results.records import RunResult
 
 
 def render(result: RunResult) -> str:

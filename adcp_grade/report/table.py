@@ -8,14 +8,14 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from adcp_grade.core.text import command, count, plain, some
 from adcp_grade.report.causes import Cause
 from adcp_grade.report.claims import ClaimLine
 from adcp_grade.report.explaining import check_rows, rerun_command, step_rows
-from adcp_grade.report.findings import ORIGINS, TAGS
 from adcp_grade.report.overview import SECTIONS, Overview, overview
 from adcp_grade.report.terminal import Page
-from adcp_grade.report.text import command, count, plain, some
-from adcp_grade.results import RunResult
+from adcp_grade.results.findings import ORIGINS, TAGS
+from adcp_grade.results.records import RunResult
 
 _COLOURS = {"passed": "green", "failed": "red", "skipped": "dim"}
 _COLOURS |= {"known": "yellow", "undecided": "yellow"}

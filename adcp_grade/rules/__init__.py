@@ -5,6 +5,7 @@ Importing a module here registers its rules.
 
 from adcp_grade.rules import (  # noqa: F401
     booking,
+    buy_reads,
     declarations,
     delivery,
     discovery,
@@ -13,7 +14,6 @@ from adcp_grade.rules import (  # noqa: F401
     idempotency,
     listing,
     products,
-    reading,
     syncing,
 )
 from adcp_grade.rules.base import RULES

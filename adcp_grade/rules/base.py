@@ -6,15 +6,15 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from adcp_grade.exchange import INTERIM_STATUSES, Exchange
-from adcp_grade.jsonvalue import Json, JsonObject
-from adcp_grade.observation import Observation
-from adcp_grade.options import SchemaMode
-from adcp_grade.profile import AgentProfile
-from adcp_grade.registry import Registry
+from adcp_grade.core.exchange import INTERIM_STATUSES, Exchange
+from adcp_grade.core.jsonvalue import Json, JsonObject
+from adcp_grade.core.options import SchemaMode
+from adcp_grade.core.registry import Registry
 from adcp_grade.rules.memory import Memory
-from adcp_grade.schemas import Schemas
-from adcp_grade.suite.versions import minor_release, sort_key
+from adcp_grade.spec.profile import AgentProfile
+from adcp_grade.spec.schemas import Schemas
+from adcp_grade.spec.versions import minor_release, sort_key
+from adcp_grade.storyboard.observation import Observation
 
 # `result` is a finished success that is not a replay; `declaration` is the agent's profile.
 Occasion = Literal["reply", "success", "result", "refusal", "declaration"]

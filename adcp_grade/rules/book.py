@@ -5,17 +5,15 @@ from itertools import groupby
 import msgspec
 from msgspec import Struct
 
-from adcp_grade import defects, paths, tasks, urls, verdict
-from adcp_grade.checks.base import grader_fault
-from adcp_grade.clipping import clipped, records
-from adcp_grade.errors import UsageError
-from adcp_grade.exchange import Exchange
-from adcp_grade.jsonvalue import MISSING, Json
-from adcp_grade.model import CAPABILITIES, CONTROLLER, DOCS_URL, RULES_STORYBOARD
-from adcp_grade.observation import Observation
-from adcp_grade.options import SchemaMode
-from adcp_grade.profile import AgentProfile
-from adcp_grade.results import (
+from adcp_grade.core import defects, paths, urls
+from adcp_grade.core.errors import UsageError
+from adcp_grade.core.exchange import Exchange
+from adcp_grade.core.jsonvalue import MISSING, Json
+from adcp_grade.core.options import SchemaMode
+from adcp_grade.results import verdict
+from adcp_grade.results.clipping import clipped, records
+from adcp_grade.results.records import (
+    RULES_STORYBOARD,
     Defect,
     Extraction,
     SkipRecord,
@@ -26,7 +24,12 @@ from adcp_grade.results import (
 from adcp_grade.rules.base import RULES, Breach, Call, Findings, Occasion, Rule, Subject
 from adcp_grade.rules.memory import Memory
 from adcp_grade.rules.values import tokens_of
-from adcp_grade.schemas import Schemas
+from adcp_grade.spec import DOCS_URL, tasks
+from adcp_grade.spec.profile import AgentProfile
+from adcp_grade.spec.schemas import Schemas
+from adcp_grade.spec.tasks import CAPABILITIES, CONTROLLER
+from adcp_grade.storyboard.checks.base import grader_fault
+from adcp_grade.storyboard.observation import Observation
 
 MAX_DEFECTS = 50  # shown with their evidence, for one rule
 MAX_PLACES = 5  # named for one defect

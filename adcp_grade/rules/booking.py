@@ -2,7 +2,15 @@
 
 from datetime import timedelta
 
-from adcp_grade.jsonvalue import MISSING, JsonObject, as_list, as_text, is_number, objects_in, same
+from adcp_grade.core.jsonvalue import (
+    MISSING,
+    JsonObject,
+    as_list,
+    as_text,
+    is_number,
+    objects_in,
+    same,
+)
 from adcp_grade.rules.base import Call, Findings, Group, expect
 from adcp_grade.rules.memory import Buy
 from adcp_grade.rules.replies import PACKAGE_TERMS, buy_status, is_applied, paired

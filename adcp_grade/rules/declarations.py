@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from adcp_grade import paths
-from adcp_grade.jsonvalue import as_list, as_object, as_text, strings_in
-from adcp_grade.model import CAPABILITIES, CONTROLLER
+from adcp_grade.core import paths
+from adcp_grade.core.jsonvalue import as_list, as_object, as_text, strings_in
 from adcp_grade.rules.base import Findings, Group, Subject, expect
+from adcp_grade.spec.tasks import CAPABILITIES, CONTROLLER
 
 rule = Group("declarations", "protocol/required-tasks")
 _CAPABILITIES_PAGE = "protocol/get_adcp_capabilities"

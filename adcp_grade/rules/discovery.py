@@ -1,8 +1,8 @@
 """Rules on an A2A agent card and an MCP tool list, whose flaws stop a buyer's client."""
 
-from adcp_grade.jsonvalue import as_list, as_object, as_text
+from adcp_grade.core.jsonvalue import as_list, as_object, as_text
+from adcp_grade.core.urls import is_loopback, is_unspecified
 from adcp_grade.rules.base import Breach, Findings, Group, Subject, expect
-from adcp_grade.urls import is_loopback, is_unspecified
 
 rule = Group("discovery", "building/by-layer/L0/a2a-guide")
 

@@ -1,11 +1,12 @@
 """Rules on every reply: its schema, its context, its version, and what it must keep to itself."""
 
-from adcp_grade import paths, tasks
-from adcp_grade.defects import UNLISTED
-from adcp_grade.jsonvalue import MISSING, as_object, as_text, objects_in, same, show, walk
-from adcp_grade.results import SchemaIssue
+from adcp_grade.core import paths
+from adcp_grade.core.defects import UNLISTED
+from adcp_grade.core.jsonvalue import MISSING, as_object, as_text, objects_in, same, show, walk
+from adcp_grade.results.records import SchemaIssue
 from adcp_grade.rules.base import Breach, Call, Findings, Group, expect
-from adcp_grade.suite.versions import is_version, release_of, sort_key
+from adcp_grade.spec import tasks
+from adcp_grade.spec.versions import is_version, release_of, sort_key
 
 rule = Group("envelope", "building/by-layer/L2/context-sessions")
 _VERSIONING = "reference/versioning"

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 
-from adcp_grade import paths
-from adcp_grade.jsonvalue import Json, JsonObject, as_object, as_text, is_number, show, walk
+from adcp_grade.core import paths
+from adcp_grade.core.jsonvalue import Json, JsonObject, as_object, as_text, is_number, show, walk
 from adcp_grade.rules.base import Breach, Call, Findings, Group, expect
 from adcp_grade.rules.values import entries, tokens_of
 

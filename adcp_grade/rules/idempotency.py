@@ -2,10 +2,11 @@
 
 from typing import NamedTuple
 
-from adcp_grade import paths, tasks
-from adcp_grade.jsonvalue import as_text
+from adcp_grade.core import paths
+from adcp_grade.core.jsonvalue import as_text
 from adcp_grade.rules.base import Call, Findings, Group, expect
 from adcp_grade.rules.memory import KeyUse, key_use
+from adcp_grade.spec import tasks
 
 rule = Group("idempotency", "building/by-layer/L1/security#idempotency")
 _CONFLICT = "IDEMPOTENCY_CONFLICT"

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from adcp_grade import paths
-from adcp_grade.jsonvalue import (
+from adcp_grade.core import paths
+from adcp_grade.core.jsonvalue import (
     Json,
     JsonObject,
     as_list,

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from adcp_grade import paths, tasks
-from adcp_grade.exchange import Exchange
-from adcp_grade.jsonvalue import (
+from adcp_grade.core import paths
+from adcp_grade.core.exchange import Exchange
+from adcp_grade.core.jsonvalue import (
     Json,
     JsonObject,
     as_list,
@@ -15,7 +15,6 @@ from adcp_grade.jsonvalue import (
     is_number,
     objects_in,
 )
-from adcp_grade.model import CONTROLLER
 from adcp_grade.rules.replies import (
     LISTINGS,
     MAX_ITEMS,
@@ -25,6 +24,8 @@ from adcp_grade.rules.replies import (
     paired,
 )
 from adcp_grade.rules.values import digest, is_past
+from adcp_grade.spec import tasks
+from adcp_grade.spec.tasks import CONTROLLER
 
 MAX_TEXT = 200
 

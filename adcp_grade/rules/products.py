@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from adcp_grade import paths
-from adcp_grade.jsonvalue import JsonObject, as_list, as_object, objects_in, same, strings_in
+from adcp_grade.core import paths
+from adcp_grade.core.jsonvalue import JsonObject, as_list, as_object, objects_in, same, strings_in
 from adcp_grade.rules.base import Call, Findings, Group, expect
 from adcp_grade.rules.values import entries, total
 

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from adcp_grade.exchange import INTERIM_STATUSES
-from adcp_grade.jsonvalue import Json, JsonObject, objects_in
+from adcp_grade.core.exchange import INTERIM_STATUSES
+from adcp_grade.core.jsonvalue import Json, JsonObject, objects_in
 
 MAX_ITEMS = 500  # kept or compared from any one list
 PACKAGE_TERMS = ("product_id", "pricing_option_id", "budget", "bid_price", "pacing", "paused")

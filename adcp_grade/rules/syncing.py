@@ -1,7 +1,15 @@
 """Rules on tasks that take a batch: each item sent gets an answer."""
 
-from adcp_grade import paths
-from adcp_grade.jsonvalue import Json, JsonObject, as_list, as_text, is_number, objects_in, same
+from adcp_grade.core import paths
+from adcp_grade.core.jsonvalue import (
+    Json,
+    JsonObject,
+    as_list,
+    as_text,
+    is_number,
+    objects_in,
+    same,
+)
 from adcp_grade.rules.base import Call, Findings, Group, expect
 from adcp_grade.rules.values import entries
 

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 import msgspec
 
-from adcp_grade.jsonvalue import MISSING, Json, JsonObject, as_list, as_text, is_number, same
+from adcp_grade.core.jsonvalue import MISSING, Json, JsonObject, as_list, as_text, is_number, same
 
 _CENT = 0.0101
 _SORTED = msgspec.json.Encoder(order="sorted")

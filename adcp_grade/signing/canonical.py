@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import idna
 
+from adcp_grade.core.urls import DEFAULT_PORTS
 from adcp_grade.signing.profiles import SignatureError
-from adcp_grade.urls import DEFAULT_PORTS
 
 # Not urlsplit, which drops control characters and cannot tell an empty query from none.
 _URL = re.compile(

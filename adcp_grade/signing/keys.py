@@ -6,7 +6,7 @@ from joserfc.errors import JoseError
 from joserfc.jwk import JWKRegistry
 from joserfc.jws import JWSRegistry
 
-from adcp_grade.jsonvalue import JsonObject, as_list, show
+from adcp_grade.core.jsonvalue import JsonObject, as_list, show
 from adcp_grade.signing.profiles import SignatureError
 
 

@@ -5,8 +5,8 @@ import time
 
 from msgspec.structs import replace
 
-from adcp_grade.errors import UsageError
-from adcp_grade.jsonvalue import JsonObject
+from adcp_grade.core.errors import UsageError
+from adcp_grade.core.jsonvalue import JsonObject
 from adcp_grade.signing.fields import (
     LABEL,
     SignatureInput,

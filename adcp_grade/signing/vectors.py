@@ -7,9 +7,9 @@ from typing import TypeVar
 import msgspec
 from msgspec import Struct, field
 
-from adcp_grade.errors import UsageError
-from adcp_grade.jsonvalue import JsonObject
-from adcp_grade.options import DigestPolicy
+from adcp_grade.core.errors import UsageError
+from adcp_grade.core.jsonvalue import JsonObject
+from adcp_grade.core.options import DigestPolicy
 from adcp_grade.signing.fields import SignatureInput, parse_signature_input
 from adcp_grade.signing.profiles import Profile, SignatureError, request_profile
 

@@ -7,8 +7,8 @@ import time
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from adcp_grade.jsonvalue import JsonObject, as_object, objects_in, show, strings_in
-from adcp_grade.options import DigestPolicy
+from adcp_grade.core.jsonvalue import JsonObject, as_object, objects_in, show, strings_in
+from adcp_grade.core.options import DigestPolicy
 from adcp_grade.signing.canonical import canonical_authority, canonical_target
 from adcp_grade.signing.fields import (
     SignatureInput,

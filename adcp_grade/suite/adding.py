@@ -8,14 +8,14 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from adcp_grade.errors import UsageError
+from adcp_grade.core.document import FileError, path_as_text, read_bytes
+from adcp_grade.core.errors import UsageError
+from adcp_grade.core.home import data_home
+from adcp_grade.spec.versions import release_of
 from adcp_grade.suite import store
 from adcp_grade.suite.archives import unpack
 from adcp_grade.suite.contents import files_under, version_of_suite
-from adcp_grade.suite.document import FileError, path_as_text, read_bytes
-from adcp_grade.suite.home import data_home
 from adcp_grade.suite.store import StoredSuite
-from adcp_grade.suite.versions import release_of
 
 _STAGING = ".staging-"
 _ABANDONED_SECONDS = 3600

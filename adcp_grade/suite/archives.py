@@ -10,10 +10,10 @@ import zlib
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from adcp_grade.errors import UsageError
+from adcp_grade.core.document import MAX_FILE_BYTES
+from adcp_grade.core.errors import UsageError
+from adcp_grade.spec.versions import release_of
 from adcp_grade.suite.contents import is_needed, stated_version
-from adcp_grade.suite.document import MAX_FILE_BYTES
-from adcp_grade.suite.versions import release_of
 
 MAX_ENTRIES = 100_000
 MAX_EXPANDED_BYTES = 2**30

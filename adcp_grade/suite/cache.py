@@ -10,8 +10,7 @@ from typing import TypeVar
 
 import msgspec
 
-from adcp_grade import model
-from adcp_grade.suite.home import cache_home, write_atomically
+from adcp_grade.core.home import cache_home, write_atomically
 
 MAX_ENTRIES = 32
 
@@ -47,5 +46,6 @@ def _seal(digest: str, body: bytes) -> bytes:
 
 @cache
 def _loader_digest() -> bytes:
-    sources = [Path(model.__file__), *sorted(Path(__file__).parent.glob("*.py"))]
+    here = Path(__file__).parent
+    sources = sorted([*here.glob("*.py"), *here.with_name("core").glob("yaml_*.py")])
     return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).digest()

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import orjson
 
-from adcp_grade.errors import UsageError
-from adcp_grade.jsonvalue import JsonObject, as_text
-from adcp_grade.suite.document import FileError, read_bytes
+from adcp_grade.core.document import FileError, read_bytes
+from adcp_grade.core.errors import UsageError
+from adcp_grade.core.jsonvalue import JsonObject, as_text
+from adcp_grade.spec.versions import is_version
 from adcp_grade.suite.files import YAML_SUFFIXES
-from adcp_grade.suite.versions import is_version
 
 PARTS = ("compliance", "schemas")
 # Copies of the other files in another shape. They are nine tenths of a suite, and never read.

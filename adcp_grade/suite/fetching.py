@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterable
 
-from adcp_grade.errors import UsageError
-from adcp_grade.options import Network
+from adcp_grade.core.errors import UsageError
+from adcp_grade.core.options import Network
+from adcp_grade.spec.versions import best_first, best_match, release_of
 from adcp_grade.suite.npm import PACKAGE, VERSIONS_IN_PACKAGE, NpmError, fetch_from_npm
 from adcp_grade.suite.site import SiteUnreachableError, ask_site, fetch_from_site
 from adcp_grade.suite.store import StoredSuite, mark_withheld
-from adcp_grade.suite.versions import best_first, best_match, release_of
 
 
 class UnavailableError(UsageError):

@@ -7,10 +7,10 @@ from typing import TypeVar
 
 import msgspec
 
-from adcp_grade import paths
-from adcp_grade.jsonvalue import Json, JsonObject, as_object
-from adcp_grade.model import Storyboard
-from adcp_grade.suite.document import Document, read_document
+from adcp_grade.core import paths
+from adcp_grade.core.document import Document, read_document
+from adcp_grade.core.jsonvalue import Json, JsonObject, as_object
+from adcp_grade.suite.model import Storyboard
 
 YAML_SUFFIXES = (".yaml", ".yml")
 KIT_TRAIL = ("prerequisites", "test_kit")

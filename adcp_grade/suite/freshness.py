@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from adcp_grade.errors import UsageError
-from adcp_grade.options import Network
-from adcp_grade.suite import store, versions
-from adcp_grade.suite.home import cache_home, write_atomically
+from adcp_grade.core.errors import UsageError
+from adcp_grade.core.home import cache_home, write_atomically
+from adcp_grade.core.options import Network
+from adcp_grade.spec import versions
+from adcp_grade.suite import store
 from adcp_grade.suite.listing import last_listing
 from adcp_grade.suite.store import StoredSuite
 

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import msgspec
 
-from adcp_grade.suite.home import cache_home, write_atomically
+from adcp_grade.core.home import cache_home, write_atomically
 
 _FILE = "site-listing"
 

@@ -7,13 +7,12 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from adcp_grade.errors import did_you_mean
-from adcp_grade.jsonvalue import JsonObject
-from adcp_grade.model import LoadedStoryboard, Origin, Storyboard
-from adcp_grade.results import SuiteRecord
+from adcp_grade.core.document import Document, FileError, path_as_text, read_document
+from adcp_grade.core.errors import did_you_mean
+from adcp_grade.core.jsonvalue import JsonObject
+from adcp_grade.results.records import Origin, SuiteRecord
 from adcp_grade.suite.cache import cached
 from adcp_grade.suite.contents import digest_of, files_under
-from adcp_grade.suite.document import Document, FileError, path_as_text, read_document
 from adcp_grade.suite.files import (
     KIT_TRAIL,
     YAML_SUFFIXES,
@@ -22,6 +21,7 @@ from adcp_grade.suite.files import (
     load_kit,
     storyboard_of,
 )
+from adcp_grade.suite.model import LoadedStoryboard, Storyboard
 from adcp_grade.suite.unreadable import stand_in
 
 OFFICIAL_FOLDERS = ("universal", "protocols", "specialisms")

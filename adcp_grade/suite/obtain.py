@@ -6,12 +6,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from adcp_grade.errors import UsageError
-from adcp_grade.options import Network, SuiteOptions
-from adcp_grade.results import SuiteRecord
-from adcp_grade.suite import store, versions
+from adcp_grade.core.document import path_as_text
+from adcp_grade.core.errors import UsageError
+from adcp_grade.core.options import Network, SuiteOptions
+from adcp_grade.results.records import SuiteRecord
+from adcp_grade.spec import versions
+from adcp_grade.suite import store
 from adcp_grade.suite.contents import digest_of, files_under, version_of_suite
-from adcp_grade.suite.document import path_as_text
 from adcp_grade.suite.freshness import look_for_news, mark_sought, news_of, sought_lately
 from adcp_grade.suite.loading import Suite, load_suite
 from adcp_grade.suite.store import StoredSuite

@@ -5,16 +5,16 @@ import os
 
 import orjson
 
-from adcp_grade import urls
-from adcp_grade.errors import UsageError
-from adcp_grade.http import HttpClient, HttpFault
-from adcp_grade.jsonvalue import JsonObject, as_object, as_text, objects_in
-from adcp_grade.options import Network
+from adcp_grade.core import urls
+from adcp_grade.core.errors import UsageError
+from adcp_grade.core.jsonvalue import JsonObject, as_object, as_text, objects_in
+from adcp_grade.core.options import Network
+from adcp_grade.spec.versions import is_version
 from adcp_grade.suite.adding import add_download, staging
 from adcp_grade.suite.freshness import LISTING, mark_sought
 from adcp_grade.suite.listing import Listing
 from adcp_grade.suite.store import StoredSuite, mark_withheld
-from adcp_grade.suite.versions import is_version
+from adcp_grade.wire.http import HttpClient, HttpFault
 
 _ADDRESS = "https://adcontextprotocol.org/protocol/"
 _LIST_SECONDS = 10

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import msgspec
 
-from adcp_grade.jsonvalue import JsonObject, as_object
-from adcp_grade.model import CAPABILITIES, Storyboard
-from adcp_grade.suite.document import FileError, read_document, read_text
+from adcp_grade.core.document import FileError, read_document, read_text
+from adcp_grade.core.jsonvalue import JsonObject, as_object
+from adcp_grade.spec.tasks import CAPABILITIES
+from adcp_grade.suite.model import Storyboard
 
 # What says whom a storyboard is for. Each is kept if it can be read by itself.
 _HEADER = (

@@ -2,8 +2,9 @@
 
 import asyncio
 
-from adcp_grade import api, demo
-from adcp_grade.options import Credential, Network, RunOptions, SuiteOptions
+from adcp_grade import demo
+from adcp_grade.api import runs
+from adcp_grade.core.options import Credential, Network, RunOptions, SuiteOptions
 
 
 def options_for(agent, suite=None, **options):
@@ -23,7 +24,7 @@ def grade_demo(*faults, suite=None, protocol="mcp", everything=False, **options)
     async def grade():
         async with demo.serve(faults, webhooks=everything, signing=everything) as agent:
             url = agent.url if protocol == "mcp" else agent.a2a_url
-            return await api.run_async(options_for(agent, suite, urls=(url,), **options))
+            return await runs.run_async(options_for(agent, suite, urls=(url,), **options))
 
     return asyncio.run(grade())
 

@@ -6,9 +6,9 @@ from unittest.mock import patch
 
 from msgspec.structs import replace
 
-from adcp_grade import api
-from adcp_grade.engine import planning
-from adcp_grade.model import RULES_STORYBOARD
+from adcp_grade.api import runs
+from adcp_grade.results.records import RULES_STORYBOARD
+from adcp_grade.storyboard.runner import planning
 
 SHARDS = 3
 
@@ -33,7 +33,7 @@ async def differences(options, seed=0):
 
 
 async def _outcomes(options):
-    result = await api.run_async(options)
+    result = await runs.run_async(options)
     assert not result.run_summary.run.stopped, result.run_summary.run.stop_detail
     return {step.test_id: step.outcome for step in result.steps()}
 

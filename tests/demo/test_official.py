@@ -4,11 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from adcp_grade.core.options import Credential
 from adcp_grade.demo.door import LIVE_TOKEN
 from adcp_grade.demo.faults import FAULTS
-from adcp_grade.options import Credential
-from adcp_grade.steps import webhook_watch
-from adcp_grade.verdict import exit_code
+from adcp_grade.results.verdict import exit_code
+from adcp_grade.storyboard.steps.webhooks import watch
 from tests.demo.grading import failures, grade_demo
 
 pytestmark = pytest.mark.official
@@ -68,7 +68,7 @@ def suite_parsed_once(isolated_environment, home, monkeypatch):
 
 @pytest.fixture
 def short_windows(monkeypatch):
-    monkeypatch.setattr(webhook_watch, "MAX_WAIT_SECONDS", 2)
+    monkeypatch.setattr(watch, "MAX_WAIT_SECONDS", 2)
 
 
 def passed_in(result, storyboard):

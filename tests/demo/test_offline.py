@@ -7,7 +7,7 @@ import pytest
 
 from adcp_grade.demo.faults import FAULTS
 from adcp_grade.demo.seams import Area
-from adcp_grade.verdict import exit_code
+from adcp_grade.results.verdict import exit_code
 from tests.demo.grading import failures, grade_demo
 
 

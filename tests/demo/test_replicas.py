@@ -7,10 +7,11 @@ from contextlib import ExitStack
 import pytest
 from rich.console import Console
 
-from adcp_grade import api, demo
+from adcp_grade import demo
+from adcp_grade.api import runs
 from adcp_grade.demo.state import State
 from adcp_grade.report.table import print_report
-from adcp_grade.verdict import exit_code
+from adcp_grade.results.verdict import exit_code
 from tests.demo.grading import failures, options_for
 from tests.support import step, steps_by_id, storyboard
 
@@ -50,7 +51,7 @@ def grade_replicas(strategy, *, shared, **options):
     with ExitStack() as stack:
         agents = [stack.enter_context(demo.in_background(demo.serve(state=state))) for _ in "12"]
         urls = tuple(agent.url for agent in agents)
-        return api.run(options_for(agents[0], urls=urls, strategy=strategy, **options))
+        return runs.run(options_for(agents[0], urls=urls, strategy=strategy, **options))
 
 
 def printed(result):

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterator
 from unittest.mock import patch
 
-from adcp_grade.options import Credential, Network, RunOptions, SuiteOptions, WebhookOptions
+from adcp_grade.core.options import Credential, Network, RunOptions, SuiteOptions, WebhookOptions
 from tests.demo.repeating import differences
 from tests.interop.agents import running
 from tests.interop.installs import COMPARED_SUITE, SUITES

@@ -1,7 +1,7 @@
 import pytest
 
-from adcp_grade.options import SuiteOptions
-from adcp_grade.plan.errata import admitted_fields, errata_of_suite
+from adcp_grade.core.options import SuiteOptions
+from adcp_grade.storyboard.plan.errata import admitted_fields, errata_of_suite
 from adcp_grade.suite.obtain import suite_to_browse
 from tests.interop.installs import SCHEMA_FOLDERS
 

@@ -1,7 +1,7 @@
 """Results built by hand, through the same functions that the engine uses."""
 
-from adcp_grade import verdict
-from adcp_grade.results import (
+from adcp_grade.results import verdict
+from adcp_grade.results.records import (
     AssertionResult,
     BaselineRecord,
     Extraction,
@@ -16,7 +16,7 @@ from adcp_grade.results import (
     SuiteRecord,
     ValidationResult,
 )
-from adcp_grade.skips import REASONS
+from adcp_grade.results.skips import REASONS
 
 URL = "https://agent.example/mcp"
 SUITE = SuiteRecord(version="3.1.18", source="a local archive", digest="sha256:" + "ab12" * 16)

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from adcp_grade.baseline import apply_baseline, read_baseline, write_baseline
-from adcp_grade.errors import UsageError
-from adcp_grade.results import NotSelected
-from adcp_grade.verdict import exit_code
+from adcp_grade.core.errors import UsageError
+from adcp_grade.results.baseline import apply_baseline, read_baseline, write_baseline
+from adcp_grade.results.records import NotSelected
+from adcp_grade.results.verdict import exit_code
 from tests.report.results import check, invariant, run, run_of, schema_miss, step, storyboard
 
 ENTRY = "known_failures:\n  - id: a/p/one\n    check: field_value status\n"

@@ -9,13 +9,13 @@ from pathlib import Path
 import pytest
 
 from adcp_grade import rules
-from adcp_grade.baseline import apply_baseline, read_baseline, write_baseline
-from adcp_grade.defects import MAX_NAMED
-from adcp_grade.report.failures import Failure
-from adcp_grade.report.format1_names import rule_defect
-from adcp_grade.report.loading import load_result
-from adcp_grade.results import Defect, NotSelected, SuiteRecord
-from adcp_grade.verdict import exit_code
+from adcp_grade.core.defects import MAX_NAMED
+from adcp_grade.results.baseline import apply_baseline, read_baseline, write_baseline
+from adcp_grade.results.failures import Failure
+from adcp_grade.results.format1_names import rule_defect
+from adcp_grade.results.loading import load_result
+from adcp_grade.results.records import Defect, NotSelected, SuiteRecord
+from adcp_grade.results.verdict import exit_code
 from tests.report.results import check, invariant, run, run_of, step, storyboard
 from tests.report.test_baseline import judge
 from tests.support import grading

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from adcp_grade.cli.config import configured
 from adcp_grade.cli.run import run_command
-from adcp_grade.errors import UsageError
-from adcp_grade.options import SuiteOptions
+from adcp_grade.core.errors import UsageError
+from adcp_grade.core.options import SuiteOptions
 
 FIXTURES = Path(__file__).parent / "format-1"
 _jobs, _app = [], typer.Typer()

@@ -12,12 +12,12 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from rich.console import Console
 
-from adcp_grade import verdict
+from adcp_grade.core.text import command, inert_json, plain
 from adcp_grade.report import FORMATS, render
 from adcp_grade.report.overview import overview
 from adcp_grade.report.table import print_report
 from adcp_grade.report.terminal import Page
-from adcp_grade.report.text import command, inert_json, plain
+from adcp_grade.results import verdict
 from tests.report.results import RUNS, check, everything, hostile, run_of, schema_miss, step
 
 NAMES = [name for name, _ in FORMATS.items()]

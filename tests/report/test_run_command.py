@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from adcp_grade import demo
-from adcp_grade.report import files
+from adcp_grade.core import files
 from tests.support import Http, ScriptedAgent, cli, step, storyboard, write_suite
 
 REPORTS = [
@@ -276,7 +276,14 @@ def test_help_has_examples_and_loads_nothing_heavy():
     assert "Examples:" in ended.stdout and "--write-baseline FILE" in ended.stdout
     loaded = {line.rpartition("|")[2].strip() for line in ended.stderr.splitlines()}
     assert "typer" in loaded
-    assert not loaded & {"rich", "httpx", "asyncio", "ruamel.yaml", "adcp_grade.api", "tomllib"}
+    assert not loaded & {
+        "rich",
+        "httpx",
+        "asyncio",
+        "ruamel.yaml",
+        "adcp_grade.api.runs",
+        "tomllib",
+    }
 
 
 @pytest.mark.parametrize(

@@ -8,11 +8,11 @@ import msgspec
 import pytest
 
 from adcp_grade import demo
-from adcp_grade.baseline import read_baseline
+from adcp_grade.core.document import read_document
 from adcp_grade.report import render
-from adcp_grade.report.loading import load_result
-from adcp_grade.results import FORMAT_VERSION, RunResult, SuiteRecord
-from adcp_grade.suite.document import read_document
+from adcp_grade.results.baseline import read_baseline
+from adcp_grade.results.loading import load_result
+from adcp_grade.results.records import FORMAT_VERSION, RunResult, SuiteRecord
 from tests.report.results import RUNS, check, run_of, schema_miss, step
 
 FIXTURES = Path(__file__).parent / "format-1"

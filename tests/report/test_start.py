@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from adcp_grade import agent_process
+from adcp_grade.api import agent_process
 
 # Holds a lock for as long as it lives, and says 503 until it has passed a request on to the agent.
 PROXY = """

@@ -5,10 +5,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from adcp_grade.errors import UsageError
-from adcp_grade.options import Credential, SigningOptions
+from adcp_grade.core.errors import UsageError
+from adcp_grade.core.options import Credential, SigningOptions
+from adcp_grade.results.verdict import exit_code
 from adcp_grade.signing.profiles import REQUEST_3_2
-from adcp_grade.verdict import exit_code
 from tests.signing.vectors import VECTORS, VECTORS_3_2, suite_files
 from tests.signing.verifier import CAP, TOKEN, VerifyingAgent, challenge
 from tests.support import Http, cli, grade, outcomes, step, steps_by_id, storyboard, write_suite

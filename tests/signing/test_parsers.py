@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from adcp_grade.exchange import Exchange
+from adcp_grade.client.signed_calls import signature_error
+from adcp_grade.core.exchange import Exchange
 from adcp_grade.signing.canonical import canonical_target
 from adcp_grade.signing.fields import (
     SignatureInput,
@@ -15,7 +16,6 @@ from adcp_grade.signing.fields import (
     parse_signature_input,
 )
 from adcp_grade.signing.profiles import SignatureError
-from adcp_grade.steps.signed_calls import signature_error
 
 QUICK = settings(max_examples=80, derandomize=True, deadline=None, database=None)
 PRINTABLE = st.text(st.characters(min_codepoint=32, max_codepoint=126), max_size=12)

@@ -5,7 +5,7 @@ import json
 import msgspec
 import pytest
 
-from adcp_grade.errors import UsageError
+from adcp_grade.core.errors import UsageError
 from adcp_grade.signing.profiles import REQUEST_3_2
 from tests.signing.vectors import _JWKS
 from tests.signing.verifier import VerifyingAgent
@@ -90,6 +90,7 @@ def test_a_key_set_or_a_file_from_windows_is_read(tmp_path, content):
 @pytest.mark.parametrize(
     "content",
     [KEY["d"].encode(), [KEY], {"keys": [KEY, KEY]}, {**KEY, "crv": "X"}, {**KEY, "d": 7}, {}],
+    ids=["bare", "list", "two keys", "curve", "number", "empty"],
 )
 def test_a_file_that_is_no_private_key_is_refused_without_being_quoted(tmp_path, content):
     with ScriptedAgent() as agent, pytest.raises(UsageError, match="needs one private") as refusal:

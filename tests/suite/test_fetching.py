@@ -5,8 +5,8 @@ import json
 
 import pytest
 
-from adcp_grade.errors import UsageError
-from adcp_grade.options import Network, SuiteOptions
+from adcp_grade.core.errors import UsageError
+from adcp_grade.core.options import Network, SuiteOptions
 from adcp_grade.suite import freshness, obtain_suite, store
 from tests.suite.sources import BOARD, command, npm_tarball, site_files, stored, tarball
 from tests.support import Http, ScriptedAgent

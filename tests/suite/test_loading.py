@@ -6,10 +6,10 @@ import shutil
 
 import pytest
 
-from adcp_grade.errors import UsageError
-from adcp_grade.options import SuiteOptions
+from adcp_grade.core.errors import UsageError
+from adcp_grade.core.home import cache_home
+from adcp_grade.core.options import SuiteOptions
 from adcp_grade.suite import cache, load_kit, load_storyboard_file, loading
-from adcp_grade.suite.home import cache_home
 from adcp_grade.suite.obtain import suite_to_browse
 from tests.suite.sources import BOARD, command
 from tests.support import cli, step, storyboard, write_suite

@@ -4,11 +4,11 @@ import shutil
 
 import pytest
 
-from adcp_grade.errors import UsageError
-from adcp_grade.notices import notices_for
-from adcp_grade.profile import AgentProfile
+from adcp_grade.core.errors import UsageError
+from adcp_grade.core.home import cache_home
+from adcp_grade.rules.notices import notices_for
+from adcp_grade.spec.profile import AgentProfile
 from adcp_grade.suite import freshness
-from adcp_grade.suite.home import cache_home
 from tests.suite.sources import BOARD, command
 from tests.suite.test_fetching import obtained
 from tests.support import Http, write_suite

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from adcp_grade.errors import UsageError
+from adcp_grade.core.errors import UsageError
 from tests.suite.sources import BOARD, command
 from tests.suite.test_loading import KIT, load, write
 from tests.support import ScriptedAgent, grade, outcomes, step, write_suite

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from adcp_grade.jsonvalue import same, walk
-from adcp_grade.suite import yaml_reader
-from adcp_grade.suite.document import FileError, read_document
-from adcp_grade.suite.yaml_scalars import ScalarError, scalar_value
+from adcp_grade.core import yaml_reader
+from adcp_grade.core.document import FileError, read_document
+from adcp_grade.core.jsonvalue import same, walk
+from adcp_grade.core.yaml_scalars import ScalarError, scalar_value
 
 seeded = settings(derandomize=True, max_examples=120, deadline=None, database=None)
 whole_numbers = st.integers(-(2**63), 2**64 - 1)

@@ -7,8 +7,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from adcp_grade import api
-from adcp_grade.options import Network, RunOptions, SuiteOptions
+from adcp_grade.api import runs
+from adcp_grade.core.options import Network, RunOptions, SuiteOptions
 
 
 def step(id, task="get_products", *checks, **fields):
@@ -51,7 +51,7 @@ def grade(agent, *boards, schemas=None, files=None, version="3.1.0", timeout=10,
         }
         if "suite" not in options and not any(map(_is_storyboard_file, files or ())):
             defaults["only"] = frozenset(board["id"] for board in boards)
-        return api.run(RunOptions(**{**defaults, **options}))
+        return runs.run(RunOptions(**{**defaults, **options}))
 
 
 def _is_storyboard_file(name):

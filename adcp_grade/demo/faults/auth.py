@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from adcp_grade.core.jsonvalue import MISSING, JsonObject
 from adcp_grade.demo.call import Call
 from adcp_grade.demo.door import TOKEN
 from adcp_grade.demo.faults.define import Answer, Faults, altered, errors_in, problem_in
 from adcp_grade.demo.seams import ADMIT, Admission, Visit
-from adcp_grade.jsonvalue import MISSING, JsonObject
 
 Admit = Callable[[Visit], Admission]
 fault = Faults("auth")

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
+from adcp_grade.core.jsonvalue import MISSING, Json, JsonObject, as_object, as_text
+from adcp_grade.core.registry import Registry
 from adcp_grade.demo.call import Call
 from adcp_grade.demo.errors import error
 from adcp_grade.demo.seams import ANSWER, Area, Fault, Seam
-from adcp_grade.jsonvalue import MISSING, Json, JsonObject, as_object, as_text
-from adcp_grade.registry import Registry
 
 A = TypeVar("A")
 R = TypeVar("R")

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
+from adcp_grade.core.jsonvalue import MISSING, JsonObject, as_text, is_number, objects_in
 from adcp_grade.demo.call import Call
 from adcp_grade.demo.faults.define import Answer, Faults, altered, errors_in, problem_in, refusal
 from adcp_grade.demo.seams import FRAME
 from adcp_grade.demo.tools.catalogue import house_products
-from adcp_grade.jsonvalue import MISSING, JsonObject, as_text, is_number, objects_in
 
 fault = Faults("errors")
 official = Faults("errors", official=True)

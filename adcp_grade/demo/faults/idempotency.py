@@ -4,6 +4,7 @@ import uuid
 
 import orjson
 
+from adcp_grade.core.jsonvalue import JsonObject, show
 from adcp_grade.demo.call import TOOLS, Call
 from adcp_grade.demo.faults.define import (
     Answer,
@@ -15,7 +16,6 @@ from adcp_grade.demo.faults.define import (
     refusal,
 )
 from adcp_grade.demo.state import Account
-from adcp_grade.jsonvalue import JsonObject, show
 
 fault = Faults("idempotency")
 official = Faults("idempotency", official=True)

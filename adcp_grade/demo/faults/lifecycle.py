@@ -2,10 +2,10 @@
 
 import copy
 
+from adcp_grade.core.jsonvalue import MISSING, JsonObject, is_number, objects_in
 from adcp_grade.demo.call import Call
 from adcp_grade.demo.faults.define import Answer, Faults, altered, problem_in
 from adcp_grade.demo.state import Buy, stamp
-from adcp_grade.jsonvalue import MISSING, JsonObject, is_number, objects_in
 
 fault = Faults("lifecycle")
 official = Faults("lifecycle", official=True)

@@ -1,8 +1,8 @@
 """Lists that page or filter wrongly."""
 
+from adcp_grade.core.jsonvalue import MISSING, JsonObject, as_object, objects_in
 from adcp_grade.demo.call import Call
 from adcp_grade.demo.faults.define import Answer, Faults, altered
-from adcp_grade.jsonvalue import MISSING, JsonObject, as_object, objects_in
 
 fault = Faults("listing")
 official = Faults("listing", official=True)

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
+from adcp_grade.core.jsonvalue import JsonObject, as_object, show
 from adcp_grade.demo.call import Call
 from adcp_grade.demo.faults.define import Faults
 from adcp_grade.demo.seams import OFFER
-from adcp_grade.jsonvalue import JsonObject, as_object, show
 
 fault = Faults("schema")
 official = Faults("schema", official=True)

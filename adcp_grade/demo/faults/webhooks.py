@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from msgspec import structs
 
+from adcp_grade.core.jsonvalue import MISSING, Json, JsonObject
 from adcp_grade.demo.call import Call
 from adcp_grade.demo.faults.define import Answer, Faults
 from adcp_grade.demo.seams import PUBLISH, SEAL, Attempt
 from adcp_grade.demo.tools import tasks
-from adcp_grade.jsonvalue import MISSING, Json, JsonObject
 from adcp_grade.signing.message import Message
 from adcp_grade.signing.profiles import WEBHOOK
 

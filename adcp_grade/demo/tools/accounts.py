@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from adcp_grade.core.jsonvalue import JsonObject
 from adcp_grade.demo.call import (
     AccountRef,
     Brand,
@@ -16,7 +17,6 @@ from adcp_grade.demo.call import (
 )
 from adcp_grade.demo.errors import AdcpError, invalid
 from adcp_grade.demo.state import Account, new_id
-from adcp_grade.jsonvalue import JsonObject
 
 BILLING = ["operator", "agent"]
 AccountStatus = Literal[

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from adcp_grade.core.jsonvalue import JsonObject
 from adcp_grade.demo.call import (
     AccountRef,
     Brand,
@@ -19,7 +20,6 @@ from adcp_grade.demo.state import Account, Buy, new_id, now, stamp
 from adcp_grade.demo.tools import lifecycle, tasks
 from adcp_grade.demo.tools.accounts import accounts_for, active_account
 from adcp_grade.demo.tools.packages import PackageRequest, book, pricing_option
-from adcp_grade.jsonvalue import JsonObject
 
 
 class CreateBuy(Shape):

@@ -1,11 +1,11 @@
 """What the seller declares."""
 
+from adcp_grade.core.jsonvalue import JsonObject
 from adcp_grade.demo.call import Call, Filled, Shape, tool
 from adcp_grade.demo.idempotency import REPLAY_TTL_SECONDS
 from adcp_grade.demo.tools.accounts import BILLING
 from adcp_grade.demo.tools.catalogue import PUBLISHER
 from adcp_grade.demo.tools.scenario import SCENARIOS
-from adcp_grade.jsonvalue import JsonObject
 
 MAJOR, MINOR = 3, 1
 RELEASE = f"{MAJOR}.{MINOR}"

@@ -1,10 +1,10 @@
 """The seller's own formats and products, and the fixtures that a test adds to them."""
 
+from adcp_grade.core.jsonvalue import JsonObject, as_object, objects_in, strings_in
+from adcp_grade.core.urls import normalised
 from adcp_grade.demo.call import Call, Filled, FormatId, Listing, page_of, tool
 from adcp_grade.demo.state import Account, State
 from adcp_grade.demo.tools.accounts import account_for
-from adcp_grade.jsonvalue import JsonObject, as_object, objects_in, strings_in
-from adcp_grade.urls import normalised
 
 PUBLISHER = "trailhead-news.example"
 # id -> name, asset type, width, height

@@ -2,11 +2,11 @@
 
 import msgspec
 
+from adcp_grade.core.jsonvalue import JsonObject
 from adcp_grade.demo.call import AccountRef, Call, Shape, parse, tool
 from adcp_grade.demo.errors import AdcpError
 from adcp_grade.demo.tools import forcing, seeding  # noqa: F401  (they register the scenarios)
 from adcp_grade.demo.tools.scenario import SCENARIOS, Sandbox
-from adcp_grade.jsonvalue import JsonObject
 
 
 class Control(Shape):

@@ -4,6 +4,7 @@ from typing import Literal
 
 import msgspec
 
+from adcp_grade.core.jsonvalue import JsonObject, as_object
 from adcp_grade.demo.call import (
     AccountRef,
     Call,
@@ -21,7 +22,6 @@ from adcp_grade.demo.tools import provenance
 from adcp_grade.demo.tools.accounts import accounts_for, active_account
 from adcp_grade.demo.tools.catalogue import format_key, known_formats, listed_products
 from adcp_grade.demo.tools.lifecycle import assigned
-from adcp_grade.jsonvalue import JsonObject, as_object
 
 CreativeStatus = Literal[
     "processing", "pending_review", "approved", "suspended", "rejected", "archived"

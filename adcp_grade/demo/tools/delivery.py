@@ -2,6 +2,7 @@
 
 from datetime import date
 
+from adcp_grade.core.jsonvalue import JsonObject, as_object
 from adcp_grade.demo.call import AccountRef, Amount, Call, Filled, Moment, Shape, tool
 from adcp_grade.demo.errors import AdcpError, invalid
 from adcp_grade.demo.state import Account, Buy, now, stamp
@@ -10,7 +11,6 @@ from adcp_grade.demo.tools.buys import BuyQuery, select
 from adcp_grade.demo.tools.catalogue import known_products
 from adcp_grade.demo.tools.lifecycle import find_buy
 from adcp_grade.demo.tools.packages import pricing_option
-from adcp_grade.jsonvalue import JsonObject, as_object
 
 
 class GetDelivery(BuyQuery):

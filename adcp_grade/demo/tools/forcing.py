@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from adcp_grade.core.jsonvalue import JsonObject
 from adcp_grade.demo.call import Amount, Shape, plain
 from adcp_grade.demo.errors import AdcpError
 from adcp_grade.demo.state import Buy, now
@@ -9,7 +10,6 @@ from adcp_grade.demo.tools import lifecycle, provenance, tasks
 from adcp_grade.demo.tools.accounts import AccountStatus
 from adcp_grade.demo.tools.creatives import CreativeStatus, set_status
 from adcp_grade.demo.tools.scenario import Sandbox, scenario
-from adcp_grade.jsonvalue import JsonObject
 
 _ACCOUNT_MOVES = {
     "pending_approval": ("active", "rejected"),

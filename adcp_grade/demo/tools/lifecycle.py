@@ -2,10 +2,10 @@
 
 from typing import Literal
 
+from adcp_grade.core.jsonvalue import JsonObject, objects_in
 from adcp_grade.demo.errors import AdcpError
 from adcp_grade.demo.state import TERMINAL, Account, Buy, State, now, stamp
 from adcp_grade.demo.tools.catalogue import known_products
-from adcp_grade.jsonvalue import JsonObject, objects_in
 
 BuyStatus = Literal[
     "pending_creatives", "pending_start", "active", "paused", "completed", "rejected", "canceled"

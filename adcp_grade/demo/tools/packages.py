@@ -2,11 +2,11 @@
 
 from typing import Literal
 
+from adcp_grade.core.jsonvalue import JsonObject, as_object, is_number, objects_in
 from adcp_grade.demo.call import Amount, Call, Filled, FormatId, Shape, plain
 from adcp_grade.demo.errors import AdcpError, invalid
 from adcp_grade.demo.state import Account, State, new_id
 from adcp_grade.demo.tools.catalogue import format_key, known_products
-from adcp_grade.jsonvalue import JsonObject, as_object, is_number, objects_in
 
 Pacing = Literal["even", "asap", "front_loaded"]
 _MIN_BUDGET = 100

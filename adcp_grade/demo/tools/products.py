@@ -5,12 +5,12 @@ from typing import Literal
 
 import msgspec
 
+from adcp_grade.core.jsonvalue import JsonObject, as_object, objects_in
 from adcp_grade.demo.call import Call, Filled, FormatId, Listing, Shape, page_of, plain, tool
 from adcp_grade.demo.errors import error, invalid
 from adcp_grade.demo.tools.accounts import account_for
 from adcp_grade.demo.tools.catalogue import format_key, known_products, listed_products
 from adcp_grade.demo.tools.tasks import deferred
-from adcp_grade.jsonvalue import JsonObject, as_object, objects_in
 
 
 class Filters(Shape):

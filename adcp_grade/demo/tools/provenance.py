@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from adcp_grade.core.jsonvalue import JsonObject, as_object, as_text, objects_in
+from adcp_grade.core.urls import normalised
 from adcp_grade.demo.errors import AdcpError
-from adcp_grade.jsonvalue import JsonObject, as_object, as_text, objects_in
-from adcp_grade.urls import normalised
 
 _HUMAN_MADE = ("digital_capture", "digital_creation", "human_edits")
 

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from adcp_grade.core.jsonvalue import JsonObject
+from adcp_grade.core.registry import Registry
 from adcp_grade.demo.call import AccountRef, Call
 from adcp_grade.demo.errors import AdcpError
 from adcp_grade.demo.state import Account
 from adcp_grade.demo.tools.accounts import account_for
-from adcp_grade.jsonvalue import JsonObject
-from adcp_grade.registry import Registry
 
 T = TypeVar("T")
 

@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import msgspec
 
+from adcp_grade.core.jsonvalue import JsonObject, as_object
 from adcp_grade.demo.call import Brand, Domain, Shape, parse, plain
 from adcp_grade.demo.errors import AdcpError
 from adcp_grade.demo.state import Account, Buy, now, stamp
@@ -12,7 +13,6 @@ from adcp_grade.demo.tools.accounts import AccountStatus
 from adcp_grade.demo.tools.creatives import CreativeStatus, set_status
 from adcp_grade.demo.tools.lifecycle import BuyStatus
 from adcp_grade.demo.tools.scenario import Sandbox, scenario
-from adcp_grade.jsonvalue import JsonObject, as_object
 
 
 class _AccountFixture(Shape):

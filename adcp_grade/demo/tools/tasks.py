@@ -4,12 +4,12 @@ import uuid
 
 import msgspec
 
+from adcp_grade.core.jsonvalue import JsonObject, as_object, as_text
+from adcp_grade.core.urls import is_loopback
 from adcp_grade.demo.call import AccountRef, Call, Listing, Shape, page_of, tool
 from adcp_grade.demo.errors import AdcpError
 from adcp_grade.demo.state import Account, Task, stamp
 from adcp_grade.demo.tools.accounts import accounts_for
-from adcp_grade.jsonvalue import JsonObject, as_object, as_text
-from adcp_grade.urls import is_loopback
 
 
 def submit(call: Call, account: Account, task_id: str) -> JsonObject:

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterator
 
+from adcp_grade.core.jsonvalue import JsonObject
 from adcp_grade.demo.call import AccountRef, Amount, Call, Filled, Moment, Shape, plain, tool
 from adcp_grade.demo.errors import AdcpError, invalid
 from adcp_grade.demo.state import TERMINAL, Account, Buy, stamp
@@ -17,7 +18,6 @@ from adcp_grade.demo.tools.packages import (
     check_price,
     pricing_option,
 )
-from adcp_grade.jsonvalue import JsonObject
 
 _ACTION_OF_FIELD = {
     "canceled": "remove_packages",

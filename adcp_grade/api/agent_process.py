@@ -1,0 +1,170 @@
+"""Starting the agent under test, waiting until it answers, and stopping all that it started."""
+
+import asyncio
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from typing import IO
+
+from msgspec.structs import replace
+
+from adcp_grade.core.errors import NoVerdictError, UsageError
+from adcp_grade.core.options import Network, RunOptions
+from adcp_grade.core.redaction import Redactor
+from adcp_grade.core.text import plain
+from adcp_grade.storyboard.plan.kits import credential_in
+from adcp_grade.suite import load_kit
+from adcp_grade.wire.http import HttpClient
+
+_POLL_SECONDS = 0.05
+_PROBE_SECONDS = 2.0
+_GRACE_SECONDS = 5.0  # between SIGTERM and SIGKILL
+_KEPT_LINES = 40
+_MAX_LINE_BYTES = 65536
+
+
+@contextlib.contextmanager
+def started(command: str, options: RunOptions, wait: float) -> Iterator[Callable[[], None]]:
+    """Run a shell command while the block lasts, which begins once each started URL answers.
+
+    If the agent never comes up, or the block calls what it is given, the end of the agent's
+    output goes to stderr.
+    """
+    if not hasattr(os, "killpg"):
+        raise UsageError("--start needs Linux or macOS. Start the agent yourself.")
+    if not 0 < wait < float("inf"):
+        raise UsageError("--start-timeout must be a number above 0.")
+    urls = options.started_urls
+    if not urls:
+        raise UsageError("--start needs the URL at which the agent will answer.")
+    network, redactor = replace(options.network, timeout=_PROBE_SECONDS), _redactor(options)
+    for url in urls:
+        if asyncio.run(_answers(url, network)):
+            raise UsageError(
+                f"Something already answers at {redactor.text(url)}, and it would be graded in"
+                " place of what --start starts. Stop it, or leave out --start."
+            )
+    with _interrupted_by(signal.SIGTERM, signal.SIGHUP):
+        process, show_output = _Process(command), threading.Event()
+        try:
+            if problem := asyncio.run(_wait(process, urls, network, wait)):
+                show_output.set()
+                raise NoVerdictError("unreachable", redactor.text(problem))
+            yield show_output.set
+        finally:
+            process.stop()
+            if show_output.is_set():
+                _show(redactor.text(process.output()))
+
+
+def _redactor(options: RunOptions) -> Redactor:
+    redactor = Redactor.for_run(options)
+    if options.test_kit and (credential := credential_in(load_kit(options.test_kit))):
+        redactor.add_credential(credential)
+    return redactor
+
+
+def _show(output: str) -> None:
+    lines = [f"  | {plain(line.rstrip())}" for line in output.split("\n")] if output else []
+    title = "The end of the agent's output:" if lines else "The agent printed nothing."
+    print(title, *lines, sep="\n", file=sys.stderr)
+
+
+@contextlib.contextmanager
+def _interrupted_by(*numbers: int) -> Iterator[None]:
+    """These would otherwise end the grader at once, and leave the agent running."""
+    wanted = numbers if threading.current_thread() is threading.main_thread() else ()
+    unhandled = [each for each in wanted if signal.getsignal(each) == signal.SIG_DFL]
+    for number in unhandled:
+        signal.signal(number, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for number in unhandled:
+            signal.signal(number, signal.SIG_DFL)
+
+
+async def _wait(process: "_Process", urls: Sequence[str], network: Network, wait: float) -> str:
+    """What kept the agent from answering, or nothing."""
+    deadline = time.monotonic() + wait
+    for url in urls:
+        while not await _answers(url, network):
+            if (status := process.exit_status()) is not None:
+                return f"The --start command ended with status {status} before {url} answered."
+            if time.monotonic() > deadline:
+                return f"{url} did not answer within {wait:g} s of --start (see --start-timeout)."
+            await asyncio.sleep(_POLL_SECONDS)
+    return ""
+
+
+async def _answers(url: str, network: Network) -> bool:
+    """An open port is not enough: a container's or a proxy's opens before the agent is up."""
+    client = HttpClient(network)
+    try:
+        client.check(url)
+        reply = await client.probe("ready", "OPTIONS", url)
+    finally:
+        await client.aclose()
+    if reply.fault:  # something is there, and the run will say what is wrong with it
+        return reply.fault.kind in ("certificate", "too_large")
+    return reply.status not in (502, 503, 504)
+
+
+class _Process:
+    """A shell command in a process group of its own, with the end of its output kept."""
+
+    def __init__(self, command: str) -> None:
+        self._shell = subprocess.Popen(
+            command,
+            shell=True,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+            env={"PYTHONUNBUFFERED": "1", **os.environ},  # or a hung Python agent shows nothing
+        )
+        self._lines: deque[bytes] = deque(maxlen=_KEPT_LINES)
+        self._reader = threading.Thread(target=self._drain, args=[self._shell.stdout], daemon=True)
+        self._reader.start()
+
+    def _drain(self, pipe: IO[bytes]) -> None:
+        with pipe:
+            while line := pipe.readline(_MAX_LINE_BYTES):
+                self._lines.append(line)
+
+    def exit_status(self) -> int | None:
+        """None while it runs, and while children of a command that ended well still do."""
+        status = self._shell.poll()
+        return None if status == 0 and self._is_running() else status
+
+    def output(self) -> str:
+        return b"".join(self._lines.copy()).decode(errors="replace").rstrip()
+
+    def stop(self) -> None:
+        try:
+            self._signal(signal.SIGTERM)
+            deadline = time.monotonic() + _GRACE_SECONDS
+            while self._is_running() and time.monotonic() < deadline:
+                time.sleep(_POLL_SECONDS / 5)
+        finally:
+            self._signal(signal.SIGKILL)
+            self._shell.wait()
+            self._reader.join(_POLL_SECONDS * 10)
+
+    def _is_running(self) -> bool:
+        # A child that has ended stays in the group until it is reaped, which in a container with
+        # no init is never. It has closed its output, though.
+        return self._shell.poll() is None or (self._reader.is_alive() and self._signal(0))
+
+    def _signal(self, number: int) -> bool:
+        try:
+            os.killpg(self._shell.pid, number)
+        except (ProcessLookupError, PermissionError):
+            return False
+        return True

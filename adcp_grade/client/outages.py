@@ -1,0 +1,130 @@
+"""Telling an agent's own failure from an outage or a lapsed credential, which end the run.
+
+One bad reply cannot tell them apart. So a call that worked before is made again: if it fails
+too, the trouble is not with the task that was being graded.
+"""
+
+from adcp_grade.core.errors import NoVerdictError
+from adcp_grade.core.exchange import AUTH_CODES, Exchange
+from adcp_grade.core.jsonvalue import JsonObject, as_object
+from adcp_grade.spec import tasks
+from adcp_grade.spec.tasks import CAPABILITIES
+from adcp_grade.wire.transport import Transport
+
+MAX_TIMEOUTS_IN_A_ROW = 3
+_READS_TO_REPEAT = 3  # an agent may serve some of them to anyone
+_GATEWAY_STATUSES = frozenset([502, 503, 504, *range(520, 531)])  # 52x are Cloudflare's
+_THROTTLED = 429
+_ADVICE = "Pass a valid one with --auth or ADCP_AUTH_TOKEN."
+
+
+class OutageWatch:
+    """Sees the replies of one agent, and raises NoVerdictError when they stop being its own."""
+
+    def __init__(self, urls: tuple[str, ...], replicas: list[Transport]) -> None:
+        self._urls, self._replicas = urls, replicas
+        self._timeouts = 0
+        self._credential_accepted = False
+        self._capabilities_request: JsonObject | None = None  # one that was served
+        self._served_reads: dict[str, JsonObject] = {}  # by task, the latest last
+
+    async def stop_if_gone(self, exchange: Exchange, replica: int) -> None:
+        """End the run, once, in place of failing every remaining step."""
+        timed_out = exchange.fault is not None and exchange.fault.kind == "timeout"
+        self._timeouts = self._timeouts + 1 if timed_out else 0
+        if self._timeouts >= MAX_TIMEOUTS_IN_A_ROW:
+            raise self._outage(exchange, replica)
+        await self.stop_if_down(exchange, replica)
+
+    async def stop_if_down(self, exchange: Exchange, replica: int) -> None:
+        if await self._is_down(exchange, replica):
+            raise self._outage(exchange, replica)
+
+    def _outage(self, exchange: Exchange, replica: int) -> NoVerdictError:
+        where = f"{self._urls[replica]} stopped answering at {exchange.operation}"
+        return NoVerdictError("unreachable", f"{where}: {_cause(exchange)}")
+
+    async def _is_down(self, exchange: Exchange, replica: int) -> bool:
+        if not self._replicas or not _is_no_answer(exchange):
+            return False
+        served = self._capabilities_request
+        again = await self._replicas[replica].call(CAPABILITIES, served or {}, repeatable=True)
+        if served is not None:
+            return _is_no_answer(again)
+        # It has never served that task, so only what is plainly not the agent's doing counts.
+        if again.fault:
+            return again.fault.kind in ("unreachable", "certificate")
+        return again.status in _GATEWAY_STATUSES
+
+    async def stop_if_refused(
+        self, exchange: Exchange, replica: int, *, expects_error: bool = False
+    ) -> None:
+        """For a call made with the operator's credential."""
+        if exchange.succeeded:
+            self._remember(exchange)
+        elif self._credential_accepted or expects_error:
+            await self.stop_if_lapsed(exchange, replica)
+        elif _refuses_credential(exchange):
+            # An agent may let anyone discover it, and refuse the credential only later.
+            where = f"{self._urls[0]} refused the credential at {exchange.operation}"
+            raise NoVerdictError("auth_required", f"{where}. {_ADVICE}")
+
+    async def stop_if_lapsed(self, exchange: Exchange, replica: int) -> None:
+        if not _shuts_out(exchange):
+            return
+        for task, request in self._reads_to_repeat(exchange.operation):
+            if _shuts_out(await self._replicas[replica].call(task, request, repeatable=True)):
+                raise NoVerdictError(
+                    "auth_required",
+                    f"{self._urls[replica]} stopped accepting the credential at "
+                    f"{exchange.operation}, and now refuses {task}, which it served before. "
+                    f"The credential may have expired. {_ADVICE}",
+                )
+
+    def _remember(self, exchange: Exchange) -> None:
+        task, request = exchange.operation, as_object(exchange.request)
+        if task == CAPABILITIES:
+            if self._capabilities_request is None:
+                self._capabilities_request = request
+            return
+        self._credential_accepted = True
+        if not tasks.is_write(task, request):
+            self._served_reads.pop(task, None)
+            self._served_reads[task] = request
+
+    def _reads_to_repeat(self, refused_task: str) -> list[tuple[str, JsonObject]]:
+        reads = list(reversed(self._served_reads.items()))
+        reads.sort(key=lambda read: read[0] != refused_task)
+        if self._capabilities_request is not None:
+            reads.append((CAPABILITIES, self._capabilities_request))
+        return reads[:_READS_TO_REPEAT]
+
+
+def _is_no_answer(exchange: Exchange) -> bool:
+    """Whether the reply could have come from a broken network, or from a proxy before the agent."""
+    if exchange.fault:
+        return exchange.fault.kind not in ("blocked", "too_large")
+    status = exchange.status or 0
+    if status in _GATEWAY_STATUSES or exchange.error_code == "SERVICE_UNAVAILABLE":
+        return True
+    if exchange.error_code or "jsonrpc" in as_object(exchange.envelope):
+        return False
+    return status >= 400 and status not in (401, 403, _THROTTLED)
+
+
+def _refuses_credential(exchange: Exchange) -> bool:
+    if exchange.error_code in AUTH_CODES:
+        return True
+    challenge = exchange.headers.get("www-authenticate", "")
+    return exchange.status == 401 and "signature" not in challenge.lower()
+
+
+def _shuts_out(exchange: Exchange) -> bool:
+    """Some gateways answer an expired token with a bare 403."""
+    return _refuses_credential(exchange) or (exchange.status == 403 and not exchange.error_code)
+
+
+def _cause(exchange: Exchange) -> str:
+    if exchange.fault:
+        return exchange.fault.message
+    return f"{exchange.error_code or f'HTTP {exchange.status}'}, and {CAPABILITIES} fails too"

@@ -1,0 +1,224 @@
+"""The one gate that results, events and messages pass through before anyone sees them."""
+
+import base64
+import re
+from bisect import bisect_right
+from functools import cache
+from typing import Any, TypeVar
+from urllib.parse import unquote
+
+import msgspec
+
+from adcp_grade.core import spellings, url_secrets
+from adcp_grade.core.jsonvalue import Json, is_number
+from adcp_grade.core.options import Credential, RunOptions
+from adcp_grade.core.spellings import WORD_SIZED
+from adcp_grade.results.records import ResponseRecord, ValidationResult
+
+T = TypeVar("T")
+
+MASK = "[redacted]"
+MAX_MESSAGE_CHARS = 2000
+
+# The contract's list, and `session_id`, which is a bearer of an SI session.
+_SECRET_NAME = (
+    r"authorization|credentials?|token|(?:x-)?api[_-]?key|password|secret|client[_-]secret"
+    r"|(?:refresh|access|session|offering|auth)[_-]token|bearer|session_id|cookie|set[_-]cookie"
+)
+_SECRET_KEY = re.compile(_SECRET_NAME, re.IGNORECASE)
+_SECRET_MEMBER = re.compile(rf'"(?:{_SECRET_NAME})":"((?:[^"\\]|\\.){{12,512}})"'.encode())
+_SECRET_IN_TEXT = re.compile(
+    rf'(?P<keep>"(?:{_SECRET_NAME})"\s*:\s*")(?:[^"\\]|\\.)+'  # JSON inside a text part
+    rf"|(?P<query>[?&](?:{_SECRET_NAME})=)[^&#\s\"']+"
+    r"|(?P<user>://[^/\s:@]{0,256}:)[^/\s]{1,512}(?=@)",
+    re.IGNORECASE,
+)
+_KEPT_HEADERS = frozenset(
+    {"content-type", "content-length", "content-encoding", "www-authenticate", "location"}
+    | {"retry-after", "x-request-id", "x-correlation-id"}
+)
+# Fields that only the grader or the storyboard writes. Masking one would break stable ids.
+_TRUSTED_FIELDS = frozenset(
+    {"storyboard_id", "phase_id", "step_id", "assertion_id", "source_step_id", "check", "id"}
+    | {"status", "origin", "track", "severity", "scope", "reason", "skip_reason", "transport"}
+    | {"path", "source_kind", "stopped", "rules_applied", "task", "variant", "keyword", "code"}
+    | {"title", "phase_title", "storyboard_title", "schema_id", "schema_url", "tested_at"}
+    | {"response_path", "source_task", "started_at"}
+)
+_MESSAGE_FIELDS = frozenset({"error", "message", "detail", "note", "stop_detail"})
+_CONTAINERS = (list, dict, msgspec.Struct)
+_MAX_LEARNED = 256
+
+
+class Redactor:
+    def __init__(self) -> None:
+        self.secrets: set[str] = set()  # the operator's own, in every form that is sent
+        self._learned: dict[str, None] = {}
+        self._query_members: dict[str, str] = {}  # of the operator's URLs, and each one masked
+        self._anchors: list[tuple[str, str]] | None = None  # each with its secret
+
+    @classmethod
+    def for_run(cls, options: RunOptions) -> "Redactor":
+        """One that knows every secret in the options, those inside URLs too."""
+        redactor, named = cls(), options.agents.values()
+        credentials = [options.credential, *(agent.credential for agent in named)]
+        for credential in (*credentials, *options.kit_credentials.values()):
+            redactor.add_credential(credential)
+        router, webhooks = options.trusted_match, options.webhooks
+        others = [credential.token_url for credential in credentials]
+        others += [webhooks.replay_url, webhooks.jwks]
+        others += [router.context_url, router.identity_url] if router else []
+        for url in (*options.all_urls, *filter(None, others)):
+            redactor.add_url(url)
+        return redactor
+
+    def add_url(self, url: str) -> None:
+        """Only a part that is named as a credential counts against an agent that echoes it."""
+        named = [
+            found[0].removeprefix(found["query"] or found["user"] or "")
+            for found in _SECRET_IN_TEXT.finditer(url)
+        ]
+        suspected = list(url_secrets.path_keys(url))
+        for name, value in url_secrets.query_members(url):
+            self._query_members[name + value] = name + MASK
+            is_named_so = is_secret_header(name) or name == "code="  # as in Azure Functions
+            if is_named_so and len(value) >= WORD_SIZED:
+                named.append(value)
+            elif not url_secrets.is_ordinary(value):
+                suspected.append(value)
+        for secret in (*named, *map(unquote, named)):
+            self.add_secret(secret)
+        for secret in (*suspected, *map(unquote, suspected)):
+            self._remember(secret)
+
+    def add_secret(self, secret: str) -> None:
+        if secret:
+            self.secrets.add(secret)
+            self._anchors = None
+
+    def add_credential(self, credential: Credential) -> None:
+        secret = credential.secret or ""
+        self.add_secret(secret)
+        if secret and credential.scheme != "bearer":
+            pair = secret if credential.scheme == "basic" else f"{credential.client_id}:{secret}"
+            self.add_secret(pair.partition(":")[2])
+            self.add_secret(base64.b64encode(pair.encode()).decode())
+        for name, value in credential.headers.items():
+            if is_secret_header(name):
+                self.add_secret(value)
+                self.add_secret(value.partition(" ")[2])  # less `Bearer`
+            else:
+                self._remember(value)  # may be a secret, but an agent may rightly echo it
+
+    def learn(self, payload: Json) -> None:
+        """Note the values under secret-named keys, so that a copy elsewhere is masked too."""
+        for found in _SECRET_MEMBER.findall(msgspec.json.encode(payload)):
+            self._remember(msgspec.json.decode(b'"' + found + b'"'))
+
+    def _remember(self, value: str) -> None:
+        is_new = len(value) >= WORD_SIZED and value not in self._learned
+        if is_new and len(self._learned) < _MAX_LEARNED:
+            self._learned[value] = None
+            self._anchors = None
+
+    def text(self, text: str) -> str:
+        for secret in self._secrets_suspected_in(text):
+            text = spellings.pattern(secret).sub(MASK, text)
+        for member, masked in self._query_members.items():
+            if member in text:
+                text = re.sub(rf"(?<=[?&]){re.escape(member)}(?![\w-])", _literal(masked), text)
+        if '"' not in text and "=" not in text and "@" not in text:  # most text; spares a slow scan
+            return text
+        return _SECRET_IN_TEXT.sub(lambda m: (m["keep"] or m["query"] or m["user"]) + MASK, text)
+
+    def _secrets_suspected_in(self, text: str) -> list[str]:
+        """The longest first, since one secret may hold another."""
+        if self._anchors is None:
+            known = {*self.secrets, *self._learned}
+            pairs = [(anchor, each) for each in known for anchor in spellings.anchors(each)]
+            self._anchors = sorted(pairs, key=_secret_length)
+        fitting = self._anchors[: bisect_right(self._anchors, len(text), key=_secret_length)]
+        if "%" in text:
+            text += unquote(unquote(text))
+        found = [secret for anchor, secret in reversed(fitting) if anchor in text]
+        return list(dict.fromkeys(found))
+
+    def clean(self, value: T) -> T:
+        """A copy of a result, an event or a JSON value that is safe to print and to save."""
+        cleaned: T = _Cleaning(self).of(value)
+        return cleaned
+
+
+class _Cleaning:
+    """One pass over a value. Steps and checks share evidence, which is cleaned only once."""
+
+    def __init__(self, redactor: Redactor) -> None:
+        self._text, self._is_secret = cache(redactor.text), cache(is_secret_key)
+        self._copies: dict[int, Any] = {}
+
+    def of(self, value: Any) -> Any:
+        if isinstance(value, str):
+            return self._text(value)
+        if not isinstance(value, _CONTAINERS):
+            return value
+        copy = self._copies.get(id(value))
+        if copy is None:
+            copy = self._copies[id(value)] = self._copy(value)
+        return copy
+
+    def _copy(self, value: list[Any] | dict[str, Any] | msgspec.Struct) -> Any:
+        if isinstance(value, list):
+            return [self.of(item) for item in value]
+        if isinstance(value, dict):
+            return {
+                self._text(key): self._masked(item) if self._is_secret(key) else self.of(item)
+                for key, item in value.items()
+            }
+        return self._record(value)
+
+    def _masked(self, value: Any) -> Any:
+        if isinstance(value, list):
+            return [self._masked(item) for item in value]
+        return MASK if isinstance(value, str) or is_number(value) else self.of(value)
+
+    def _record(self, record: msgspec.Struct) -> msgspec.Struct:
+        changes: dict[str, Any] = {}
+        for name in _untrusted_fields(record.__struct_fields__):
+            if value := getattr(record, name):
+                value = self.of(value)
+                too_long = name in _MESSAGE_FIELDS and len(value) > MAX_MESSAGE_CHARS
+                changes[name] = f"{value[:MAX_MESSAGE_CHARS]}…" if too_long else value
+        if isinstance(record, ResponseRecord):
+            headers = changes.get("headers", {})
+            changes["headers"] = {k: v for k, v in headers.items() if k in _KEPT_HEADERS}
+        elif isinstance(record, ValidationResult) and _reads_a_secret(record):
+            for name in changes.keys() & {"expected", "actual"}:
+                changes[name] = self._masked(getattr(record, name))
+        return msgspec.structs.replace(record, **changes)
+
+
+@cache
+def _untrusted_fields(fields: tuple[str, ...]) -> list[str]:
+    return [name for name in fields if name not in _TRUSTED_FIELDS]
+
+
+def is_secret_key(key: str) -> bool:
+    return _SECRET_KEY.fullmatch(key) is not None
+
+
+def is_secret_header(name: str) -> bool:
+    """Whether an operator's extra header could authenticate, to judge by its name."""
+    words = "auth|key|token|secret|cookie|pass|cred|sig|jwt|bearer|session|access"
+    return re.search(words, name, re.IGNORECASE) is not None
+
+
+def _reads_a_secret(check: ValidationResult) -> bool:
+    return not check.passed and is_secret_key((check.path or "").rpartition(".")[2])
+
+
+def _secret_length(anchored: tuple[str, str]) -> int:
+    return len(anchored[1])
+
+
+def _literal(replacement: str) -> str:
+    return replacement.replace("\\", "\\\\")

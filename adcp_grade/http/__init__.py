@@ -1,6 +1,0 @@
-"""The one HTTP client. Importing this package does not import httpx; the first request does."""
-
-from adcp_grade.http.client import HttpClient
-from adcp_grade.http.reply import HttpFault, HttpReply, parse_json
-
-__all__ = ["HttpClient", "HttpFault", "HttpReply", "parse_json"]

@@ -1,0 +1,39 @@
+"""What an agent says of itself: its tools and its `get_adcp_capabilities` reply."""
+
+from msgspec import Struct
+
+from adcp_grade.core import paths
+from adcp_grade.core.jsonvalue import Json, JsonObject, as_list, strings_in, whole
+
+
+class AgentProfile(Struct, kw_only=True, frozen=True):
+    url: str
+    tools: frozenset[str]
+    capabilities: JsonObject  # empty when the agent gave none
+    endpoints: tuple[str, ...] = ()  # where calls really go: each replica, or what a card names
+    card: JsonObject | None = None  # of an A2A agent
+    rejected_tools: dict[str, str] | None = None  # of an MCP agent, each with the reason
+    controller_serves_us: bool = False  # asked only where the answer decides about writes
+
+    def capability(self, path: str) -> Json:
+        return paths.resolve(self.capabilities, path)
+
+    @property
+    def assigns_account_ids(self) -> bool:
+        return self.capability("account.require_operator_auth") is True
+
+    @property
+    def protocols(self) -> list[str]:
+        return strings_in(self.capability("supported_protocols"))
+
+    @property
+    def specialisms(self) -> list[str]:
+        return strings_in(self.capability("specialisms"))
+
+    @property
+    def major_versions(self) -> list[str]:
+        return [str(whole(major)) for major in as_list(self.capability("adcp.major_versions"))]
+
+    @property
+    def versions(self) -> list[str]:
+        return strings_in(self.capability("adcp.supported_versions"))

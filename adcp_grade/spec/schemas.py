@@ -1,0 +1,164 @@
+"""A suite's JSON Schemas, compiled on first use and resolved from disk only."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import orjson
+
+from adcp_grade.core import paths
+from adcp_grade.core.errors import UsageError
+from adcp_grade.core.exchange import INTERIM_STATUSES
+from adcp_grade.core.jsonvalue import MISSING, Json, JsonObject, as_object, as_text
+from adcp_grade.core.options import SchemaMode
+from adcp_grade.results.records import SchemaVerdict
+from adcp_grade.spec.schema_issues import find_issues, ref_of
+
+if TYPE_CHECKING:
+    from jsonschema_rs import Validator
+
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_SITE = "https://adcontextprotocol.org"
+_ERROR_SCHEMA = "core/error.json"
+
+
+class SchemaJudgement(NamedTuple):
+    strict: SchemaVerdict
+    lenient: SchemaVerdict  # without `format` and `additionalProperties: false`
+    schema_id: str
+    schema_url: str
+
+    def verdict(self, mode: SchemaMode) -> SchemaVerdict:
+        return self.strict if mode == "strict" else self.lenient
+
+
+class Schemas:
+    """A `ref` is a path under the suite's `schemas/`, such as `core/product.json`."""
+
+    def __init__(self, directory: Path, version: str) -> None:
+        self.version = version
+        self._directory = directory
+        self._documents: dict[str, JsonObject | None] = {}
+        self._validators: dict[tuple[str, bool], Validator] = {}
+
+    def document(self, ref: str) -> JsonObject | None:
+        if ref not in self._documents:
+            self._documents[ref] = self._read(ref)
+        return self._documents[ref]
+
+    def _read(self, ref: str) -> JsonObject | None:
+        file = self._directory / ref
+        if ref.startswith("/") or ".." in ref.split("/") or not file.is_file():
+            return None
+        try:
+            return as_object(orjson.loads(file.read_bytes()))
+        except (OSError, orjson.JSONDecodeError) as error:
+            raise UsageError(f"{file}: the suite's schema cannot be read: {error}") from None
+
+    def follow(self, uri: str, source: str) -> tuple[Json, str]:
+        """What a `$ref` in the file `source` points to, and the file that holds it."""
+        file, _, pointer = uri.partition("#")
+        ref = ref_of(file) or file or source
+        return paths.resolve_pointer(self.document(ref), pointer), ref
+
+    def task_entry(self, task: str) -> JsonObject:
+        """What the suite's manifest says of a task: its protocol, schemas and specialisms."""
+        return as_object(
+            as_object(as_object(self.document("manifest.json")).get("tools")).get(task)
+        )
+
+    def response_ref(self, task: str) -> str | None:
+        return as_text(self.task_entry(task).get("response_schema")) or None
+
+    def capability_default(self, path: str) -> Json:
+        """The default that the capabilities schema gives a field, or MISSING."""
+        node: Json = self.document("protocol/get-adcp-capabilities-response.json")
+        for key in path.split("."):
+            node = as_object(as_object(as_object(node).get("properties")).get(key))
+            node = self.document(ref_of(node["$ref"])) if "$ref" in node else node
+        return as_object(node).get("default", MISSING)
+
+    def judge_response(
+        self, task: str, payload: Json, ref: str | None = None
+    ) -> SchemaJudgement | None:
+        """Judge a reply by the variant that it claims to be. None if the suite has no schema."""
+        ref = ref if ref and self.document(ref) else self.response_ref(task)
+        if not ref or not self.document(ref):
+            return None
+        fields = as_object(payload)
+        if isinstance(fields.get("adcp_error"), dict) and "errors" not in fields:
+            # An error on the envelope alone is legal, and the task's schema has no arm for it.
+            return self.judge(_ERROR_SCHEMA, fields["adcp_error"], "error", at=("adcp_error",))
+        status = fields.get("status")
+        if status not in INTERIM_STATUSES:
+            return self.judge(ref, payload)
+        variant_ref = ref.replace("-response.json", f"-async-response-{status}.json")
+        if self.document(variant_ref):
+            return self.judge(variant_ref, payload, status)
+        judgement = self.judge(ref, payload)
+        for verdict in judgement[:2] if judgement else ():
+            verdict.variant_fallback_applied, verdict.requested_variant = True, status
+        return judgement
+
+    def judge(
+        self, ref: str, payload: Json, variant: str = "sync", at: tuple[str, ...] = ()
+    ) -> SchemaJudgement | None:
+        document = self.document(ref)
+        if not document:
+            return None
+
+        def verdict(strict: bool) -> SchemaVerdict:
+            validator = self._validator(ref, strict)
+            if validator.is_valid(payload):
+                return SchemaVerdict(valid=True, variant=variant)
+            issues, has_more = find_issues(validator, payload, at)
+            return SchemaVerdict(
+                valid=False, variant=variant, issues=issues, has_more_issues=has_more
+            )
+
+        strict = verdict(strict=True)
+        return SchemaJudgement(
+            strict=strict,
+            lenient=strict if strict.valid else verdict(strict=False),
+            schema_id=as_text(document.get("$id")) or f"/schemas/{self.version}/{ref}",
+            schema_url=self._url(ref),
+        )
+
+    def _url(self, ref: str) -> str:
+        return f"{_SITE}/schemas/{self.version}/{ref}"
+
+    def _validator(self, ref: str, strict: bool) -> "Validator":
+        if (ref, strict) not in self._validators:
+            import jsonschema_rs
+
+            def retrieve(uri: str) -> Json:
+                document = self.document(ref_of(uri))
+                if document is None:
+                    raise LookupError(f"{uri} is not in the suite")
+                return document if strict else _opened(document)
+
+            try:
+                self._validators[ref, strict] = jsonschema_rs.Draft7Validator(
+                    {"$ref": self._url(ref)},
+                    retriever=retrieve,
+                    validate_formats=strict,
+                    formats={"uuid": lambda text: bool(_UUID.fullmatch(text))},  # not in draft 7
+                    mask="the value",  # values are reported apart, where redaction can see them
+                )
+            except (ValueError, jsonschema_rs.ReferencingError) as error:
+                cause = str(error).partition("\n")[0]
+                raise UsageError(f"{self._directory / ref}: unusable schema: {cause}") from None
+        return self._validators[ref, strict]
+
+
+def _opened(schema: Json) -> Json:
+    """The schema without `additionalProperties: false`."""
+    if isinstance(schema, list):
+        return [_opened(item) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    return {
+        key: _opened(value)
+        for key, value in schema.items()
+        if not (key == "additionalProperties" and value is False)
+    }

@@ -1,0 +1,44 @@
+"""Checks on requests that an agent may turn away in more than one way."""
+
+from adcp_grade.core import paths
+from adcp_grade.core.exchange import AUTH_CODES
+from adcp_grade.core.jsonvalue import among, as_list
+from adcp_grade.results.records import ValidationResult
+from adcp_grade.storyboard.checks.base import CHECKS, Evidence, failed, passed
+from adcp_grade.storyboard.checks.breakdowns import asks_for_credential
+from adcp_grade.storyboard.checks.outcome import describe_refusal
+from adcp_grade.suite.model import Validation
+
+_AUTH_CODES = (*AUTH_CODES, "PERMISSION_DENIED")
+
+
+@CHECKS.register("refused_for_auth")
+def refused_for_auth(_: Validation, evidence: Evidence) -> ValidationResult:
+    """Any other error shows that the agent began work on the request before it knew the caller."""
+    exchange = evidence.exchange
+    if exchange is None or not exchange.refused:
+        return failed("The request was not refused.", expected="HTTP 401", actual="success")
+    code = exchange.error_code or ""
+    is_challenged = exchange.status == 400 and "www-authenticate" in exchange.headers
+    is_auth_error = asks_for_credential(exchange) or code.startswith("request_signature_")
+    if exchange.status in (401, 403) or is_challenged or is_auth_error or code in _AUTH_CODES:
+        return passed()
+    return failed(
+        "The request was refused, but not for its credential.",
+        expected=["HTTP 401", "HTTP 403", *_AUTH_CODES],
+        actual=describe_refusal(exchange),
+    )
+
+
+@CHECKS.register("refused_or_excludes")
+def refused_or_excludes(validation: Validation, evidence: Evidence) -> ValidationResult:
+    """The call is refused, with one of `params.codes` if given, or `path` lacks the value."""
+    exchange, codes = evidence.exchange, as_list(validation.params.get("codes"))
+    if exchange and exchange.refused:
+        if not codes or exchange.error_code in codes or exchange.status in (403, 404):
+            return passed()
+        return failed("The error has another code.", expected=codes, actual=exchange.error_code)
+    for value in paths.resolve_all(evidence.data, validation.path or ""):
+        if among(value, validation.candidates):
+            return failed("The reply must not hold this.", expected="anything else", actual=value)
+    return passed()

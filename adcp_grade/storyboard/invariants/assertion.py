@@ -1,0 +1,101 @@
+"""What an invariant is made of, and the registry that storyboards name it in."""
+
+from collections.abc import Callable, Collection, Iterable
+from typing import Any, TypeAlias
+
+from msgspec import Struct
+
+from adcp_grade.core.errors import UsageError, did_you_mean
+from adcp_grade.core.jsonvalue import JsonObject
+from adcp_grade.core.registry import Registry
+from adcp_grade.results.records import Hint
+from adcp_grade.storyboard.observation import Observation
+from adcp_grade.suite.model import InvariantChoice, Storyboard
+
+
+class Finding(Struct, kw_only=True, frozen=True):
+    """One thing that a hook concluded."""
+
+    passed: bool
+    description: str = ""  # by default, the assertion's own
+    error: str | None = None
+    hint: Hint | None = None
+
+
+class AssertionContext(Struct, kw_only=True):
+    """Given to every hook. `state` is the assertion's own, and empty when a storyboard starts."""
+
+    storyboard: Storyboard
+    version: str  # of the graded suite
+    secrets: Collection[str]  # the run's credentials, in every form that is sent
+    capabilities: JsonObject
+    state: dict[str, Any] = {}
+
+
+Findings: TypeAlias = Finding | Iterable[Finding] | None
+
+
+class Assertion(Struct, kw_only=True, frozen=True):
+    id: str
+    description: str
+    default: bool = False  # whether it runs on storyboards that do not name it
+    on_start: Callable[[AssertionContext], Findings] | None = None
+    on_step: Callable[[AssertionContext, Observation], Findings] | None = None
+    on_end: Callable[[AssertionContext], Findings] | None = None
+
+
+ASSERTIONS: Registry[Assertion] = Registry("invariant")
+
+
+def register_assertion(assertion: Assertion) -> Assertion:
+    if not isinstance(assertion, Assertion) or not assertion.id:
+        raise UsageError("register_assertion takes an Assertion with an id.")
+    if not (assertion.on_start or assertion.on_step or assertion.on_end):
+        raise UsageError(f"The invariant '{assertion.id}' has no hook, so it would check nothing.")
+    return ASSERTIONS.add(assertion.id, assertion)
+
+
+def get_assertion(assertion_id: str) -> Assertion | None:
+    return ASSERTIONS.get(assertion_id)
+
+
+def list_assertions() -> list[str]:
+    return list(ASSERTIONS)
+
+
+def clear_assertion_registry() -> None:
+    """Forget every assertion, the default ones too."""
+    ASSERTIONS.clear()
+
+
+def resolve_assertions(invariants: list[str] | InvariantChoice | None = None) -> list[Assertion]:
+    """What a storyboard's `invariants` selects: the defaults, less and plus what it names."""
+    choice = invariants
+    if not isinstance(choice, InvariantChoice):
+        choice = InvariantChoice(enable=choice or [])
+    defaults = [name for name, assertion in ASSERTIONS.items() if assertion.default]
+    for name in choice.disable:
+        if name not in defaults:
+            raise UsageError(
+                f"'{name}' is not a default invariant, so it cannot be disabled."
+                + did_you_mean(name, defaults)
+            )
+        if name in choice.enable:
+            raise UsageError(f"The invariant '{name}' is both enabled and disabled.")
+    names = dict.fromkeys([*defaults, *choice.enable])
+    return [ASSERTIONS.require(name) for name in names if name not in choice.disable]
+
+
+def summarise(context: AssertionContext) -> Findings:
+    """The end hook of the defaults: one pass, if there was something to judge and it all held."""
+    held = context.state.get("judged") and not context.state.get("violated")
+    return Finding(passed=True) if held else None
+
+
+def judged(context: AssertionContext, violations: Iterable[Finding | str]) -> list[Finding]:
+    """Note for `summarise` that something was judged. A string is a violation's message."""
+    found = [Finding(passed=False, error=v) if isinstance(v, str) else v for v in violations]
+    context.state["judged"] = True
+    if found:
+        context.state["violated"] = True
+    return found

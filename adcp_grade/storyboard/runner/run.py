@@ -1,0 +1,239 @@
+"""The loop over storyboards. However a run ends, it gives a whole result."""
+
+import asyncio
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from msgspec.structs import replace
+
+from adcp_grade import rules
+from adcp_grade.core.errors import NoVerdictError
+from adcp_grade.core.options import RunOptions
+from adcp_grade.core.redaction import Redactor
+from adcp_grade.results import verdict
+from adcp_grade.results.events import Observer, RunPlanned, StoryboardFinished, StoryboardStarted
+from adcp_grade.results.records import (
+    RULES_STORYBOARD,
+    Notice,
+    RunInfo,
+    RunResult,
+    StepResult,
+    StoryboardResult,
+)
+from adcp_grade.rules.notices import notices_for
+from adcp_grade.spec.tasks import CAPABILITIES
+from adcp_grade.storyboard.observation import Observation
+from adcp_grade.storyboard.plan.planned import Planned
+from adcp_grade.storyboard.plan.relevance import Relevance
+from adcp_grade.storyboard.runner.faults import describe_crash, describe_faults
+from adcp_grade.storyboard.runner.rerun import rerun_command, selecting
+from adcp_grade.storyboard.runner.resetting import Resetter
+from adcp_grade.storyboard.runner.session import CLEAN_UP_SECONDS, Session, open_session, undoing
+from adcp_grade.storyboard.runner.storyboard import StoryboardGrader
+from adcp_grade.storyboard.steps import STEPS
+
+
+class Run:
+    def __init__(
+        self, options: RunOptions, redactor: Redactor, observer: Observer, *, verbose: bool
+    ) -> None:
+        if options.storyboards == (RULES_STORYBOARD,):  # alone, they would have nothing to judge
+            options = replace(options, storyboards=())
+        self._options, self._redactor = options, redactor
+        self._observer, self._verbose = observer, verbose
+        self._session: Session | None = None
+        self._graded_all = False
+        self._rule_book: rules.RuleBook | None = None
+        self._in_progress: dict[str, StoryboardGrader] = {}
+        self._finished: dict[str, StoryboardResult] = {}
+        self._notices: list[Notice] = []
+        self._info = RunInfo(
+            agent_urls=options.all_urls,
+            started_at=datetime.now(UTC).isoformat(timespec="seconds"),
+            schema_mode=options.schema_mode,
+            allow_http=options.network.allow_http,
+            shard=options.shard,
+            suite_choice=options.suite.choice,
+            narrowed_by=_narrowed_by(options),
+            subset=options.only is not None,
+        )
+
+    async def until(self, stop: asyncio.Event) -> RunResult:
+        """Grade until the end, the time limit or `stop`, whichever comes first."""
+        started, info, limit = time.perf_counter(), self._info, self._options.max_time
+        grading, stopping = asyncio.create_task(self._grade()), asyncio.create_task(stop.wait())
+        try:
+            await asyncio.wait((grading, stopping), timeout=limit, return_when="FIRST_COMPLETED")
+        finally:
+            stopping.cancel()
+            was_cut = grading.cancel()
+            await asyncio.wait((grading,))
+        error = None if grading.cancelled() else grading.exception()
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        if isinstance(error, NoVerdictError):
+            info.stopped, info.stop_detail = error.status, str(error)
+        elif error:
+            info.stopped, info.stop_detail = "grader_fault", describe_crash(error)
+        elif was_cut and stop.is_set():
+            info.stopped, info.stop_detail = "interrupted", "The run was interrupted."
+        elif was_cut and not self._graded_all:  # or else only the clean-up was hurried
+            info.stopped, info.stop_detail = "cut_short", f"The run reached --max-time {limit:g}."
+        info.duration_ms = round(1000 * (time.perf_counter() - started), 1)
+        return self._result()
+
+    async def _grade(self) -> None:
+        options = self._options
+        opening = open_session(options, self._redactor, self._observer, verbose=self._verbose)
+        async with opening as session, undoing(session, self._info):
+            self._begin(session)
+            queue = iter(session.plan.storyboards)
+            try:
+                async with asyncio.TaskGroup() as group:
+                    for _ in range(options.jobs):
+                        group.create_task(self._work(session, queue, group))
+                self._graded_all = True
+            finally:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(CLEAN_UP_SECONDS):
+                        for grader in self._in_progress.values():
+                            await grader.abandon()
+
+    def _begin(self, session: Session) -> None:
+        self._session, env = session, session.env
+        self._info.suite = env.suite.record if env.suite else None
+        self._info.claim_terms = session.plan.claims.terms
+        replicas = next(iter(env.agents.values())).replicas
+        self._info.protocol = replicas[0].name if replicas else "raw"
+        self._info.protocol_revision = replicas[0].revision if replicas else None
+        if _rules_apply(self._options, session.plan.storyboards):
+            profiles = list(env.facts.profiles.values())
+            self._rule_book = rules.RuleBook(
+                profiles, env.facts.schemas, env.facts.version, env.options.schema_mode
+            )
+        if replicas:  # a raw verifier declares nothing
+            self._notices = notices_for(next(iter(env.facts.profiles.values())), env.facts.schemas)
+        self._observer(RunPlanned(len(session.plan.storyboards)))
+
+    async def _work(
+        self, session: Session, queue: Iterator[Planned], group: asyncio.TaskGroup
+    ) -> None:
+        resetter = Resetter(session.env, self._forget)
+        for planned in queue:
+            await resetter.before(planned)
+            grader = StoryboardGrader(session.env, planned, self._observe)
+            self._in_progress[planned.storyboard.id] = grader
+            self._observer(StoryboardStarted(planned.storyboard.id))
+            await grader.walk()
+            # If it only listens now, the next storyboard can start. A reset would silence it.
+            if grader.is_waiting and not self._options.reset:
+                group.create_task(self._finish(grader))
+            else:
+                await self._finish(grader)
+
+    async def _finish(self, grader: StoryboardGrader) -> None:
+        await grader.wait_for_pending()
+        name = grader.planned.storyboard.id
+        self._finished[name] = self._publish(grader.result(), grader.planned)
+        del self._in_progress[name]
+        self._observer(StoryboardFinished(self._finished[name]))
+
+    def _forget(self) -> None:
+        if self._rule_book:
+            self._rule_book.forget()
+
+    def _observe(self, observation: Observation) -> None:
+        if self._rule_book:
+            self._rule_book.observe(observation)
+
+    def _publish(self, result: StoryboardResult, planned: Planned) -> StoryboardResult:
+        if session := self._session:
+            Relevance(planned, session.env.facts, session.plan.claims.owed, STEPS).mark(result)
+        missed = _missed(result)
+        command = self._rerun(selecting(planned.loaded)) if missed else None
+        for step in missed:
+            step.rerun = command
+        return self._redactor.clean(result)
+
+    def _publish_rules(self, result: StoryboardResult, graded: str) -> StoryboardResult:
+        """A broken rule is repeated with the storyboard that first broke it, or else with any."""
+        for step in _missed(result):
+            places = [place for check in step.validations for place in check.observations]
+            first = places[0].rsplit("/", 2)[0] if places else graded
+            step.rerun = self._rerun({"--storyboards": f"{first},{RULES_STORYBOARD}"})
+        return self._redactor.clean(result)
+
+    def _rerun(self, selection: dict[str, object]) -> str:
+        version = self._info.suite.version if self._info.suite else None
+        return rerun_command(self._options, selection, version, self._redactor)
+
+    def _result(self) -> RunResult:
+        info, session, clean = self._info, self._session, self._redactor.clean
+        if session is None:
+            return verdict.conclude(clean(info), [])
+        info.requests = session.env.http.requests
+        names = [planned.storyboard.id for planned in session.plan.storyboards]
+        info.not_run = [name for name in names if name not in self._finished]
+        for name, grader in self._in_progress.items():
+            partial = grader.result()
+            partial.cut_short = True
+            if partial.phases:
+                self._finished[name] = self._publish(partial, grader.planned)
+        results = [self._finished[name] for name in names if name in self._finished]
+        graded = next(
+            (each for each in results if each.status != "skipped" or each.passed_count), None
+        )
+        if self._rule_book and graded:
+            ruled = self._rule_book.result(info.agent_urls[0], info.started_at)
+            results.append(self._publish_rules(ruled, graded.storyboard_id))
+        if not info.stopped and (faults := describe_faults(results)):
+            info.stopped, info.stop_detail = "grader_fault", faults
+        not_selected, notices = session.plan.not_selected, clean(self._notices)
+        result = verdict.conclude(clean(info), results, not_selected, notices)
+        if result.status in ("passing", "not_shown") and (gap := _undeclared(session, result)):
+            info.stopped, info.stop_detail = "cut_short", gap
+            return verdict.conclude(clean(info), results, not_selected, notices)
+        return result
+
+
+def _undeclared(session: Session, result: RunResult) -> str | None:
+    """An agent must not shrink its own run, and so pass, by failing to say what it supports."""
+    silent = [
+        agent.urls[0]
+        for agent in session.env.agents.values()
+        if agent.replicas and not agent.profile.capabilities
+    ]
+    was_narrowed = "profile_excluded" in result.run_summary.not_selected_by_reason or any(
+        step.skip_reason == "capability_unsupported" for step in result.steps()
+    )
+    if not (silent and was_narrowed):
+        return None
+    return (
+        f"{silent[0]} gave no usable answer to {CAPABILITIES} as the run began, "
+        "so the steps that depend on what it declares were left out."
+    )
+
+
+def _narrowed_by(options: RunOptions) -> list[str]:
+    asked = {
+        "--storyboards": options.storyboards,
+        "--tracks": options.tracks,
+        "--file": options.files,
+    }
+    return [flag for flag, values in asked.items() if values]
+
+
+def _missed(result: StoryboardResult) -> list[StepResult]:
+    return [step for step in result.steps() if not step.passed and not step.skipped]
+
+
+def _rules_apply(options: RunOptions, storyboards: list[Planned]) -> bool:
+    """The rules judge the run's own exchanges, so they join any run that has the `extra` track."""
+    if options.files or options.suite.choice == "official":
+        return False
+    if any(planned.storyboard.track == "extra" for planned in storyboards):
+        return True  # many of its steps leave the judging to the rules
+    in_tracks = not options.tracks or "extra" in options.tracks
+    return in_tracks and (not options.storyboards or RULES_STORYBOARD in options.storyboards)

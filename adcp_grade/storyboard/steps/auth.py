@@ -1,0 +1,85 @@
+"""The credential that a step sends in place of the operator's."""
+
+import base64
+import secrets
+import string
+from collections.abc import Callable
+
+from adcp_grade.core import paths
+from adcp_grade.core.jsonvalue import as_text
+from adcp_grade.core.options import Credential, Network
+from adcp_grade.results.skips import SkipStep
+from adcp_grade.storyboard.plan.kits import Kit, basic_credential
+from adcp_grade.suite.model import Phase, Step, StepAuth
+
+_SHORTEST_SECRET = 8
+
+
+def _altered(secret: str) -> str:
+    """One character changed, in case alone if that can matter. Base64 has slack in the last two."""
+    letters = [at for at, each in enumerate(secret[:-2]) if each in string.ascii_letters]
+    if letters and not set(secret) <= {*string.hexdigits, "-"}:
+        at, other = letters[-1], secret[letters[-1]].swapcase()
+    else:
+        at, other = len(secret) - 3, "1" if secret[-3] == "0" else "0"
+    return secret[:at] + other + secret[at + 1 :]
+
+
+# Each catches a careless comparison: of case or in part, by prefix, or with `startswith`.
+_NEAR_MISSES: dict[str, Callable[[str], str]] = {
+    "altered": _altered,
+    "truncated": lambda secret: secret[:-4],
+    "extended": lambda secret: secret + "x0x0",
+}
+
+
+def credential_for(phase: Phase, step: Step, kit: Kit, operator: Credential) -> Credential | None:
+    """None means the operator's own."""
+    auth = step.auth
+    if kit.needs_special_principal(phase, step):
+        return kit.special_credential
+    if not isinstance(auth, StepAuth):
+        return Credential() if auth == "none" else None
+    if auth.value_strategy in _NEAR_MISSES:
+        return _near_miss(operator, _NEAR_MISSES[auth.value_strategy])
+    if auth.value_strategy:
+        return _invalid(auth)
+    if auth.value is not None:
+        return Credential(scheme="basic" if auth.type == "basic" else "bearer", secret=auth.value)
+    if auth.from_test_kit in (True, "auth.api_key", "auth.basic"):
+        return None  # the kit's ordinary key, which the operator's credential replaces
+    entry = paths.resolve(kit.values, as_text(auth.from_test_kit) or "auth")
+    named = basic_credential(entry) if auth.type == "basic" else Credential(secret=as_text(entry))
+    if not named or not named.secret:
+        raise SkipStep("kit_credential_required", f"The kit has no {auth.from_test_kit}.")
+    return named
+
+
+def skip_if_certificate_admits(step: Step, operator: Credential, network: Network) -> None:
+    """Where a client certificate is the whole credential, the agent is right to serve a probe."""
+    is_probe = step.auth == "none" or (isinstance(step.auth, StepAuth) and step.auth.value_strategy)
+    if is_probe and network.client_cert and operator.is_anonymous:
+        detail = "The client certificate is the only credential, and every request shows it."
+        raise SkipStep("probe_skipped", detail)
+
+
+def _near_miss(operator: Credential, change: Callable[[str], str]) -> Credential:
+    whole = (operator.secret or "").strip()
+    secret = whole.partition(":")[2] if operator.scheme == "basic" else whole
+    if operator.uses_oauth or len(secret) < _SHORTEST_SECRET:
+        detail = f"It needs a token or password of {_SHORTEST_SECRET} characters or more in --auth."
+        raise SkipStep("not_applicable", detail)
+    return Credential(scheme=operator.scheme, secret=whole.removesuffix(secret) + change(secret))
+
+
+def _invalid(auth: StepAuth) -> Credential:
+    if auth.type == "basic":
+        pair = f"invalid-{secrets.token_hex(8)}:{secrets.token_hex(16)}"
+        return Credential(scheme="basic", secret=pair)
+    if auth.value_strategy == "random_invalid":
+        return Credential(secret=f"invalid-{secrets.token_hex(32)}")
+    # Well formed, so that the agent has to check the signature to refuse it.
+    claims = f'{{"sub":"invalid-{secrets.token_hex(8)}","aud":"adcp","exp":4102444800}}'
+    parts = (b'{"alg":"RS256","typ":"JWT"}', claims.encode(), secrets.token_bytes(256))
+    token = b".".join(base64.urlsafe_b64encode(part).rstrip(b"=") for part in parts)
+    return Credential(secret=token.decode())

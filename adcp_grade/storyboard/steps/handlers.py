@@ -1,0 +1,57 @@
+"""Choosing a step's handler, and what later steps need done before it acts."""
+
+from adcp_grade.client.offers import ruled_out
+from adcp_grade.core.jsonvalue import as_object
+from adcp_grade.results.skips import Skip, SkipStep
+from adcp_grade.storyboard.checks.breakdowns import breakdown
+from adcp_grade.storyboard.plan.assets import uses_directive
+from adcp_grade.storyboard.plan.request_rules import expects_success
+from adcp_grade.storyboard.steps import upstream
+from adcp_grade.storyboard.steps.base import STEPS, StepOutcome
+from adcp_grade.storyboard.steps.call import call_task
+from adcp_grade.storyboard.steps.declaring import SYNC, note_own_declarations
+from adcp_grade.storyboard.steps.directives import asset_builder
+from adcp_grade.storyboard.steps.parallel import call_in_parallel
+from adcp_grade.storyboard.steps.state import StoryboardRun, Turn
+
+
+class Actor:
+    """Acts out the steps of one pass of one storyboard."""
+
+    def __init__(self, run: StoryboardRun) -> None:
+        steps = [step for _, step in run.storyboard.steps()]
+        self._window_starts = upstream.window_starts(steps)
+        self._asset_steps = [step for step in steps if uses_directive(step)]
+
+    async def act(self, turn: Turn) -> StepOutcome:
+        self._stop_if_assets_lack(turn)
+        if turn.step.id in self._window_starts:
+            await upstream.open_window(turn)
+        ordinary = call_in_parallel if turn.step.parallel_dispatch else call_task
+        outcome = await STEPS.get(turn.task, ordinary)(turn)
+        if turn.task == SYNC and outcome.exchange and outcome.exchange.succeeded:
+            note_own_declarations(turn, outcome.exchange)
+        return _excused_order(turn, outcome) or outcome
+
+    def _stop_if_assets_lack(self, turn: Turn) -> None:
+        """Stop once a later creative is known to be unbuildable, before anything is bought."""
+        run, tools = turn.run, turn.agent.profile.tools
+        ahead = [s for s in self._asset_steps if s.id not in run.history and s.task in tools]
+        try:
+            asset_builder(run).preflight(ahead, run.resolve)
+        except SkipStep as stopped:
+            run.halt = stopped.skip
+            raise
+
+
+def _excused_order(turn: Turn, outcome: StepOutcome) -> StepOutcome | None:
+    """A seller is right to refuse an order that goes against what it has stated."""
+    exchange = outcome.exchange
+    if not exchange or not exchange.error_code or not expects_success(turn.step):
+        return None
+    clauses = ruled_out(as_object(exchange.request), turn.run.products, turn.agent.profile)
+    clause = next(clauses, None)
+    if clause is None or breakdown(exchange):
+        return None
+    detail = f"The agent refused the order, having stated that {clause}."
+    return StepOutcome(exchange, checks_apply=False, excuse=Skip("order_ruled_out", detail))

@@ -1,0 +1,1 @@
+"""Steps that put request-signing vectors to an agent's verifier."""

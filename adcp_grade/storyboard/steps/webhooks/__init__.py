@@ -1,0 +1,1 @@
+"""Steps that wait for an agent's webhooks and judge them."""

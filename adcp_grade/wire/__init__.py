@@ -1,0 +1,6 @@
+"""MCP and A2A behind one interface, each call recorded as an `Exchange`."""
+
+from adcp_grade.wire.discovery import connect
+from adcp_grade.wire.transport import Transport, WireRequest
+
+__all__ = ["Transport", "WireRequest", "connect"]

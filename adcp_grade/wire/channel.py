@@ -1,0 +1,173 @@
+"""Requests to one agent as one principal, with retries when it asks for patience."""
+
+import asyncio
+import itertools
+import time
+
+import orjson
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from adcp_grade.core.jsonvalue import JsonObject, as_text
+from adcp_grade.core.options import Credential
+from adcp_grade.core.redaction import Redactor
+from adcp_grade.core.urls import origin, request_target
+from adcp_grade.wire.credentials import Principal
+from adcp_grade.wire.http import HttpClient, HttpFault, HttpReply
+from adcp_grade.wire.http.body import OnRequest
+from adcp_grade.wire.transport import Signer, WireRequest
+
+MAX_RETRIES = 3
+MAX_FRUITLESS_CALLS = 3  # in a row; an agent that is always busy is not waited for again
+_DEFAULT_WAIT_SECONDS = 1.0
+
+
+class Terms(Struct, frozen=True):
+    """What one call allows, over all the requests that it takes."""
+
+    deadline: float
+    repeatable: bool = True
+    retry: bool = True
+    on_request: OnRequest | None = None  # answers what the server asks on the reply's stream
+    signer: Signer | None = None
+
+
+class Rpc(Struct, frozen=True):
+    """A JSON-RPC request, or a notification if it has no id."""
+
+    id: int | None
+    method: str
+    params: JsonObject
+    headers: dict[str, str]
+
+    @property
+    def message(self) -> JsonObject:
+        message = {"jsonrpc": "2.0", "id": self.id, "method": self.method, "params": self.params}
+        return {key: value for key, value in message.items() if value is not None}
+
+    def encode(self) -> bytes:
+        try:
+            return orjson.dumps(self.message)
+        except orjson.JSONEncodeError as error:
+            raise HttpFault("blocked", f"the request cannot be written as JSON: {error}") from None
+
+
+class _Shared(Struct):
+    """What all principals' channels to one agent have in common."""
+
+    operator: Principal
+    ids: "itertools.count[int]" = field(default_factory=lambda: itertools.count(1))
+    fruitless_calls: int = 0
+
+
+class Channel(Struct, frozen=True):
+    agent_url: str  # as the operator gave it
+    http: HttpClient
+    redactor: Redactor
+    principal: Principal
+    shared: _Shared
+
+    @classmethod
+    def open(
+        cls, url: str, credential: Credential, http: HttpClient, redactor: Redactor
+    ) -> "Channel":
+        principal = Principal(credential, url, http, redactor)
+        return cls(url, http, redactor, principal, _Shared(principal))
+
+    @property
+    def is_operator(self) -> bool:
+        return self.principal.credential.secret == self.shared.operator.credential.secret
+
+    def acting_as(self, credential: Credential | None) -> "Channel":
+        """Another principal keeps only those of the operator's headers that route a request."""
+        if credential is None:
+            return self
+        operator = self.shared.operator
+        if credential == operator.credential:
+            return replace(self, principal=operator)
+        credential = replace(credential, headers=operator.routing_headers | credential.headers)
+        principal = Principal(credential, self.agent_url, self.http, self.redactor)
+        return replace(self, principal=principal)
+
+    def terms(self) -> Terms:
+        return Terms(self.http.deadline())
+
+    def terms_of_call(
+        self, arguments: JsonObject, *, repeatable: bool, retry: bool, signer: Signer | None
+    ) -> Terms:
+        # A write that carries a key is replayed, not repeated, so it may wait out a 503 too.
+        keyed = bool(as_text(arguments.get("idempotency_key")))
+        return Terms(self.http.deadline(), repeatable or keyed, retry, signer=signer)
+
+    def rpc(self, method: str, params: JsonObject, headers: dict[str, str]) -> Rpc:
+        return Rpc(next(self.shared.ids), method, params, headers)
+
+    def unsigned(self, url: str, rpc: Rpc) -> WireRequest:
+        headers = self.principal.routing_headers | rpc.headers
+        return WireRequest(url=url, headers=headers, body=rpc.encode())
+
+    async def post(self, url: str, rpc: Rpc, terms: Terms) -> HttpReply:
+        return await self.send("POST", url, rpc.headers, terms, rpc)
+
+    async def send(
+        self, method: str, url: str, headers: dict[str, str], terms: Terms, rpc: Rpc | None = None
+    ) -> HttpReply:
+        """With `rpc`, the reply is read as far as its response; only a POST carries it."""
+        # A signature is a credential too: an agent card must not aim one at another seller.
+        is_identified = terms.signer or not self.principal.credential.is_anonymous
+        if is_identified and origin(url) != origin(self.agent_url):
+            raise HttpFault(
+                "blocked", f"credentials go only to {origin(self.agent_url)}, not {url}"
+            )
+        retries, renewed = 0, False
+        while True:
+            identity = await self.principal.headers(terms.deadline)
+            sent, body = identity | headers, rpc.encode() if rpc and method == "POST" else None
+            if terms.signer and body:  # afresh each time, as a nonce is good only once
+                sent = terms.signer(origin(url) + request_target(url), sent, body)
+            reply = await self.http.request(
+                method,
+                url,
+                headers=sent,
+                body=body,
+                rpc_id=rpc.id if rpc else None,
+                supplied_by=self.agent_url,
+                follow_redirects=not terms.signer,
+                deadline=terms.deadline,
+                on_request=terms.on_request,
+            )
+            if reply.status == 401 and not renewed and self.principal.discard(identity):
+                renewed = True
+                continue
+            wait = _wait_before_retry(reply, terms)
+            if wait is None:
+                if reply.status not in (429, 503):
+                    self.shared.fruitless_calls = 0
+                return reply
+            in_time = asyncio.get_running_loop().time() + wait < terms.deadline
+            patient = retries < MAX_RETRIES and self.shared.fruitless_calls < MAX_FRUITLESS_CALLS
+            if not (in_time and patient):
+                self.shared.fruitless_calls += 1
+                return reply
+            retries += 1
+            await asyncio.sleep(wait)
+
+
+def _wait_before_retry(reply: HttpReply, terms: Terms) -> float | None:
+    if not terms.retry or reply.status not in (429, 503):
+        return None
+    asked = retry_after_seconds(reply.headers.get("retry-after", ""))
+    if reply.status == 429:
+        return _DEFAULT_WAIT_SECONDS if asked is None else asked
+    return asked if terms.repeatable else None  # a gateway may say 503 after the agent has acted
+
+
+def retry_after_seconds(value: str) -> float | None:
+    from email.utils import parsedate_to_datetime
+
+    if value.isascii() and value.replace(".", "", 1).isdigit():
+        return float(value)
+    try:
+        return max(0.0, parsedate_to_datetime(value).timestamp() - time.time())
+    except (ValueError, OverflowError):
+        return None

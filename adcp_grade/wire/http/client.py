@@ -1,0 +1,214 @@
+"""Requests under the run's network policy: a deadline, HTTPS, redirects and supplied URLs."""
+
+import asyncio
+import contextlib
+import time
+import traceback
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING
+from urllib.parse import urljoin, urlsplit
+
+from msgspec.structs import replace
+
+from adcp_grade.core.errors import UsageError
+from adcp_grade.core.exchange import Exchange
+from adcp_grade.core.options import Network
+from adcp_grade.core.urls import origin
+from adcp_grade.wire.http import guard
+from adcp_grade.wire.http.body import OnRequest
+from adcp_grade.wire.http.reply import MAX_BODY_BYTES, HttpFault, HttpReply
+
+if TYPE_CHECKING:
+    from adcp_grade.wire.http.connections import Outgoing, Wire
+
+MAX_REDIRECTS = 5
+
+
+class HttpClient:
+    def __init__(self, network: Network) -> None:
+        self.network = network
+        self.requests = 0
+
+    @cached_property
+    def _wire(self) -> "Wire":
+        from adcp_grade.wire.http.connections import Wire
+
+        return Wire(self.network)
+
+    def deadline(self) -> float:
+        """When an exchange that starts now must end, by the event loop's clock."""
+        return asyncio.get_running_loop().time() + self.network.timeout
+
+    def check(self, url: str) -> None:
+        """Raise `UsageError` if the operator's URL, TLS files or proxy cannot be used."""
+        if problem := self.objection(url):
+            raise UsageError(f"{problem}.")
+        if self.network.client_key and not self.network.client_cert:
+            raise UsageError("--client-key needs --client-cert.")
+        self._wire.pool(url)
+
+    async def request(
+        self,
+        method: str,
+        url: str,
+        *,
+        headers: Mapping[str, str] | None = None,
+        body: bytes | None = None,
+        fresh_connection: bool = False,
+        supplied_by: str | None = None,
+        follow_redirects: bool = False,
+        max_bytes: int = MAX_BODY_BYTES,
+        deadline: float | None = None,
+        rpc_id: int | None = None,
+        on_request: OnRequest | None = None,
+        identified: bool = True,
+    ) -> HttpReply:
+        """Send one request, with its path exactly as given. Raises `HttpFault`.
+
+        `supplied_by` is the URL of the agent that named this URL. Off that agent's own origin,
+        such a request carries no client certificate and cannot be steered to a private address.
+        With `identified` off, no request carries that certificate.
+        An event stream is read as far as the JSON-RPC response to `rpc_id`, or the first one.
+        """
+        from adcp_grade.wire.http.connections import Outgoing
+
+        outgoing = Outgoing(
+            method=method.upper(),
+            url=url,
+            headers=dict(headers or {}),
+            body=body,
+            max_bytes=max_bytes,
+            rpc_id=rpc_id,
+            on_request=on_request,
+            fresh_connection=fresh_connection,
+            identified=identified,
+        )
+        try:
+            async with asyncio.timeout_at(deadline or self.deadline()):
+                for _ in range(MAX_REDIRECTS + 1):
+                    reply = await self._send(outgoing, supplied_by)
+                    if not follow_redirects or not (target := _redirect_target(reply)):
+                        return reply
+                    outgoing = _redirected(outgoing, target, reply)
+                    if origin(target) != origin(url):
+                        supplied_by = supplied_by or url
+        except TimeoutError:
+            limit = f"{self.network.timeout:g} s"
+            raise HttpFault("timeout", f"no complete answer from {url} within {limit}") from None
+        raise HttpFault("malformed", f"{url} redirects more than {MAX_REDIRECTS} times", reply)
+
+    async def probe(
+        self,
+        operation: str,
+        method: str,
+        url: str,
+        *,
+        headers: Mapping[str, str] | None = None,
+        body: bytes | None = None,
+        fresh_connection: bool = False,
+        supplied_by: str | None = None,
+        follow_redirects: bool = False,
+        max_bytes: int = MAX_BODY_BYTES,
+        identified: bool = True,
+    ) -> Exchange:
+        """A request as evidence. The body is JSON if it parses, else text. Never raises."""
+        exchange = Exchange(transport="http", operation=operation, url=url)
+        with recording(exchange):
+            exchange.request = HttpReply(url, 0, {}, body or b"").json_or_text()
+            reply = await self.request(
+                method,
+                url,
+                headers=headers,
+                body=body,
+                fresh_connection=fresh_connection,
+                supplied_by=supplied_by,
+                follow_redirects=follow_redirects,
+                max_bytes=max_bytes,
+                identified=identified,
+            )
+            exchange.status, exchange.headers = reply.status, reply.headers
+            exchange.is_error = reply.status >= 400
+            exchange.envelope = exchange.data = reply.json_or_text()
+            if exchange.is_error:
+                exchange.extraction, exchange.error_text = "error", f"HTTP {reply.status}"
+        return exchange
+
+    async def aclose(self) -> None:
+        if "_wire" in self.__dict__:
+            await self._wire.aclose()
+
+    def objection(self, url: str) -> str | None:
+        """Why no request may go to this URL, if there is a reason."""
+        if not origin(url):
+            return f"'{url}' is not a URL such as https://agent.example/mcp"
+        if "@" in urlsplit(url).netloc:
+            return (
+                f"The URL for {origin(url)} has a user name in it;"
+                " give credentials with --auth and --auth-scheme basic"
+            )
+        if origin(url).startswith("http:") and not self.network.allow_http:
+            return f"{url} is plain HTTP, which is refused; use https://, or pass --allow-http"
+        return None
+
+    async def _send(self, outgoing: "Outgoing", supplied_by: str | None) -> HttpReply:
+        if problem := self.objection(outgoing.url):
+            raise HttpFault("blocked", problem)
+        if supplied_by is not None and origin(supplied_by) != origin(outgoing.url):
+            return await self._send_guarded(replace(outgoing, identified=False), supplied_by)
+        self.requests += 1
+        return await self._wire.send(outgoing)
+
+    async def _send_guarded(self, outgoing: "Outgoing", agent_url: str) -> HttpReply:
+        from adcp_grade.wire.http.connections import proxy_for
+
+        addresses = await guard.vetted_addresses(outgoing.url, agent_url)
+        where = origin(outgoing.url)
+        self.requests += 1
+        if where.startswith("https:") and proxy_for(where):
+            # The proxy resolves the name. A private host has no certificate for a rebound one.
+            return await self._wire.send(outgoing)
+        if not addresses:
+            raise HttpFault("unreachable", f"cannot connect to {where}: no such host")
+        return await self._wire.send(replace(outgoing, addresses=tuple(addresses)))
+
+
+@contextlib.contextmanager
+def recording(exchange: Exchange) -> Iterator[None]:
+    """Time an exchange, and turn an `HttpFault` into its fault."""
+    exchange.started_at, start = time.time(), time.perf_counter()
+    try:
+        yield
+    except HttpFault as error:
+        exchange.fault = error.fault
+        if error.reply:
+            exchange.status, exchange.headers = error.reply.status, error.reply.headers
+        # These hold what was read of the body, in cycles that the collector may be slow to find.
+        traceback.clear_frames(error.__traceback__)
+        error.reply = error.__context__ = None
+    finally:
+        exchange.duration_ms = round((time.perf_counter() - start) * 1000, 1)
+
+
+def _redirect_target(reply: HttpReply) -> str | None:
+    if reply.status not in (301, 302, 303, 307, 308) or "location" not in reply.headers:
+        return None
+    try:
+        return urljoin(reply.url, reply.headers["location"])
+    except ValueError:
+        raise HttpFault("malformed", f"{reply.url} redirects to an invalid URL", reply) from None
+
+
+def _redirected(outgoing: "Outgoing", target: str, reply: HttpReply) -> "Outgoing":
+    same_origin = origin(target) == origin(outgoing.url)
+    if outgoing.method in ("GET", "HEAD"):
+        return replace(outgoing, url=target, headers=outgoing.headers if same_origin else {})
+    if same_origin and reply.status in (307, 308):
+        return replace(outgoing, url=target)
+    why = f"HTTP {reply.status} would turn it into a GET" if same_origin else "it is another origin"
+    raise HttpFault(
+        "blocked",
+        f"{outgoing.url} redirects to {target}, and the request was not sent on: {why}."
+        " If the agent is there, give that URL",
+        reply,
+    )

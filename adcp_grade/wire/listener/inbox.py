@@ -1,0 +1,66 @@
+"""The webhook URLs of one pass through a storyboard, and what was delivered to them."""
+
+import asyncio
+import uuid
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from urllib.parse import quote
+
+from msgspec import Struct
+
+from adcp_grade.core.jsonvalue import Json
+
+MAX_DELIVERIES = 500
+ACCEPTED = 204
+
+
+class Delivery(Struct, kw_only=True, eq=False):
+    url: str  # as the agent was told it, whatever a proxy made of it on the way
+    headers: dict[str, str]  # names in lower case
+    body: bytes
+    payload: Json  # the parsed body, or MISSING if it is not JSON
+    arrived_at: float  # Unix time
+    status: int = ACCEPTED  # what the receiver answered
+
+
+class Inbox:
+    def __init__(self, base_url: str) -> None:
+        self.base_url = base_url
+        self.deliveries: list[Delivery] = []
+        # Why a delivery was turned away unread. After that, silence proves nothing.
+        self.turned_away: str | None = None
+        self._step_urls: dict[str, str] = {}
+        self._refusals: dict[str, list[int]] = {}
+        self._arrival = asyncio.Event()
+
+    def url_for(self, step_id: str) -> str:
+        """A step's own URL. Its last segment is random, so it is never an `operation_id`."""
+        url = f"{self.base_url}/step/{quote(step_id, safe='')}/{uuid.uuid4()}"
+        return self._step_urls.setdefault(step_id, url)
+
+    def refuse(self, urls: Sequence[str], count: int, status: int) -> None:
+        """Answer with `status` the first `count` deliveries to each URL, or else to any."""
+        for url in urls or [self.base_url]:
+            self._refusals[url] = [status] * count
+
+    def add(self, delivery: Delivery) -> None:
+        nearest = max(filter(delivery.url.startswith, self._refusals), key=len, default="")
+        if refusals := self._refusals.get(nearest):
+            delivery.status = refusals.pop()
+        self.deliveries.append(delivery)
+        self._announce()
+
+    def turn_away(self, why: str) -> None:
+        self.turned_away = why
+        self._announce()
+
+    async def wait_until(self, condition: Callable[[], object], deadline: float) -> None:
+        """Return once `condition()` holds, or at `deadline` on the event loop's clock."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout_at(deadline):
+                while not condition():
+                    await self._arrival.wait()
+
+    def _announce(self) -> None:
+        self._arrival.set()
+        self._arrival = asyncio.Event()
