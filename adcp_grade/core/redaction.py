@@ -41,7 +41,7 @@ _KEPT_HEADERS = frozenset(
 _TRUSTED_FIELDS = frozenset(
     {"storyboard_id", "phase_id", "step_id", "assertion_id", "source_step_id", "check", "id"}
     | {"status", "origin", "track", "severity", "scope", "reason", "skip_reason", "transport"}
-    | {"path", "source_kind", "stopped", "rules_applied", "task", "variant", "keyword", "code"}
+    | {"path", "source_kind", "stopped", "rules_applied", "task", "variant", "keyword"}
     | {"title", "phase_title", "storyboard_title", "schema_id", "schema_url", "tested_at"}
     | {"response_path", "source_task", "started_at"}
 )
