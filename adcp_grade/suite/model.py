@@ -85,11 +85,21 @@ class Validation(Node, kw_only=True):
         return self.allowed_values or ([] if self.value is MISSING else [self.value])
 
 
+class MatchClause(Node, kw_only=True):
+    path: str
+    operator: Literal[
+        "equals", "present", "contains_all", "any_match", "canonical_format_satisfies"
+    ]
+    value: Any = MISSING
+    where: list["MatchClause"] = []
+
+
 class ContextOutput(Node, kw_only=True):
     name: str | None = None
     key: str | None = None  # a synonym of `name`
     path: str | None = None
     generate: Literal["uuid_v4", "opaque_id"] | None = None
+    where: list[MatchClause] = []  # capture the first value at `path` that matches, if any does
 
     @property
     def target(self) -> str:
@@ -228,6 +238,7 @@ class Phase(Node, kw_only=True):
     comment: str = field(default="", name="$comment")
     optional: bool = False
     skip_if: str | None = None
+    releases: list[Annotated[str, Meta(pattern=r"^[0-9]+\.[0-9]+\+?$")]] = []  # `3.1`, or `3.1+`
     requires_capability: CapabilityGate | None = None
     depends_on: list[str] | None = None  # None means every earlier phase
     branch_set: BranchSet | None = None
@@ -250,15 +261,6 @@ class Prerequisites(Node, kw_only=True):
     test_kit: str | None = None
     controller_seeding: bool = False
     vectors: str | None = None
-
-
-class MatchClause(Node, kw_only=True):
-    path: str
-    operator: Literal[
-        "equals", "present", "contains_all", "any_match", "canonical_format_satisfies"
-    ]
-    value: Any = MISSING
-    where: list["MatchClause"] = []
 
 
 class FixtureRule(Node, kw_only=True):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from adcp_grade.core import paths
 from adcp_grade.core.jsonvalue import MISSING, Json
 from adcp_grade.results.records import Provenance
+from adcp_grade.storyboard.plan.handles import matches
 from adcp_grade.suite.model import ContextOutput, Step
 
 COMPLETION_PREFIX = "task_completion."
@@ -100,7 +101,7 @@ def conventional(step: Step, task: str, data: Json) -> Iterator[Capture]:
 
 
 def explicit(step: Step, task: str, data: Json, completion: Json) -> Iterator[Capture]:
-    """One capture for each `context_outputs` path, usable or not."""
+    """One capture for each `context_outputs` path, usable or not, unless its `where` finds none."""
     for output in step.context_outputs:
         if output.path is not None:
             provenance = Provenance(
@@ -111,12 +112,14 @@ def explicit(step: Step, task: str, data: Json, completion: Json) -> Iterator[Ca
             )
             root = completion if awaits_completion(output) else data
             path = output.path.removeprefix(COMPLETION_PREFIX)
-            value = (
-                paths.resolve_all(root, path)
-                if paths.has_wildcard(path)
-                else paths.resolve(root, path)
-            )
-            yield Capture(output.target, value, provenance)
+            if output.where:
+                found = [v for v in paths.resolve_all(root, path) if matches(v, output.where)]
+                if found:
+                    yield Capture(output.target, found[0], provenance)
+            elif paths.has_wildcard(path):
+                yield Capture(output.target, paths.resolve_all(root, path), provenance)
+            else:
+                yield Capture(output.target, paths.resolve(root, path), provenance)
 
 
 def awaits_completion(output: ContextOutput) -> bool:

@@ -9,6 +9,7 @@ from adcp_grade.results.skips import Skip
 from adcp_grade.spec import tasks
 from adcp_grade.spec.profile import AgentProfile
 from adcp_grade.spec.tasks import CAPABILITIES, CONTROLLER
+from adcp_grade.spec.versions import minor_release, sort_key
 from adcp_grade.storyboard import expressions
 from adcp_grade.storyboard.plan.errata import Omit, remedies
 from adcp_grade.storyboard.plan.planned import Planned, RunFacts
@@ -115,6 +116,8 @@ def capability_gate(
 def phase_gate(
     planned: Planned, phase: Phase, profile: AgentProfile, facts: RunFacts, context: JsonObject
 ) -> Skip | None:
+    if phase.releases and not any(_is_of(facts.version, each) for each in phase.releases):
+        return Skip("not_applicable", f"The phase is for AdCP {', '.join(phase.releases)}.")
     if skip := capability_gate(phase.requires_capability, profile, facts):
         return skip
     try:
@@ -124,6 +127,12 @@ def phase_gate(
     if condition and condition.holds(test_kit=planned.kit.values, context=context):
         return Skip("skip_if", f"The phase is skipped if {phase.skip_if}.")
     return None
+
+
+def _is_of(version: str, release: str) -> bool:
+    """A release that ends in `+` takes in the later ones."""
+    graded, named = sort_key(minor_release(version)), sort_key(release.removesuffix("+"))
+    return graded == named or (graded > named and release.endswith("+"))
 
 
 def step_gate(

@@ -226,7 +226,7 @@ def _affording(package: JsonObject, offer: Offer) -> JsonObject:
 
 def _auction_bid(package: JsonObject, facts: RequestFacts) -> JsonObject:
     offer = offer_of(package, facts.products)
-    if facts.step.expect_error or not offer.takes_bid or "bidding" in package:
+    if facts.is_malformed_on_purpose or not offer.takes_bid or "bidding" in package:
         return package
     floor = offer.pricing["floor_price"] if is_number(offer.pricing.get("floor_price")) else 0
     if "bid_price" in package:
