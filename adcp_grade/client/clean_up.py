@@ -44,14 +44,14 @@ class CleanUp:
     def record(self) -> CleanUpRecord:
         url = self._agent.urls[0]
         left = [
-            Leftover(agent_url=url, kind=made.kind.name, id=made.name, why=self._why(made))
+            Leftover(agent_url=url, kind=made.kind.name, name=made.name, why=self._why(made))
             for made in self._ledger.open
             if made not in self._undone
         ]
         for call in self._ledger.unsettled:
             why = "it is still in progress" if call.task_id else "no reply said what it made"
             name = call.task_id or call.key
-            left.append(Leftover(agent_url=url, kind=f"{call.task} call", id=name, why=why))
+            left.append(Leftover(agent_url=url, kind=f"{call.task} call", name=name, why=why))
         return CleanUpRecord(undone=len(self._undone), left=left)
 
     def _why(self, made: Made) -> str:

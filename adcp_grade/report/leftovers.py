@@ -20,7 +20,7 @@ def left_behind(run: RunInfo) -> list[str]:
     groups: dict[str, list[str]] = {}
     for each in left:
         where = f" on {each.agent_url}" if several_agents else ""
-        groups.setdefault(f"{each.kind}{where} ({each.why})", []).append(plain(each.id, 80))
+        groups.setdefault(f"{each.kind}{where} ({each.why})", []).append(plain(each.name, 80))
     return [
         f"{title}: {', '.join(some(dict.fromkeys(ids), _MAX_IDS))}" for title, ids in groups.items()
     ]

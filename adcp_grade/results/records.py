@@ -369,7 +369,7 @@ class Leftover(Record, kw_only=True):
 
     agent_url: str
     kind: str
-    id: str
+    name: str  # its id on the agent
     why: str
 
 

@@ -9,7 +9,7 @@ import threading
 import pytest
 
 from adcp_grade.api import runs
-from adcp_grade.core.options import Network, RunOptions, SuiteOptions
+from adcp_grade.core.options import Credential, Network, RunOptions, SuiteOptions
 from adcp_grade.spec.tasks import CONTROLLER
 from tests.support import (
     Http,
@@ -42,7 +42,7 @@ def cancelled(agent):
 
 
 def left(result):
-    return [(each.kind, each.id, each.why) for each in result.run_summary.run.clean_up.left]
+    return [(each.kind, each.name, each.why) for each in result.run_summary.run.clean_up.left]
 
 
 def synced(key, id_field, name, **more):
@@ -305,3 +305,10 @@ def test_one_step_leaves_what_the_next_needs(tmp_path):
     with ScriptedAgent(SELLER) as agent:
         result, _ = runs.run_step(options_for(agent, tmp_path, storyboard(BUY)), "board", BUY["id"])
     assert result.passed and not cancelled(agent)
+
+
+def test_a_secret_in_the_id_of_what_is_left_is_masked():
+    token = "token-of-the-operator"
+    with ScriptedAgent({"create_media_buy": {"media_buy_id": token}}) as agent:
+        result = grade(agent, storyboard(BUY), credential=Credential(secret=token))
+    assert left(result) and token not in str(left(result))
