@@ -40,6 +40,7 @@ class Schemas:
         self._directory = directory
         self._documents: dict[str, JsonObject | None] = {}
         self._validators: dict[tuple[str, bool], Validator] = {}
+        self._node_validators: dict[int, tuple[JsonObject, Validator]] = {}
 
     def document(self, ref: str) -> JsonObject | None:
         if ref not in self._documents:
@@ -124,31 +125,56 @@ class Schemas:
             schema_url=self._url(ref),
         )
 
+    def is_valid(self, ref: str, payload: Json) -> bool:
+        return self._validator(ref, strict=True).is_valid(payload)
+
+    def accepts(self, node: JsonObject, source: str, value: Json) -> bool:
+        """Whether a value satisfies one schema object of the file `source`, taken alone."""
+        if id(node) not in self._node_validators:
+            compiled = self._compiled(self._anchored(node, source), source, strict=True)
+            self._node_validators[id(node)] = node, compiled  # the node is kept, to keep its id
+        return self._node_validators[id(node)][1].is_valid(value)
+
     def _url(self, ref: str) -> str:
         return f"{_SITE}/schemas/{self.version}/{ref}"
 
     def _validator(self, ref: str, strict: bool) -> "Validator":
         if (ref, strict) not in self._validators:
-            import jsonschema_rs
-
-            def retrieve(uri: str) -> Json:
-                document = self.document(ref_of(uri))
-                if document is None:
-                    raise LookupError(f"{uri} is not in the suite")
-                return document if strict else _opened(document)
-
-            try:
-                self._validators[ref, strict] = jsonschema_rs.Draft7Validator(
-                    {"$ref": self._url(ref)},
-                    retriever=retrieve,
-                    validate_formats=strict,
-                    formats={"uuid": lambda text: bool(_UUID.fullmatch(text))},  # not in draft 7
-                    mask="the value",  # values are reported apart, where redaction can see them
-                )
-            except (ValueError, jsonschema_rs.ReferencingError) as error:
-                cause = str(error).partition("\n")[0]
-                raise UsageError(f"{self._directory / ref}: unusable schema: {cause}") from None
+            self._validators[ref, strict] = self._compiled({"$ref": self._url(ref)}, ref, strict)
         return self._validators[ref, strict]
+
+    def _compiled(self, schema: JsonObject, source: str, strict: bool) -> "Validator":
+        import jsonschema_rs
+
+        def retrieve(uri: str) -> Json:
+            document = self.document(ref_of(uri))
+            if document is None:
+                raise LookupError(f"{uri} is not in the suite")
+            return document if strict else _opened(document)
+
+        try:
+            return jsonschema_rs.Draft7Validator(
+                schema,
+                retriever=retrieve,
+                validate_formats=strict,
+                formats={"uuid": lambda text: bool(_UUID.fullmatch(text))},  # not in draft 7
+                mask="the value",  # values are reported apart, where redaction can see them
+            )
+        except (ValueError, jsonschema_rs.ReferencingError) as error:
+            cause = str(error).partition("\n")[0]
+            raise UsageError(f"{self._directory / source}: unusable schema: {cause}") from None
+
+    def _anchored(self, node: Json, source: str) -> Json:
+        """A piece of a file with each `$ref` made whole, so that it can be compiled alone."""
+        if isinstance(node, list):
+            return [self._anchored(item, source) for item in node]
+        if not isinstance(node, dict):
+            return node
+        anchored = {key: self._anchored(value, source) for key, value in node.items()}
+        if isinstance(node.get("$ref"), str):
+            _, file = self.follow(node["$ref"], source)
+            anchored["$ref"] = self._url(file) + "".join(node["$ref"].partition("#")[1:])
+        return anchored
 
 
 def _opened(schema: Json) -> Json:

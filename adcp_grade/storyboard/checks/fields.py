@@ -15,6 +15,7 @@ from adcp_grade.core.jsonvalue import (
     same,
     strings_in,
 )
+from adcp_grade.core.patterns import pattern_finds
 from adcp_grade.results.records import ValidationResult
 from adcp_grade.storyboard.checks.base import CHECKS, Check, Evidence, failed, not_graded, passed
 from adcp_grade.suite.model import Validation
@@ -95,9 +96,7 @@ def field_value_or_absent(
 
 @_on_value("field_pattern", "envelope_field_pattern")
 def field_pattern(value: Json, validation: Validation, _: Evidence) -> ValidationResult:
-    import regress  # patterns are ECMAScript, which `re` reads differently
-
-    if isinstance(value, str) and regress.Regex(validation.pattern or "").find(value):
+    if isinstance(value, str) and pattern_finds(validation.pattern or "", value):
         return passed()
     return _mismatch(value, {"pattern": validation.pattern}, "does not match the pattern")
 
