@@ -5,9 +5,8 @@ import shutil
 import pytest
 
 from adcp_grade.report import render
-from tests.report import results
 from tests.report.browser import chromium_tab
-from tests.support import ScriptedAgent, error, grade, step, storyboard
+from tests.support import ScriptedAgent, error, grade, results, step, storyboard
 
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
 SHOWN = "[...document.querySelectorAll('.step:not([hidden])')].map((step) => step.id)"

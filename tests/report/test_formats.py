@@ -18,7 +18,7 @@ from adcp_grade.report.overview import overview
 from adcp_grade.report.table import print_report
 from adcp_grade.report.terminal import Page
 from adcp_grade.results import verdict
-from tests.report.results import RUNS, check, everything, hostile, run_of, schema_miss, step
+from tests.support.results import RUNS, check, everything, hostile, run_of, schema_miss, step
 
 NAMES = [name for name, _ in FORMATS.items()]
 

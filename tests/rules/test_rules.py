@@ -28,7 +28,7 @@ def assert_broken(step):
 
 
 def test_every_rule_has_a_case():
-    on_the_wire = ("card_names_an_interface", "tools_are_usable")  # in tests/transport/
+    on_the_wire = ("card_names_an_interface", "tools_are_usable")  # in tests/wire/
     assert {*CASES, *DECLARATIONS, *on_the_wire} == {*RULES}
 
 

@@ -1,7 +1,7 @@
 """The receiver and the cryptography are slow to import, so a run that needs neither does not."""
 
 from tests.signing.test_grading import BOARD, FILES
-from tests.storyboard.webhooks.sender import trigger, wait
+from tests.storyboard.steps.webhooks.sender import trigger, wait
 from tests.support import ScriptedAgent, cli, step, storyboard, write_suite
 
 

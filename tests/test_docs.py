@@ -1,0 +1,42 @@
+"""The manual says what the product does."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import adcp_grade
+from adcp_grade import demo
+from adcp_grade.api import public
+from adcp_grade.storyboard.plan.request_rules import RULES
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def page(name):
+    return (ROOT / "docs" / name).read_text(encoding="utf-8")
+
+
+def test_the_api_examples_run(capsys):
+    examples = re.findall(r"```python\n(.*?)```", page("python-api.md"), re.DOTALL)
+    with demo.in_background(demo.serve()) as agent:
+        exec("\n".join(examples), {"url": agent.url, "token": agent.token})
+    assert " passed " in capsys.readouterr().out
+
+
+def test_the_api_page_names_every_exported_function():
+    functions = [name for name in public.__all__ if name.islower()]
+    assert all(callable(getattr(adcp_grade, name)) for name in functions)
+    text = page("python-api.md") + page("storyboards.md")
+    assert [name for name in functions if name not in text] == []
+
+
+def test_every_request_rule_is_described():
+    assert [name for name in RULES if f"| `{name}` |" not in page("running.md")] == []
+
+
+@pytest.mark.parametrize("file", PAGES, ids=lambda file: file.name)
+def test_links_between_pages_resolve(file):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", file.read_text(encoding="utf-8"))
+    assert [each for each in targets if not (file.parent / each).exists()] == []
