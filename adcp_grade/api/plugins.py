@@ -8,7 +8,7 @@ from pathlib import Path
 
 from adcp_grade.core.errors import UsageError
 
-ENTRY_POINT_GROUP = "adcp_grade.api.plugins"
+ENTRY_POINT_GROUP = "adcp_grade.plugins"
 
 
 def load_plugins(files: Iterable[Path] = ()) -> None:

@@ -222,7 +222,7 @@ def test_the_command_line_loads_a_plugin(tmp_path, route):
         installed = tmp_path / "own_rules-1.0.dist-info"
         installed.mkdir()
         (installed / "METADATA").write_text("Name: own-rules\nVersion: 1.0\n")
-        (installed / "entry_points.txt").write_text("[adcp_grade.api.plugins]\nown = own_rules\n")
+        (installed / "entry_points.txt").write_text("[adcp_grade.plugins]\nown = own_rules\n")
         env = {"PYTHONPATH": str(tmp_path)}
     with ScriptedAgent(TOOLS) as agent:
         done = cli("run", agent.url, *arguments, env=env)
