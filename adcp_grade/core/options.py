@@ -103,6 +103,7 @@ class RunOptions(Struct, kw_only=True, frozen=True):
     # who is graded
     urls: tuple[str, ...] = ()  # replicas of one agent
     credential: Credential = Credential()
+    second_credential: Credential | None = None  # of another principal on the default agent
     signing_key: Path | None = None  # a private JWK, for the calls that an agent wants signed
     agents: dict[str, NamedAgent] = {}
     default_agent: str | None = None
