@@ -1,5 +1,6 @@
 """One request to an agent and what came back, unaltered and unredacted."""
 
+from collections.abc import Callable
 from typing import Literal
 
 from msgspec import Struct
@@ -18,8 +19,20 @@ FaultKind = Literal[
     "blocked",  # the grader refused to send: plain HTTP, a private address, another origin
 ]
 
+Caller = Literal[
+    "operator",  # with the credential that the run was given, which may be none
+    "second_principal",
+    "kit",  # a test kit's own principal
+    "anonymous",  # with no credential, on purpose
+    "bad_credential",
+    "agent",  # the agent called us, as with a webhook
+]
+Expectation = Literal["success", "refusal", "either", "unknown"]
+
 INTERIM_STATUSES = ("submitted", "working", "input-required")
 AUTH_CODES = ("AUTH_REQUIRED", "AUTH_MISSING", "AUTH_INVALID")
+
+_KEPT_BODY_BYTES = 2**18
 
 # What may stand beside `errors[]` in a reply that has no result of its own.
 _ENVELOPE_KEYS = frozenset(
@@ -35,6 +48,42 @@ class Fault(Struct, frozen=True):
 
     kind: FaultKind
     message: str
+
+
+class Purpose(Struct, kw_only=True, frozen=True):
+    """What a call was meant to test. The defaults say nothing, as for a recorded call."""
+
+    test_id: str = ""
+    scope: str = ""  # shared by calls that belong together: a storyboard, or a fuzzed sequence
+    expects: Expectation = "unknown"
+    is_malformed: bool = False  # the request is invalid on purpose
+    probe: str = ""  # how a generated request was changed
+    field: str = ""  # and where
+    is_aside: bool = False  # it tests nothing: discovery, set-up, a poll or clean-up
+    has_fresh_key: bool = False  # this run made up its idempotency key, so no earlier run used it
+    is_racing: bool = False  # one of several calls sent at once, so that none of them is the first
+
+
+ASIDE = Purpose(expects="either", is_aside=True)
+
+
+class Round(Struct, kw_only=True):
+    """One HTTP request and its reply, credentials included. Header names are in lower case."""
+
+    method: str
+    url: str
+    request_headers: dict[str, str]
+    request_body: bytes = b""
+    started_at: float = 0.0  # Unix time
+    duration_ms: float = 0.0
+    status: int | None = None  # None if no reply came
+    headers: dict[str, str] = {}
+    # Decompressed; of an event stream, the event that holds the answer. None if it was not kept.
+    body: bytes | None = None
+
+
+def _no_curl() -> str | None:
+    return None
 
 
 class Exchange(Struct, kw_only=True):
@@ -57,6 +106,17 @@ class Exchange(Struct, kw_only=True):
     adcp_error: JsonObject | None = None
     fault: Fault | None = None
     sent_context_id: str | None = None  # the A2A conversation that the request continued
+    agent: str = ""  # its key in the run
+    caller: Caller = "operator"
+    purpose: Purpose = Purpose()
+    rounds: list[Round] = []  # handshakes, redirects, retries and polls as well as the call itself
+    curl: Callable[[], str | None] = _no_curl  # gives the shell lines that repeat the call
+
+    def drop_large_bodies(self) -> None:
+        """An exchange may be kept long after its listeners have read the bytes."""
+        for each in self.rounds:
+            if len(each.body or b"") > _KEPT_BODY_BYTES:
+                each.body = None
 
     @property
     def fields(self) -> JsonObject:

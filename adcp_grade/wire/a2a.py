@@ -2,6 +2,7 @@
 
 import asyncio
 import uuid
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -60,6 +61,7 @@ class A2aTransport:
             arguments, repeatable=repeatable, retry=retry, signer=signer
         )
         exchange = Exchange(transport="a2a", operation=task, url=self.endpoint, request=arguments)
+        exchange.curl = partial(self.curl, task, arguments)
         exchange.sent_context_id = self._context_id
         with recording(exchange):
             rpc = self._invocation(task, arguments, self._context_id)

@@ -1,6 +1,7 @@
 """An MCP client over Streamable HTTP, with the handshake or without it."""
 
 import asyncio
+from functools import partial
 
 from msgspec import Struct
 
@@ -56,6 +57,7 @@ class McpTransport:
             arguments, repeatable=repeatable, retry=retry, signer=signer
         )
         exchange = Exchange(transport="mcp", operation=task, url=self.endpoint, request=arguments)
+        exchange.curl = partial(self.curl, task, arguments)
         with recording(exchange):
             await self._call(exchange, terms, resends_left=1 if repeatable else None)
         return exchange

@@ -154,10 +154,12 @@ async def _call(turn: Turn, task: str, request: JsonObject, *, retry: bool = Fal
     exchange = await agent.call(
         turn.transport, task, request, retry=retry, may_sign=turn.credential is None
     )
+    exchange.agent, exchange.caller, exchange.purpose = turn.agent_key, turn.caller, turn.purpose
     agent.ledger.answered(sent, exchange)
     accounts.note_sandboxes(agent.gate.learn(exchange))
     turn.env.redactor.learn((request, exchange.data))
     turn.env.on_exchange(turn.test_id, exchange)
+    exchange.drop_large_bodies()
     await turn.agent.watch.stop_if_gone(exchange, turn.replica)
     if turn.credential is None:
         expects_error = turn.step.expect_error

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from adcp_grade.client.agents import Agent
 from adcp_grade.client.offers import Offer
 from adcp_grade.core import paths
-from adcp_grade.core.exchange import Exchange
+from adcp_grade.core.exchange import Caller, Exchange, Expectation, Purpose
 from adcp_grade.core.ids import IdSource
 from adcp_grade.core.jsonvalue import MISSING, Json, JsonObject, as_text, objects_in
 from adcp_grade.core.options import Credential, RunOptions
@@ -26,8 +26,9 @@ from adcp_grade.storyboard.plan.branches import Branches
 from adcp_grade.storyboard.plan.captures import Capture
 from adcp_grade.storyboard.plan.identity import Names
 from adcp_grade.storyboard.plan.planned import Planned, RunFacts
+from adcp_grade.storyboard.plan.request_rules import expects_success
 from adcp_grade.storyboard.steps.webhooks.receiver_urls import Receiving
-from adcp_grade.suite.model import Phase, Step
+from adcp_grade.suite.model import Phase, Step, StepAuth
 from adcp_grade.wire.http import HttpClient
 from adcp_grade.wire.transport import Transport
 
@@ -225,6 +226,33 @@ class Turn:
     @property
     def test_id(self) -> str:
         return f"{self.run.storyboard.id}/{self.phase.id}/{self.step.id}"
+
+    @property
+    def purpose(self) -> Purpose:
+        step = self.step
+        expects: Expectation = "either"
+        if step.expect_error:
+            expects = "refusal"
+        elif expects_success(step):
+            expects = "success"
+        key = (step.sample_request or {}).get("idempotency_key", "$generate:")
+        return Purpose(
+            test_id=self.test_id,
+            scope=self.run.storyboard.id,
+            expects=expects,
+            is_malformed=step.expect_error and step.negative_path != "payload_well_formed",
+            has_fresh_key=as_text(key).startswith("$generate:"),
+            is_racing=step.parallel_dispatch is not None,
+        )
+
+    @property
+    def caller(self) -> Caller:
+        if self.credential is None:
+            return "operator"
+        if self.credential.is_anonymous:
+            return "anonymous"
+        auth = self.step.auth
+        return "bad_credential" if isinstance(auth, StepAuth) and auth.value_strategy else "kit"
 
     def fill(self, template: Json) -> Json:
         """Raises UnresolvedError, which skips the step."""

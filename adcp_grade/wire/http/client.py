@@ -4,7 +4,8 @@ import asyncio
 import contextlib
 import time
 import traceback
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextvars import ContextVar
 from functools import cached_property
 from typing import TYPE_CHECKING
 from urllib.parse import urljoin, urlsplit
@@ -12,7 +13,7 @@ from urllib.parse import urljoin, urlsplit
 from msgspec.structs import replace
 
 from adcp_grade.core.errors import UsageError
-from adcp_grade.core.exchange import Exchange
+from adcp_grade.core.exchange import ASIDE, Exchange, Purpose, Round
 from adcp_grade.core.options import Network
 from adcp_grade.core.urls import origin
 from adcp_grade.wire.http import guard
@@ -24,10 +25,15 @@ if TYPE_CHECKING:
 
 MAX_REDIRECTS = 5
 
+# The exchange that the running task's requests belong to.
+_RECORDED: ContextVar[Exchange | None] = ContextVar("recorded", default=None)
+
 
 class HttpClient:
-    def __init__(self, network: Network) -> None:
-        self.network = network
+    def __init__(
+        self, network: Network, on_exchange: Callable[[Exchange], None] = lambda _: None
+    ) -> None:
+        self.network, self._on_exchange = network, on_exchange
         self.requests = 0
 
     @cached_property
@@ -39,6 +45,11 @@ class HttpClient:
     def deadline(self) -> float:
         """When an exchange that starts now must end, by the event loop's clock."""
         return asyncio.get_running_loop().time() + self.network.timeout
+
+    def publish(self, exchange: Exchange) -> None:
+        """Put a finished exchange in the run's one stream."""
+        self._on_exchange(exchange)
+        exchange.drop_large_bodies()
 
     def check(self, url: str) -> None:
         """Raise `UsageError` if the operator's URL, TLS files or proxy cannot be used."""
@@ -111,9 +122,10 @@ class HttpClient:
         follow_redirects: bool = False,
         max_bytes: int = MAX_BODY_BYTES,
         identified: bool = True,
+        purpose: Purpose = ASIDE,
     ) -> Exchange:
         """A request as evidence. The body is JSON if it parses, else text. Never raises."""
-        exchange = Exchange(transport="http", operation=operation, url=url)
+        exchange = Exchange(transport="http", operation=operation, url=url, purpose=purpose)
         with recording(exchange):
             exchange.request = HttpReply(url, 0, {}, body or b"").json_or_text()
             reply = await self.request(
@@ -156,27 +168,59 @@ class HttpClient:
             raise HttpFault("blocked", problem)
         if supplied_by is not None and origin(supplied_by) != origin(outgoing.url):
             return await self._send_guarded(replace(outgoing, identified=False), supplied_by)
-        self.requests += 1
-        return await self._wire.send(outgoing)
+        return await self._round(outgoing)
 
     async def _send_guarded(self, outgoing: "Outgoing", agent_url: str) -> HttpReply:
         from adcp_grade.wire.http.connections import proxy_for
 
         addresses = await guard.vetted_addresses(outgoing.url, agent_url)
         where = origin(outgoing.url)
-        self.requests += 1
         if where.startswith("https:") and proxy_for(where):
             # The proxy resolves the name. A private host has no certificate for a rebound one.
-            return await self._wire.send(outgoing)
+            return await self._round(outgoing)
         if not addresses:
             raise HttpFault("unreachable", f"cannot connect to {where}: no such host")
-        return await self._wire.send(replace(outgoing, addresses=tuple(addresses)))
+        return await self._round(replace(outgoing, addresses=tuple(addresses)))
+
+    async def _round(self, outgoing: "Outgoing") -> HttpReply:
+        self.requests += 1
+        record = Round(
+            method=outgoing.method,
+            url=outgoing.url,
+            request_headers=outgoing.all_headers,
+            request_body=outgoing.body or b"",
+            started_at=time.time(),
+        )
+        if exchange := _RECORDED.get():
+            exchange.drop_large_bodies()  # or polls and retries could pile them up
+            exchange.rounds.append(record)
+        try:
+            reply = await self._wire.send(outgoing)
+        except HttpFault as error:
+            if error.reply:
+                record.status, record.headers = error.reply.status, error.reply.headers
+            raise
+        finally:
+            record.duration_ms = round((time.time() - record.started_at) * 1000, 1)
+        record.status, record.headers, record.body = reply.status, reply.headers, reply.body
+        return reply
+
+
+@contextlib.contextmanager
+def off_the_record() -> Iterator[None]:
+    """For requests whose bodies hold secrets, such as those for a token."""
+    token = _RECORDED.set(None)
+    try:
+        yield
+    finally:
+        _RECORDED.reset(token)
 
 
 @contextlib.contextmanager
 def recording(exchange: Exchange) -> Iterator[None]:
-    """Time an exchange, and turn an `HttpFault` into its fault."""
+    """Time an exchange, keep its rounds, and turn an `HttpFault` into its fault."""
     exchange.started_at, start = time.time(), time.perf_counter()
+    token = _RECORDED.set(exchange)
     try:
         yield
     except HttpFault as error:
@@ -187,6 +231,7 @@ def recording(exchange: Exchange) -> Iterator[None]:
         traceback.clear_frames(error.__traceback__)
         error.reply = error.__context__ = None
     finally:
+        _RECORDED.reset(token)
         exchange.duration_ms = round((time.perf_counter() - start) * 1000, 1)
 
 

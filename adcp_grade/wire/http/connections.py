@@ -47,6 +47,11 @@ class Outgoing(Struct, kw_only=True, frozen=True):
     identified: bool = True  # whether the client certificate is presented
     addresses: tuple[str, ...] = ()  # connect to one of these, whatever the host resolves to now
 
+    @property
+    def all_headers(self) -> dict[str, str]:
+        """But for those that frame the request: its host and length."""
+        return _DEFAULT_HEADERS | {name.lower(): value for name, value in self.headers.items()}
+
 
 class _ExactUrl(httpx.URL):
     """Keeps dot segments and escapes. httpx's `target` extension would break proxied requests."""
@@ -193,8 +198,7 @@ def _acknowledge_now(response: httpx.Response) -> None:
 
 def _request(outgoing: Outgoing, address: str | None) -> httpx.Request:
     url = _exact_url(outgoing.url)
-    headers = {"host": url.netloc.decode(), **_DEFAULT_HEADERS}
-    headers.update((name.lower(), value) for name, value in outgoing.headers.items())
+    headers = {"host": url.netloc.decode(), **outgoing.all_headers}
     extensions = {}
     if address:  # only then: httpcore would also give this name to an https:// proxy
         extensions["sni_hostname"] = url.raw_host.decode()
