@@ -5,6 +5,7 @@ from adcp_grade.storyboard.checks import (  # noqa: F401
     dispatches,
     fields,
     formats,
+    governance,
     oauth,
     outcome,
     references,

@@ -2,7 +2,7 @@
 
 from adcp_grade.core import paths
 from adcp_grade.core.exchange import AUTH_CODES
-from adcp_grade.core.jsonvalue import among, as_list
+from adcp_grade.core.jsonvalue import among, as_list, as_text, show
 from adcp_grade.results.records import ValidationResult
 from adcp_grade.storyboard.checks.base import CHECKS, Evidence, failed, passed
 from adcp_grade.storyboard.checks.breakdowns import asks_for_credential
@@ -41,4 +41,34 @@ def refused_or_excludes(validation: Validation, evidence: Evidence) -> Validatio
     for value in paths.resolve_all(evidence.data, validation.path or ""):
         if among(value, validation.candidates):
             return failed("The reply must not hold this.", expected="anything else", actual=value)
+    return passed()
+
+
+@CHECKS.register("error_field")
+def error_field(validation: Validation, evidence: Evidence) -> ValidationResult:
+    """The error blames this field, or with `params.is_not` does not. `params.code` narrows it."""
+    error = evidence.exchange.error if evidence.exchange else {}
+    if error.get("code") != validation.params.get("code", error.get("code")):
+        return passed()
+    is_blamed = among(error.get("field"), validation.candidates)
+    if validation.params.get("is_not"):
+        if is_blamed:
+            return failed("The error blames a field that is not at fault.", actual=error["field"])
+        return passed()
+    if is_blamed:
+        return passed()
+    return failed(
+        "The error does not name the field at fault.",
+        expected=validation.candidates,
+        actual=error.get("field"),
+    )
+
+
+@CHECKS.register("reply_omits")
+def reply_omits(validation: Validation, evidence: Evidence) -> ValidationResult:
+    """No part of the reply, its headers included, holds this text."""
+    exchange = evidence.exchange
+    parts = [exchange.envelope, exchange.error_text, exchange.headers] if exchange else []
+    if show(as_text(validation.value))[1:-1] in show(parts):
+        return failed("The reply repeats a value that it must not.", actual=validation.value)
     return passed()

@@ -3,6 +3,7 @@
 from adcp_grade.core.errors import did_you_mean
 from adcp_grade.spec import tasks
 from adcp_grade.spec.tasks import CAPABILITIES
+from adcp_grade.storyboard import templates
 from adcp_grade.storyboard.lint.findings import (
     Problem,
     Problems,
@@ -79,7 +80,7 @@ def credentials(storyboard: Storyboard) -> Problems:
         if sum(map(bool, (auth.value, auth.from_test_kit, auth.value_strategy))) != 1:
             message = "`auth` takes exactly one of `from_test_kit`, `value_strategy` and `value`."
             yield Problem((*at, "auth"), message)
-        elif auth.value:
+        elif auth.value and not any(templates.placeholders(auth.value)):
             message = "A credential is written in the storyboard. Prefer `from_test_kit`."
             yield warning((*at, "auth", "value"), message)
         elif isinstance(auth.from_test_kit, str):

@@ -125,7 +125,7 @@ class StepGrader:
             raise skip.error()
         operator = env.agents[key].credential
         skip_if_certificate_admits(step, operator, env.options.network)
-        credential = credential_for(phase, step, run.planned.kit, operator)
+        credential = credential_for(phase, step, run.planned.kit, operator, run.resolve)
         if credential and step.auth != "none":
             env.redactor.add_credential(credential)
         turn = Turn(run, phase, env.receiving.fitted(run, step), task, key, replica, credential)

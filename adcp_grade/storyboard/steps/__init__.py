@@ -1,6 +1,13 @@
 """Step handlers: all of a run's I/O. Importing a module here registers its steps."""
 
-from adcp_grade.storyboard.steps import contribution, oauth, rate_limit, substitution, trusted_match  # noqa: F401
+from adcp_grade.storyboard.steps import (  # noqa: F401
+    attestations,
+    contribution,
+    oauth,
+    rate_limit,
+    substitution,
+    trusted_match,
+)
 from adcp_grade.storyboard.steps.base import GATHERERS, STEPS, StepOutcome
 from adcp_grade.storyboard.steps.signing import entry  # noqa: F401
 from adcp_grade.storyboard.steps.webhooks import keys, replay, waits  # noqa: F401

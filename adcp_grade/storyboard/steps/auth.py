@@ -9,6 +9,7 @@ from adcp_grade.core import paths
 from adcp_grade.core.jsonvalue import as_text
 from adcp_grade.core.options import Credential, Network
 from adcp_grade.results.skips import SkipStep
+from adcp_grade.storyboard import templates
 from adcp_grade.storyboard.plan.kits import Kit, basic_credential
 from adcp_grade.suite.model import Phase, Step, StepAuth
 
@@ -33,7 +34,9 @@ _NEAR_MISSES: dict[str, Callable[[str], str]] = {
 }
 
 
-def credential_for(phase: Phase, step: Step, kit: Kit, operator: Credential) -> Credential | None:
+def credential_for(
+    phase: Phase, step: Step, kit: Kit, operator: Credential, resolve: templates.Resolver
+) -> Credential | None:
     """None means the operator's own."""
     auth = step.auth
     if kit.needs_special_principal(phase, step):
@@ -45,7 +48,8 @@ def credential_for(phase: Phase, step: Step, kit: Kit, operator: Credential) -> 
     if auth.value_strategy:
         return _invalid(auth)
     if auth.value is not None:
-        return Credential(scheme="basic" if auth.type == "basic" else "bearer", secret=auth.value)
+        secret = as_text(templates.fill(auth.value, resolve))
+        return Credential(scheme="basic" if auth.type == "basic" else "bearer", secret=secret)
     if auth.from_test_kit in (True, "auth.api_key", "auth.basic"):
         return None  # the kit's ordinary key, which the operator's credential replaces
     entry = paths.resolve(kit.values, as_text(auth.from_test_kit) or "auth")
