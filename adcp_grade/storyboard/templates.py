@@ -4,13 +4,14 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from adcp_grade.core.jsonvalue import MISSING, Json, show, whole
+from adcp_grade.core.jsonvalue import MISSING, Json, as_object, show, whole
 
 _PLACEHOLDER = re.compile(
     r"\$(?P<name_kind>context|test_kit)\.(?P<name>\w+(?:\.\w+|\[[0-9]{1,9}\])*)"
     r"|\$generate:(?P<generator>\w+(?:#[\w.:-]+)?)"
     r"|\{\{ ?(?P<brace_kind>runner|prior_step)\.(?P<field>[\w.:\[\]-]{1,256}) ?\}\}"
 )
+_FIELDS = "$fields"  # the key of an object whose fields join those around it
 GENERATORS = ("uuid_v4", "opaque_id")
 
 
@@ -46,7 +47,8 @@ def mentions(template: Json, kind: str) -> bool:
 def fill(template: Json, resolve: Resolver) -> Json:
     """A filled copy. A placeholder that is the whole string keeps its value's JSON type."""
     if isinstance(template, dict):
-        return {key: fill(value, resolve) for key, value in template.items()}
+        filled = {key: fill(value, resolve) for key, value in template.items()}
+        return as_object(filled.pop(_FIELDS, None)) | filled
     if isinstance(template, list):
         return [fill(item, resolve) for item in template]
     if not isinstance(template, str) or ("$" not in template and "{{" not in template):

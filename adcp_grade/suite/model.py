@@ -100,6 +100,11 @@ class ContextOutput(Node, kw_only=True):
     path: str | None = None
     generate: Literal["uuid_v4", "opaque_id"] | None = None
     where: list[MatchClause] = []  # capture the first value at `path` that matches, if any does
+    # capture what is made from the value at `path`
+    derive: (
+        Literal["format_samples", "capability_samples", "transformer_samples", "provenance_demands"]
+        | None
+    ) = None
 
     @property
     def target(self) -> str:

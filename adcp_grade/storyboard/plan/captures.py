@@ -6,6 +6,7 @@ from typing import NamedTuple
 from adcp_grade.core import paths
 from adcp_grade.core.jsonvalue import MISSING, Json
 from adcp_grade.results.records import Provenance
+from adcp_grade.storyboard.plan.derivations import DERIVATIONS
 from adcp_grade.storyboard.plan.handles import matches
 from adcp_grade.suite.model import ContextOutput, Step
 
@@ -112,7 +113,10 @@ def explicit(step: Step, task: str, data: Json, completion: Json) -> Iterator[Ca
             )
             root = completion if awaits_completion(output) else data
             path = output.path.removeprefix(COMPLETION_PREFIX)
-            if output.where:
+            if output.derive:
+                derived = DERIVATIONS[output.derive](paths.resolve(root, path))
+                yield Capture(output.target, derived, provenance)
+            elif output.where:
                 found = [v for v in paths.resolve_all(root, path) if matches(v, output.where)]
                 if found:
                     yield Capture(output.target, found[0], provenance)

@@ -5,6 +5,7 @@ from adcp_grade.storyboard.steps import (  # noqa: F401
     contribution,
     oauth,
     rate_limit,
+    served_urls,
     substitution,
     trusted_match,
 )
