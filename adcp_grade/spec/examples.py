@@ -172,6 +172,10 @@ def _clashes(shape: Shape, name: str, value: Json) -> bool:
     field = _with_arms_taken(shape.field(name), value, None)
     if not shape.takes(name) or not field.admits(value):
         return True
+    for key, inner in as_object(value).items():  # an arm may pin a discriminator one level down
+        members = field.field(key).members
+        if members is not None and not among(inner, members):
+            return True
     return any(shape.holds(part, {name: value}) for part in shape.below("not"))
 
 
