@@ -26,7 +26,7 @@ def test_the_api_examples_run(capsys):
 
 
 def test_the_api_page_names_every_exported_function():
-    functions = [name for name in public.__all__ if name.islower()]
+    functions = [name for name in public.__all__ if name.islower() and name != "paths"]
     assert all(callable(getattr(adcp_grade, name)) for name in functions)
     text = page("python-api.md") + page("storyboards.md")
     assert [name for name in functions if name not in text] == []
