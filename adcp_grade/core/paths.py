@@ -40,7 +40,7 @@ def has_wildcard(path: str) -> bool:
 def resolve(document: Json, path: str) -> Json:
     """The one value at a path, or MISSING."""
     for segment in parse(path):
-        document = _child(document, segment)
+        document = child(document, segment)
     return document
 
 
@@ -51,11 +51,11 @@ def resolve_all(document: Json, path: str) -> list[Json]:
         if segment is None:
             found = [item for node in found for item in as_list(node)]
         else:
-            found = [child for node in found if (child := _child(node, segment)) is not MISSING]
+            found = [each for node in found if (each := child(node, segment)) is not MISSING]
     return found
 
 
-def _child(node: Json, segment: Segment) -> Json:
+def child(node: Json, segment: Segment) -> Json:
     if isinstance(node, dict):
         return node.get(segment, MISSING)
     if not isinstance(node, list) or segment is None:
@@ -101,10 +101,15 @@ def pointer_segments(json_pointer: str) -> list[str]:
 
 def resolve_pointer(document: Json, json_pointer: str) -> Json:
     for token in pointer_segments(json_pointer):
-        document = _child(document, token)
+        document = child(document, token)
     return document
 
 
 def path_of(tokens: Iterable[str]) -> str:
     """A JSON pointer's tokens, written like `packages[0].budget`."""
     return "".join(f"[{t}]" if t.isdecimal() else f".{t}" for t in tokens).removeprefix(".")
+
+
+def tokens_of(path: str) -> list[str]:
+    """The keys and indexes in any text that is written like a path."""
+    return re.findall(r"[^.\[\]]+", path)

@@ -7,12 +7,13 @@ from msgspec import Meta, Struct
 
 from adcp_grade.core import paths
 from adcp_grade.core.exchange import ExtractionPath, TransportName
+from adcp_grade.core.finding import Defect as Defect
+from adcp_grade.core.finding import Severity as Severity
 from adcp_grade.core.jsonvalue import MISSING, JsonObject
 
 FORMAT_VERSION = 1
 RULES_STORYBOARD = "protocol_rules"  # the id under which the `extra` track's rules are reported
 
-Severity = Literal["required", "advisory"]
 Origin = Literal["official", "builtin", "file"]
 
 Status = Literal[
@@ -98,14 +99,6 @@ class SchemaVerdict(Record, kw_only=True):
 class SchemaUsed(Record, kw_only=True):
     schema_id: str
     schema_url: str
-
-
-class Defect(Struct, frozen=True, omit_defaults=True):
-    """A name for what is wrong that holds from run to run, and from release to release."""
-
-    code: str
-    task: str = ""
-    field: str = ""  # with `*` for each index
 
 
 class ValidationResult(Record, kw_only=True):

@@ -1,22 +1,9 @@
-"""Rules of the AdCP spec that are judged over every exchange of a run. They send nothing.
+"""Rules of the AdCP spec, judged over a stream of exchanges.
 
-Importing a module here registers its rules.
+The engine is at the top. `common/` and a folder for each protocol hold the rules.
 """
 
-from adcp_grade.rules import (  # noqa: F401
-    booking,
-    buy_reads,
-    declarations,
-    delivery,
-    discovery,
-    envelope,
-    errors,
-    idempotency,
-    listing,
-    products,
-    syncing,
-)
-from adcp_grade.rules.base import RULES
-from adcp_grade.rules.book import RuleBook
+from adcp_grade.rules.engine import RuleEngine
+from adcp_grade.rules.loading import all_rules
 
-__all__ = ["RULES", "RuleBook"]
+__all__ = ["RuleEngine", "all_rules"]

@@ -1,27 +1,39 @@
-"""What a rule is, and what it is shown."""
+"""What a rule is, what it is shown, and how it is registered."""
 
-from collections.abc import Callable, Iterator
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from typing import Literal, NamedTuple
+from typing import Any, Literal, TypedDict, TypeVar, Unpack
 
 from msgspec import Struct
 
-from adcp_grade.core.exchange import INTERIM_STATUSES, Exchange
-from adcp_grade.core.jsonvalue import Json, JsonObject
+from adcp_grade.core.exchange import INTERIM_STATUSES, Caller, Exchange, Purpose
+from adcp_grade.core.finding import Breach as Breach
+from adcp_grade.core.jsonvalue import Json, JsonObject, as_object
 from adcp_grade.core.options import SchemaMode
 from adcp_grade.core.registry import Registry
 from adcp_grade.rules.memory import Memory
+from adcp_grade.rules.rows import Condition, Row
 from adcp_grade.spec.profile import AgentProfile
 from adcp_grade.spec.schemas import Schemas
 from adcp_grade.spec.versions import minor_release, sort_key
-from adcp_grade.storyboard.observation import Observation
 
-# `result` is a finished success that is not a replay; `declaration` is the agent's profile.
-Occasion = Literal["reply", "success", "result", "refusal", "declaration"]
+Occasion = Literal[
+    "request",  # any task call, answered or not
+    "reply",  # any AdCP reply
+    "refusal",
+    "success",
+    "result",  # a finished success that is no replay, of a request that was not meant to fail
+    "controller",  # a call of the test controller, which is scaffolding and none of the above
+    "http",  # a plain HTTP exchange, or a webhook if the caller is `agent`
+    "declaration",  # the agent's profile, once
+]
+Side = Literal["agent", "buyer"]
+State = TypeVar("State")
 
 
 @cache
-def _reaches(version: str, release: str) -> bool:
+def reaches(version: str, release: str) -> bool:
     return sort_key(minor_release(version)) >= sort_key(release)
 
 
@@ -32,36 +44,52 @@ class Subject(Struct, frozen=True):
     version: str
     schemas: Schemas | None
     schema_mode: SchemaMode
-    memory: Memory
+    states: dict[type, Any] = {}
 
     def speaks(self, release: str) -> bool:
         """Whether the graded version is this release, one of its betas, or a later one."""
-        return _reaches(self.version, release)
+        return reaches(self.version, release)
+
+    def state(self, kind: type[State]) -> State:
+        """This agent's one instance of the class. It is made anew when the agent is reset."""
+        if kind not in self.states:
+            self.states[kind] = kind()
+        state: State = self.states[kind]
+        return state
+
+    @property
+    def memory(self) -> Memory:
+        return self.state(Memory)
 
 
 class Call(Struct, frozen=True):
-    """One exchange. The subject's memory does not hold it yet."""
+    """One exchange. No state holds it yet."""
 
     subject: Subject
-    observation: Observation
     exchange: Exchange
     task: str
     request: JsonObject
     reply: JsonObject
 
+    @classmethod
+    def of(cls, subject: Subject, exchange: Exchange) -> "Call":
+        request = as_object(exchange.request)
+        return cls(subject, exchange, exchange.operation, request, exchange.fields)
+
+    @property
+    def purpose(self) -> Purpose:
+        return self.exchange.purpose
+
+    @property
+    def scope(self) -> str:
+        return self.exchange.purpose.scope
+
     @property
     def is_interim(self) -> bool:
         return self.reply.get("status") in INTERIM_STATUSES
 
-
-class Breach(NamedTuple):
-    path: str
-    message: str
-    expected: Json = None
-    actual: Json = None
-    # Breaches alike in rule, case, task and path are one defect, and users' baselines name it so.
-    # A rule that can break in several ways at one path gives each a case. Never rename one.
-    case: str = ""
+    def state(self, kind: type[State]) -> State:
+        return self.subject.state(kind)
 
 
 # A rule yields None each time it looks and finds nothing wrong, and nothing if it cannot tell.
@@ -82,40 +110,124 @@ def expect(
     return None if holds else Breach(path, message, expected, actual, case)
 
 
-class Rule(NamedTuple):
+class Terms(TypedDict, total=False):
+    """The fields of `Rule` that a registration may set."""
+
+    page: str
+    since: str
+    until: str
+    advisory: bool
+    callers: tuple[Caller, ...]
+
+
+class Rule(Struct, kw_only=True, frozen=True):
     id: str
+    area: str  # its folder
     group: str
     title: str
     page: str  # of the spec, under /docs/
-    since: str
-    advisory: bool  # a SHOULD
     occasion: Occasion
     tasks: tuple[str, ...]  # none means all
     judge: Callable[..., Findings]
+    side: Side = "agent"  # whom it binds
+    callers: tuple[Caller, ...] = ("operator",)  # whose calls it judges
+    since: str = "3.0"
+    until: str = ""  # the last release in which it holds
+    advisory: bool = False  # a SHOULD
+
+    def holds_in(self, version: str) -> bool:
+        has_ended = bool(self.until) and not reaches(self.until, minor_release(version))
+        return reaches(version, self.since) and not has_ended
 
 
 RULES: Registry[Rule] = Registry("protocol rule")
+# What keeps the rules' own states. They bind nobody and yield nothing.
+KEEPERS: list[Rule] = []
 
 
-class Group(Struct, frozen=True):
-    """Registers rules. A function's name is its rule's id."""
+class Group:
+    """Registers the rules of one module, which reports show as one phase."""
 
-    id: str
-    page: str
+    def __init__(self, id: str, page: str, *, side: Side = "agent") -> None:
+        self.id, self._page, self._side = id, page, side
+        module: str = sys._getframe(1).f_globals["__name__"]
+        self._area = module.split(".")[-2]
 
     def on(
-        self,
-        occasion: Occasion,
-        title: str,
-        *tasks: str,
-        page: str | None = None,
-        since: str = "3.0",
-        advisory: bool = False,
+        self, occasion: Occasion, title: str, *tasks: str, **terms: Unpack[Terms]
     ) -> Callable[[CallJudge | DeclarationJudge], None]:
+        """A function's name is its rule's id."""
+
         def register(judge: CallJudge | DeclarationJudge) -> None:
-            name, source = judge.__name__, page or self.page
-            RULES.add(
-                name, Rule(name, self.id, title, source, since, advisory, occasion, tasks, judge)
-            )
+            name = judge.__name__
+            RULES.add(name, self._rule(name, title, occasion, tasks, judge, terms))
 
         return register
+
+    def row(
+        self,
+        id: str,
+        title: str,
+        *tasks: str,
+        on: Occasion | None = None,
+        each: str | Sequence[str] = "",
+        asked: tuple[str, str] | None = None,
+        when: Condition | Sequence[Condition] = (),
+        unless: Condition | Sequence[Condition] = (),
+        then: Condition | Sequence[Condition],
+        **terms: Unpack[Terms],
+    ) -> None:
+        """A rule as data. Its paths start in the reply, a buyer's request, or the capabilities."""
+        row = Row(each, when, unless, then, asked)
+        is_buyers = self._side == "buyer"
+
+        def judge(shown: Call | Subject) -> Findings:
+            if isinstance(shown, Subject):
+                document = shown.profile.capabilities
+                roots = {"capabilities": document}
+            else:
+                document = shown.request if is_buyers else shown.reply
+                roots = {"request": shown.request, "reply": shown.reply}
+                roots["capabilities"] = shown.subject.profile.capabilities
+            if document:
+                yield from row.outcomes(document, roots)
+
+        occasion = on or ("request" if is_buyers else "result")
+        RULES.add(id, self._rule(id, title, occasion, tasks, judge, terms))
+
+    def after(
+        self, occasion: Occasion, *tasks: str, callers: tuple[Caller, ...] = ("operator",)
+    ) -> Callable[[Callable[[Call], None]], None]:
+        """The function updates `call.state(...)`, once every rule has judged the call."""
+
+        def register(keep: Callable[[Call], None]) -> None:
+            def judge(call: Call) -> Findings:
+                keep(call)
+                yield from ()
+
+            title = "The rules keep track of the agent"
+            terms = Terms(callers=callers)
+            KEEPERS.append(self._rule(keep.__name__, title, occasion, tasks, judge, terms))
+
+        return register
+
+    def _rule(
+        self,
+        id: str,
+        title: str,
+        occasion: Occasion,
+        tasks: tuple[str, ...],
+        judge: Callable[..., Findings],
+        terms: Terms,
+    ) -> Rule:
+        return Rule(
+            id=id,
+            area=self._area,
+            group=self.id,
+            title=title,
+            occasion=occasion,
+            tasks=tasks,
+            judge=judge,
+            side=self._side,
+            **(Terms(page=self._page) | terms),
+        )

@@ -76,7 +76,8 @@ class Memory(Struct):
         was_used = as_text(request.get("idempotency_key")) in self.keys
         return is_write and (was_used or exchange.fields.get("replayed") is True)
 
-    def note(self, storyboard: str, exchange: Exchange) -> None:
+    def note(self, exchange: Exchange) -> None:
+        storyboard = exchange.purpose.scope
         task, request, reply = exchange.operation, as_object(exchange.request), exchange.fields
         if task == CONTROLLER:
             self._note_controller(storyboard, as_object(request.get("params")))

@@ -3,25 +3,21 @@
 from collections.abc import Iterator, Sequence
 
 from adcp_grade.core.exchange import Exchange
-from adcp_grade.rules import buy_reads
-from adcp_grade.rules.base import RULES, Call, Subject
-from adcp_grade.rules.memory import Memory
+from adcp_grade.rules.base import Call, Subject
+from adcp_grade.rules.loading import rules_of
 from adcp_grade.spec.profile import AgentProfile
-from adcp_grade.storyboard.observation import Observation
 
 
 def writes_not_shown(
-    read: Observation, writes: Sequence[Exchange], profile: AgentProfile, version: str
+    read: Exchange, writes: Sequence[Exchange], profile: AgentProfile, version: str
 ) -> Iterator[str]:
     """The id of each rule by which the read disagrees with its storyboard's earlier writes."""
-    exchange = read.exchange
-    if exchange is None or exchange.operation != buy_reads.READ or not exchange.succeeded:
+    if read.operation != "get_media_buys" or not read.succeeded:
         return
-    subject = Subject(profile, version, None, "strict", Memory())
+    subject = Subject(profile, version, None, "strict")
     for write in writes:
-        subject.memory.note(read.result.storyboard_id, write)
-    call = Call(subject, read, exchange, exchange.operation, read.request, exchange.fields)
-    for rule in RULES.values():
-        is_due = rule.group == buy_reads.rule.id and subject.speaks(rule.since)
-        if is_due and not rule.advisory and any(rule.judge(call)):
+        subject.memory.note(write)
+    for rule in rules_of("media_buy"):
+        is_due = rule.group == "reading" and read.operation in rule.tasks and rule.holds_in(version)
+        if is_due and not rule.advisory and any(rule.judge(Call.of(subject, read))):
             yield rule.id

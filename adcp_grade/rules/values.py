@@ -1,7 +1,6 @@
 """Comparing amounts and times that an agent may round, and finding the items of a reply."""
 
 import hashlib
-import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
@@ -20,10 +19,6 @@ def entries(parent: JsonObject, key: str, at: str = "") -> Iterator[tuple[str, J
     for index, item in enumerate(as_list(parent.get(key))):
         if isinstance(item, dict):
             yield f"{prefix}[{index}]", item
-
-
-def tokens_of(path: str) -> list[str]:
-    return re.findall(r"[^.\[\]]+", path)
 
 
 def agree(left: Json, right: Json, roundings: int = 1) -> bool:

@@ -41,6 +41,25 @@ PROBE_TASKS = (
 # Reads of what an agent has for sale. It may serve them to anyone.
 CATALOG_TASKS = ("get_products", "list_products", "list_creative_formats", "list_transformers")
 
+# Each protocol, with the words that its tasks' names have. The first match counts.
+PROTOCOLS = {
+    "sponsored_intelligence": ("si_",),
+    "accounts": ("account", "report_usage", "sync_governance"),
+    "governance": ("_list", "content", "governance", "plan", "property", "artifacts"),
+    "creative": ("creative", "transformers", "validate_input"),
+    "signals": ("signal",),
+    "brand": ("brand", "rights"),
+    "media_buy": ("media_buy", "product", "proposal", "event", "audiences", "catalogs", "feedback"),
+}
+
+
+def protocol_of(task: str) -> str:
+    """Empty for a task that belongs to every agent, or to none."""
+    for protocol, words in PROTOCOLS.items():
+        if any(word in task for word in words):
+            return protocol
+    return ""
+
 
 def is_write(task: str, request: JsonObject) -> bool:
     """Whether a call may change the agent's state. A task of unknown kind counts as a write."""

@@ -16,10 +16,11 @@ class Turn:
     request: dict
     reply: dict
     exchange: dict = field(default_factory=dict)
+    purpose: dict = field(default_factory=dict)
 
 
 def case(*turns, **fields):
-    """`breaks` lists edits by path. `@name` sets a field of the exchange instead."""
+    """See test_cases.py for the fields."""
     return {"turns": turns, **fields}
 
 

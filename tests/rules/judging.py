@@ -4,14 +4,11 @@ import json
 from dataclasses import replace
 
 from adcp_grade.core import paths
-from adcp_grade.core.exchange import Exchange
+from adcp_grade.core.exchange import Exchange, Purpose
 from adcp_grade.core.jsonvalue import MISSING
-from adcp_grade.results.records import Extraction, StepResult
-from adcp_grade.rules import RuleBook
+from adcp_grade.rules import RuleEngine
 from adcp_grade.spec.profile import AgentProfile
 from adcp_grade.spec.schemas import Schemas
-from adcp_grade.storyboard.observation import Observation
-from adcp_grade.suite.model import Step
 from tests.rules.cases import CAPABILITIES, TOOLS
 
 URL = "https://seller.example/mcp"
@@ -49,43 +46,36 @@ def _without_missing(value):
 
 
 def broken(turn, edits):
-    on_exchange = {name[1:]: value for name, value in edits.items() if name[0] == "@"}
-    reply = edited(turn.reply, {name: value for name, value in edits.items() if name[0] != "@"})
-    return replace(turn, reply=reply, exchange=turn.exchange | on_exchange)
+    """Edits are to the reply, but for `request:path` and `@field_of_the_exchange`."""
+    reply = edited(turn.reply, {k: v for k, v in edits.items() if k[0] != "@" and ":" not in k})
+    request = edited(turn.request, under("request:", edits))
+    return replace(turn, request=request, reply=reply, exchange=turn.exchange | under("@", edits))
 
 
-def observation(turn, step_id="step", storyboard="board", **step):
+def under(prefix, edits):
+    return {k.removeprefix(prefix): value for k, value in edits.items() if k.startswith(prefix)}
+
+
+def exchange_of(turn, step_id="step", **purpose):
+    labels = {"test_id": f"board/phase/{step_id}", "scope": "board", "has_fresh_key": True}
     fields = {"request": turn.request, "data": turn.reply, "status": 200, "url": URL}
-    exchange = Exchange(transport="mcp", operation=turn.task, **fields | turn.exchange)
+    fields |= {"transport": "mcp", "purpose": Purpose(**labels | turn.purpose | purpose)}
+    exchange = Exchange(operation=turn.task, **fields | turn.exchange)
     error = exchange.fields.get("adcp_error")
     exchange.adcp_error = error if exchange.is_error and isinstance(error, dict) else None
-    result = StepResult(
-        storyboard_id=storyboard,
-        phase_id="phase",
-        step_id=step_id,
-        title="",
-        task=turn.task,
-        passed=True,
-        skipped=False,
-        duration_ms=0,
-        validations=[],
-        extraction=Extraction(path="none"),
-        context={},
-    )
-    step = Step(id=step_id, task=turn.task, **step)
-    return Observation(step=step, result=result, exchange=exchange, origin="official")
+    return exchange
 
 
 def profile(capabilities=CAPABILITIES, tools=TOOLS, url=URL):
     return AgentProfile(url=url, tools=frozenset(tools), capabilities=capabilities)
 
 
-def judge(*traffic, schemas=None, version="3.1.0", mode="strict", profiles=None):
-    """Each rule's step, after these turns or observations."""
-    book = RuleBook(profiles or [profile()], schemas, version, mode)
+def judge(*traffic, schemas=None, version="3.1.0", mode="strict", profiles=None, **choice):
+    """Each rule's step, after these turns or exchanges."""
+    engine = RuleEngine(profiles or [profile()], schemas, version, mode, **choice)
     for number, each in enumerate(traffic):
-        book.observe(each if isinstance(each, Observation) else observation(each, f"s{number}"))
-    return {step.step_id: step for step in book.result(URL, "now").steps()}
+        engine.observe(each if isinstance(each, Exchange) else exchange_of(each, f"s{number}"))
+    return {step.step_id: step for step in engine.result(URL, "now").steps()}
 
 
 def missed(step):

@@ -9,11 +9,13 @@ from hypothesis import strategies as st
 from adcp_grade.core import paths
 from adcp_grade.core.exchange import Fault
 from adcp_grade.core.jsonvalue import MISSING, walk
-from adcp_grade.rules import RULES
+from adcp_grade.rules import all_rules
 from adcp_grade.rules.values import digest
 from tests.rules import cases
 from tests.rules.cases import CAPABILITIES, CASES, DECLARATIONS, TOOLS, Turn, book, read, update
-from tests.rules.judging import broken, edited, judge, missed, observation, profile, write_schemas
+from tests.rules.judging import broken, edited, exchange_of, judge, missed, profile, write_schemas
+
+RULES = all_rules()
 
 
 @pytest.fixture(scope="module")
@@ -25,22 +27,6 @@ def assert_broken(step):
     assert missed(step)
     assert step.outcome == ("passed" if RULES[step.step_id].advisory else "failed")
     assert step.spec_url.endswith(RULES[step.step_id].page)
-
-
-def test_every_rule_has_a_case():
-    on_the_wire = ("card_names_an_interface", "tools_are_usable")  # in tests/wire/
-    assert {*CASES, *DECLARATIONS, *on_the_wire} == {*RULES}
-
-
-@pytest.mark.parametrize("name", CASES)
-def test_a_rule_on_exchanges(name, schemas):
-    *history, last = CASES[name]["turns"]
-
-    assert judge(schemas=schemas)[name].outcome == "skipped"
-    conforming = judge(*history, last, schemas=schemas)[name]
-    assert (conforming.outcome, missed(conforming)) == ("passed", [])
-    for edits in CASES[name]["breaks"]:
-        assert_broken(judge(*history, broken(last, edits), schemas=schemas)[name])
 
 
 @pytest.mark.parametrize(("name", "fault"), DECLARATIONS.items())
@@ -128,7 +114,7 @@ LEGAL = {
     ),
     "a storyboard spells its key out": (
         "first_reply_is_unmarked",
-        observation(book(replayed=True), sample_request={"idempotency_key": "key-1"}),
+        exchange_of(book(replayed=True), has_fresh_key=False),
     ),
     "an action that was not offered is refused": (
         "offered_action_is_taken",
@@ -178,7 +164,7 @@ LEGAL = {
     "another storyboard reads the buy": (
         "budget_kept",
         book(),
-        observation(RAISED, storyboard="other"),
+        exchange_of(RAISED, scope="other"),
     ),
 }
 
@@ -277,7 +263,7 @@ def test_no_reply_of_any_shape_crashes_a_rule(data, value):
     reply = paths.assign(turns[at].reply, paths.path_of(list(map(str, trail))), value)
     turns[at] = replace(turns[at], reply=reply)
 
-    assert judge(*turns).keys() == RULES.keys()
+    assert not any(c.grader_fault for step in judge(*turns).values() for c in step.validations)
 
 
 def test_a_digest_ignores_spelling_and_nothing_else():

@@ -16,7 +16,6 @@ from adcp_grade.spec import tasks
 from adcp_grade.spec.tasks import CAPABILITIES
 from adcp_grade.spec.versions import minor_release
 from adcp_grade.storyboard.checks import passed
-from adcp_grade.storyboard.observation import Observation
 from adcp_grade.storyboard.steps import STEPS
 from adcp_grade.storyboard.steps.state import Turn
 
@@ -88,10 +87,8 @@ class Rereader:
             and not check.check.startswith(_NOT_ABOUT_STATE)
             and paths.parse(check.path or "")[:1] != paths.parse("context")
         }
-        origin = turn.run.planned.loaded.origin
-        read = Observation(step=turn.step, result=result, exchange=exchange, origin=origin)
         writes, version = self._writes[turn.agent_key], turn.env.facts.version
-        return misses | {*writes_not_shown(read, writes, turn.agent.profile, version)}
+        return misses | {*writes_not_shown(exchange, writes, turn.agent.profile, version)}
 
 
 def _late(age: float) -> dict[str, str]:

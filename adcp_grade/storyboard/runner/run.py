@@ -45,7 +45,7 @@ class Run:
         self._observer, self._verbose = observer, verbose
         self._session: Session | None = None
         self._graded_all = False
-        self._rule_book: rules.RuleBook | None = None
+        self._engine: rules.RuleEngine | None = None
         self._in_progress: dict[str, StoryboardGrader] = {}
         self._finished: dict[str, StoryboardResult] = {}
         self._notices: list[Notice] = []
@@ -110,7 +110,7 @@ class Run:
         self._info.protocol_revision = replicas[0].revision if replicas else None
         if _rules_apply(self._options, session.plan.storyboards):
             profiles = list(env.facts.profiles.values())
-            self._rule_book = rules.RuleBook(
+            self._engine = rules.RuleEngine(
                 profiles, env.facts.schemas, env.facts.version, env.options.schema_mode
             )
         if replicas:  # a raw verifier declares nothing
@@ -141,12 +141,12 @@ class Run:
         self._observer(StoryboardFinished(self._finished[name]))
 
     def _forget(self) -> None:
-        if self._rule_book:
-            self._rule_book.forget()
+        if self._engine:
+            self._engine.forget()
 
     def _observe(self, observation: Observation) -> None:
-        if self._rule_book:
-            self._rule_book.observe(observation)
+        if self._engine and observation.exchange:
+            self._engine.observe(observation.exchange, settled=_settled(observation.result))
 
     def _publish(self, result: StoryboardResult, planned: Planned) -> StoryboardResult:
         if session := self._session:
@@ -185,8 +185,8 @@ class Run:
         graded = next(
             (each for each in results if each.status != "skipped" or each.passed_count), None
         )
-        if self._rule_book and graded:
-            ruled = self._rule_book.result(info.agent_urls[0], info.started_at)
+        if self._engine and graded:
+            ruled = self._engine.result(info.agent_urls[0], info.started_at)
             results.append(self._publish_rules(ruled, graded.storyboard_id))
         if not info.stopped and (faults := describe_faults(results)):
             info.stopped, info.stop_detail = "grader_fault", faults
@@ -237,3 +237,13 @@ def _rules_apply(options: RunOptions, storyboards: list[Planned]) -> bool:
         return True  # many of its steps leave the judging to the rules
     in_tracks = not options.tracks or "extra" in options.tracks
     return in_tracks and (not options.storyboards or RULES_STORYBOARD in options.storyboards)
+
+
+def _settled(step: StepResult) -> dict[str, bool]:
+    """One bug is one finding, so a rule does not repeat a schema check that the step counts."""
+    for check in step.validations:
+        if check.check != "response_schema" or check.not_applicable:
+            continue
+        if check.passed or (check.blocks and not step.optional):
+            return {"reply_fits_schema": check.passed}
+    return {}

@@ -80,7 +80,7 @@ def cursor_matches_has_more(call: Call) -> Findings:
 @rule.on("result", "A cursor leads to other items", *LISTINGS)
 def cursor_advances(call: Call) -> Findings:
     sent = paths.resolve(call.request, "pagination.cursor")
-    slot = call.observation.result.storyboard_id, call.task
+    slot = call.scope, call.task
     cursor, earlier = call.subject.memory.last_page.get(slot, (b"", set()))
     if sent and digest(sent) == cursor:
         key = LISTINGS[call.task].id_key
@@ -175,6 +175,6 @@ def synced_creative_is_listed(call: Call) -> Findings:
     if filters.keys() == {"creative_ids"} and "pagination" not in call.request:
         listed = [item.get("creative_id") for item in objects_in(call.reply.get("creatives"))]
         for name in strings_in(filters["creative_ids"]):
-            account = known.get((call.observation.result.storyboard_id, name))
+            account = known.get((call.scope, name))
             if same(account, digest(call.request.get("account"))):
                 yield expect(name in listed, "creatives", "It is left out.", name, listed)

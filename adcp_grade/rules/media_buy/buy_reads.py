@@ -15,7 +15,13 @@ from adcp_grade.core.jsonvalue import (
     strings_in,
 )
 from adcp_grade.rules.base import Breach, Call, Findings, Group, expect
-from adcp_grade.rules.booking import CREATE, FLIGHT_SLACK, OPEN_STATUSES, UPDATE, remembered
+from adcp_grade.rules.media_buy.booking import (
+    CREATE,
+    FLIGHT_SLACK,
+    OPEN_STATUSES,
+    UPDATE,
+    remembered,
+)
 from adcp_grade.rules.memory import Buy
 from adcp_grade.rules.replies import buy_status
 from adcp_grade.rules.values import agree, entries, instant, same_moment, total, within
@@ -87,7 +93,7 @@ def open_buy_is_listed(call: Call) -> Findings:
         return
     shown = paths.resolve_all(call.reply, "media_buys[*].media_buy_id")
     for (storyboard, name), buy in call.subject.memory.buys.items():
-        is_ours = storyboard == call.observation.result.storyboard_id
+        is_ours = storyboard == call.scope
         if is_ours and buy.state != "canceled" and same(request.get("account"), buy.account):
             yield expect(name in shown, "media_buys", "A booked buy is left out.", name, shown)
 

@@ -30,8 +30,7 @@ OPEN_STATUSES = ("pending_creatives", "pending_start", "active", "paused")
 
 def remembered(call: Call, media_buy_id: object) -> Buy | None:
     """The buy, if this storyboard booked it and nothing unseen has changed it."""
-    storyboard = call.observation.result.storyboard_id
-    return call.subject.memory.buys.get((storyboard, as_text(media_buy_id)))
+    return call.subject.memory.buys.get((call.scope, as_text(media_buy_id)))
 
 
 def _as_ordered(call: Call, *terms: str) -> Findings:
@@ -151,7 +150,7 @@ def offered_action_is_taken(call: Call) -> Findings:
             code != "MEDIA_BUY_NOT_FOUND", "", "The buy just booked is not found.", case="not_found"
         )
         asked = _actions_asked(call.request)
-        if asked and asked <= buy.actions and not call.observation.step.expect_error:
+        if asked and asked <= buy.actions and call.purpose.expects != "refusal":
             holds = code not in ("INVALID_STATE", "UNSUPPORTED_FEATURE")
             yield expect(
                 holds,

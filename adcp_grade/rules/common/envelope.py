@@ -55,17 +55,11 @@ def mcp_reply_is_well_formed(call: Call) -> Findings:
 
 @rule.on("success", "A reply fits its task's schema", page="building/verification/conformance")
 def reply_fits_schema(call: Call) -> Findings:
-    subject, result = call.subject, call.observation.result
+    subject = call.subject
     pin = call.request.get("adcp_version", release_of(subject.version))
     # `fields` asks for a projection, and another release has other schemas.
     if not subject.schemas or "fields" in call.request or pin != release_of(subject.version):
         return
-    for check in result.validations:
-        if check.check == "response_schema" and not check.not_applicable:
-            if check.passed:
-                yield None
-            if check.passed or (check.blocks and not result.optional):
-                return  # the step has judged it, and one bug is one finding
     if call.reply and (judgement := subject.schemas.judge_response(call.task, call.reply)):
         verdict = judgement.verdict(subject.schema_mode)
         yield None

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from adcp_grade.core import paths
 from adcp_grade.core.jsonvalue import JsonObject, as_object, as_text, is_number, objects_in, same
 from adcp_grade.rules.base import Call, Findings, Group, expect
-from adcp_grade.rules.booking import remembered
+from adcp_grade.rules.media_buy.booking import remembered
 from adcp_grade.rules.values import agree, entries, instant, total
 from adcp_grade.spec.tasks import CONTROLLER
 

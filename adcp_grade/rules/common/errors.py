@@ -7,7 +7,7 @@ from functools import lru_cache
 from adcp_grade.core import paths
 from adcp_grade.core.jsonvalue import Json, JsonObject, as_object, as_text, is_number, show, walk
 from adcp_grade.rules.base import Breach, Call, Findings, Group, expect
-from adcp_grade.rules.values import entries, tokens_of
+from adcp_grade.rules.values import entries
 
 rule = Group("errors", "building/by-layer/L3/error-handling")
 _TRANSPORT = "building/operating/transport-errors"
@@ -188,7 +188,7 @@ def error_field_names_issue(call: Call) -> Findings:
             field = as_text(error.get("field"))
             wanted = paths.path_of(paths.pointer_segments(pointer))
             # The release notes tell sellers to copy the pointer as it is.
-            is_path = field == pointer or tokens_of(field) == tokens_of(wanted)
+            is_path = field == pointer or paths.tokens_of(field) == paths.tokens_of(wanted)
             message = "It is not issues[0].pointer written as a path."
             yield expect(is_path, f"{at}.field", message, wanted, error.get("field"))
 

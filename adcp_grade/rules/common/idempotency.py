@@ -29,7 +29,7 @@ def _key(call: Call) -> str:
         return ""
     promised = call.subject.profile.capability("adcp.idempotency.supported") is True
     # Requests that race have no first among them; the step's own checks judge those.
-    if promised and not call.observation.step.parallel_dispatch:
+    if promised and not call.purpose.is_racing:
         is_write = tasks.needs_idempotency_key(call.task, call.request)
         return as_text(call.request.get("idempotency_key")) if is_write else ""
     return ""
@@ -43,10 +43,8 @@ def _reuse(call: Call) -> _Reuse | None:
 
 def _is_unused(call: Call) -> bool:
     """A key that a storyboard spells out may have been used by an earlier run."""
-    authored = (call.observation.step.sample_request or {}).get("idempotency_key", "$generate:")
     key = _key(call)
-    is_generated = as_text(authored).startswith("$generate:")
-    return bool(key) and is_generated and key not in call.subject.memory.keys
+    return bool(key) and call.purpose.has_fresh_key and key not in call.subject.memory.keys
 
 
 def _says_replayed(call: Call) -> bool:

@@ -3,15 +3,17 @@
 import gc
 import weakref
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
 from adcp_grade.core.jsonvalue import MISSING
 from adcp_grade.results.records import Defect, ValidationResult
-from adcp_grade.rules import RuleBook
-from adcp_grade.rules.book import MAX_DEFECTS
-from tests.rules.cases import CONTEXT, Turn, book, products, refusal
-from tests.rules.judging import URL, broken, judge, missed, observation, profile, write_schemas
+from adcp_grade.results.tallies import MAX_DEFECTS
+from adcp_grade.rules import RuleEngine
+from adcp_grade.storyboard.runner.run import _settled
+from tests.rules.cases import CONTEXT, book, products, refusal
+from tests.rules.judging import URL, broken, exchange_of, judge, missed, profile, write_schemas
 
 NO_ECHO = products({"context": CONTEXT})
 
@@ -44,7 +46,7 @@ def test_what_is_shown_is_bounded_and_the_rest_is_named():
 
 
 def test_a_rule_that_raises_is_not_graded_and_the_others_are(monkeypatch):
-    monkeypatch.setattr("adcp_grade.rules.envelope._echo", lambda _: 1 / 0)
+    monkeypatch.setattr("adcp_grade.rules.common.envelope._echo", lambda _: 1 / 0)
 
     steps = judge(NO_ECHO)
 
@@ -57,9 +59,9 @@ def test_no_reply_is_kept_alive():
     class Reply(dict):
         pass
 
-    rules, reply = RuleBook([profile()], None, "3.1.0"), Reply(book().reply)
+    rules, reply = RuleEngine([profile()], None, "3.1.0"), Reply(book().reply)
     watched = weakref.ref(reply)
-    rules.observe(observation(replace(book(), reply=reply)))
+    rules.observe(exchange_of(replace(book(), reply=reply)))
     del reply
     gc.collect()
 
@@ -83,15 +85,33 @@ def test_the_schema_mode_decides(tmp_path, mode, outcome):
     assert steps["reply_fits_schema"].outcome == outcome
 
 
-@pytest.mark.parametrize(("optional", "outcome"), [(False, "skipped"), (True, "failed")])
-def test_a_schema_failure_that_its_step_counts_is_not_repeated(tmp_path, optional, outcome):
-    seen = observation(Turn("get_products", {}, {"products": [5]}))
-    seen.result.optional = optional
-    seen.result.validations.append(
-        ValidationResult(check="response_schema", passed=False, description="")
-    )
+@pytest.mark.parametrize(("optional", "count"), [(False, 0), (True, 1)])
+def test_a_schema_failure_that_its_step_counts_is_not_repeated(tmp_path, optional, count):
+    engine = RuleEngine([profile()], write_schemas(tmp_path), "3.1.0")
+    check = ValidationResult(check="response_schema", passed=False, description="")
+    settled = _settled(SimpleNamespace(validations=[check], optional=optional))
 
-    assert judge(seen, schemas=write_schemas(tmp_path))["reply_fits_schema"].outcome == outcome
+    found = engine.observe(exchange_of(products(products=[5])), settled=settled)
+
+    assert [each.rule for each in found] == ["reply_fits_schema"] * count
+
+
+def test_an_exchange_gives_its_findings_at_once():
+    engine = RuleEngine([profile()], None, "3.1.0")
+
+    [finding] = engine.observe(exchange_of(NO_ECHO), tally=False)
+
+    assert finding.defect == Defect("context_echoed:missing", "get_products", "context")
+    assert (finding.severity, finding.expected) == ("required", CONTEXT)
+    assert engine.result(URL, "now").status == "passed"
+    assert engine.observe(exchange_of(broken(NO_ECHO, {"@caller": "kit"}))) == []
+
+
+def test_a_protocols_rules_are_left_out_until_the_agent_shows_that_it_has_it():
+    signals = [profile({"supported_protocols": ["signals"]}, {"get_signals"})]
+
+    assert "buy_id_is_new" not in judge(profiles=signals)
+    assert judge(book(), profiles=signals)["buy_id_is_new"].outcome == "passed"
 
 
 def test_two_agents_may_use_the_same_id():

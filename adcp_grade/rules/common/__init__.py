@@ -1,0 +1,1 @@
+"""Rules that bind every agent."""

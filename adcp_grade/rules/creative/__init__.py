@@ -1,0 +1,1 @@
+"""Rules on creatives and their formats."""

@@ -1,0 +1,1 @@
+"""Rules on governance: plans, lists and content standards."""
