@@ -28,7 +28,10 @@ phases:
         task: get_products
         doc_ref: /media-buy/task-reference/get_products
         sample_request: {account: *account}
-        context_outputs: [{name: catalogue, path: products}]
+        context_outputs:
+          - name: with_minimum
+            path: "products[*]"
+            where: [{path: /pricing_options/0/min_spend_per_package, operator: present}]
         validations: [{check: status_code}]
 
   - id: references
@@ -127,7 +130,7 @@ phases:
         validations: *invalid
 
   - id: minimum_spend
-    skip_if: "!context.order.media_buy_id || !context.catalogue[0].pricing_options[0].min_spend_per_package"
+    skip_if: "!context.order.media_buy_id || !context.with_minimum.pricing_options[0].min_spend_per_package"
     steps:
       - id: below_minimum
         title: A budget below the pricing option's minimum is refused
@@ -138,8 +141,8 @@ phases:
         sample_request:
           account: *account
           packages:
-            - product_id: $context.catalogue[0].product_id
-              pricing_option_id: $context.catalogue[0].pricing_options[0].pricing_option_id
+            - product_id: $context.with_minimum.product_id
+              pricing_option_id: $context.with_minimum.pricing_options[0].pricing_option_id
               budget: 0.001
         validations: *refused
 

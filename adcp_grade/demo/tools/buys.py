@@ -75,6 +75,9 @@ def create_media_buy(call: Call, request: CreateBuy) -> JsonObject:
     account = active_account(call, request.account)
     start = start_of(request.start_time)
     check_flight(start, request.end_time)
+    for index, wanted in enumerate(request.packages):
+        if wanted.end_time and wanted.end_time > request.end_time:
+            raise invalid(f"packages[{index}].end_time", "A package must end within its buy.")
     packages = [book(call, account, p, f"packages[{i}]") for i, p in enumerate(request.packages)]
     currencies = {pricing_option(call.state, account, package)["currency"] for package in packages}
     if len(currencies) > 1:

@@ -16,6 +16,7 @@ from adcp_grade.demo.tools.packages import pricing_option
 class GetDelivery(BuyQuery):
     start_date: date | None = None
     end_date: date | None = None
+    time_granularity: str | None = None
 
 
 @tool(GetDelivery)
@@ -23,6 +24,9 @@ def get_media_buy_delivery(call: Call, request: GetDelivery) -> JsonObject:
     """Reports what media buys have delivered over their whole life."""
     if request.start_date or request.end_date:
         raise AdcpError("UNSUPPORTED_FEATURE", "Reports cover a buy's life.", field="start_date")
+    if request.time_granularity:
+        message = "Reports are not cut into windows."
+        raise AdcpError("UNSUPPORTED_GRANULARITY", message, field="time_granularity")
     matches, errors = select(call, request)
     if errors and not matches:
         raise AdcpError(**errors["errors"][0])

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from adcp_grade.core.jsonvalue import JsonObject, as_object, is_number, objects_in
-from adcp_grade.demo.call import Amount, Call, Filled, FormatId, Shape, plain
+from adcp_grade.demo.call import Amount, Call, Filled, FormatId, Moment, Shape, plain
 from adcp_grade.demo.errors import AdcpError, invalid
 from adcp_grade.demo.state import Account, State, new_id
 from adcp_grade.demo.tools.catalogue import format_key, known_products
@@ -11,6 +11,7 @@ from adcp_grade.demo.tools.catalogue import format_key, known_products
 Pacing = Literal["even", "asap", "front_loaded"]
 _MIN_BUDGET = 100
 _MIN_VARIANCE_PERCENT = 5
+_NOT_OFFERED = ("targeting_overlay", "catalogs")
 
 
 class Assignment(Shape):
@@ -26,11 +27,15 @@ class PackageRequest(Shape):
     pacing: Pacing | None = None
     paused: bool = False
     format_ids: Filled[FormatId] | None = None
+    format_option_refs: Filled[JsonObject] | None = None
     format_kind: str | None = None
     params: JsonObject = {}
     creative_assignments: list[Assignment] = []
     measurement_terms: JsonObject = {}
     targeting_overlay: JsonObject = {}
+    catalogs: list[JsonObject] = []
+    optimization_goals: list[JsonObject] = []
+    end_time: Moment | None = None
     context: JsonObject | None = None
 
 
@@ -52,9 +57,13 @@ def book(call: Call, account: Account, request: PackageRequest, where: str) -> J
     if not _runs_formats(product, request):
         message = "The product does not run that format selector."
         raise AdcpError("UNSUPPORTED_FEATURE", message, field=where)
-    if request.targeting_overlay:
-        message = "This seller declares no targeting."
-        raise AdcpError("UNSUPPORTED_FEATURE", message, field=f"{where}.targeting_overlay")
+    for field in _NOT_OFFERED:
+        if getattr(request, field):
+            message = f"This seller takes no {field} on a package."
+            raise AdcpError("UNSUPPORTED_FEATURE", message, field=f"{where}.{field}")
+    if not all(_offers_goal(product, goal) for goal in request.optimization_goals):
+        message = "The product does not optimize for that vendor's metric."
+        raise AdcpError("TERMS_REJECTED", message, field=f"{where}.optimization_goals")
     billing = as_object(request.measurement_terms.get("billing_measurement"))
     variance = billing.get("max_variance_percent", _MIN_VARIANCE_PERCENT)
     if not is_number(variance) or variance < _MIN_VARIANCE_PERCENT:
@@ -72,7 +81,18 @@ def check_price(package: JsonObject, option: JsonObject, where: str) -> None:
         raise invalid(f"{where}.bid_price", f"The floor price is {floor}.")
 
 
+def _offers_goal(product: JsonObject, goal: JsonObject) -> bool:
+    offered = as_object(product.get("vendor_metric_optimization")).get("supported_metrics")
+    return goal.get("kind") != "vendor_metric" or any(
+        (each.get("vendor"), each.get("metric_id")) == (goal.get("vendor"), goal.get("metric_id"))
+        for each in objects_in(offered)
+    )
+
+
 def _runs_formats(product: JsonObject, request: PackageRequest) -> bool:
+    if request.format_option_refs:
+        options = [each.get("format_option_id") for each in product.get("format_options", [])]
+        return all(ref.get("format_option_id", "") in options for ref in request.format_option_refs)
     if request.format_ids:
         offered = {format_key(entry) for entry in product.get("format_ids", [])}
         return all(format_key(plain(entry)) in offered for entry in request.format_ids)
