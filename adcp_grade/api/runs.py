@@ -3,7 +3,7 @@
 import asyncio
 import signal
 import threading
-from collections.abc import Awaitable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
@@ -34,13 +34,7 @@ def run(
     Raises UsageError for bad input. An agent that cannot be reached is a result, not an error.
     With `verbose`, the observer is also shown every exchange.
     """
-
-    async def until_signalled() -> RunResult:
-        stop = asyncio.Event()
-        with _stopping_on_signals(stop):
-            return await run_async(options, observer, verbose=verbose, stop=stop)
-
-    return _wait_for(until_signalled())
+    return until_signalled(lambda stop: run_async(options, observer, verbose=verbose, stop=stop))
 
 
 async def run_async(
@@ -51,7 +45,7 @@ async def run_async(
     stop: asyncio.Event | None = None,
 ) -> RunResult:
     """`run`, inside a running event loop. Setting `stop` ends it early."""
-    with _prepared(options, observer) as redactor:
+    with prepared(options, observer) as redactor:
         grading = Run(options, redactor, observer or _ignore, verbose=verbose)
         return await grading.until(stop or asyncio.Event())
 
@@ -63,7 +57,7 @@ def dry_run(options: RunOptions, observer: Observer | None = None) -> DryRun:
         async with open_session(options, redactor, observer or _ignore) as session:
             return describe_plan(session)
 
-    with _prepared(options, observer) as redactor:
+    with prepared(options, observer) as redactor:
         return _wait_for(plan(redactor))
 
 
@@ -93,8 +87,19 @@ def run_step(
             redactor.learn(state)
             return await grade_one_step(session, name, step, state or StepState(), request)
 
-    with _prepared(options) as redactor:
+    with prepared(options) as redactor:
         return _wait_for(grade(redactor))
+
+
+def until_signalled(work: Callable[[asyncio.Event], Awaitable[T]]) -> T:
+    """Do the work, which is handed an event that Ctrl-C, SIGTERM and SIGHUP set."""
+
+    async def main() -> T:
+        stop = asyncio.Event()
+        with _stopping_on_signals(stop):
+            return await work(stop)
+
+    return _wait_for(main())
 
 
 def _wait_for(work: Awaitable[T]) -> T:
@@ -113,7 +118,7 @@ def _ignore(_: Event) -> None:
 
 
 @contextmanager
-def _prepared(options: RunOptions, observer: Observer | None = None) -> Iterator[Redactor]:
+def prepared(options: RunOptions, observer: Observer | None = None) -> Iterator[Redactor]:
     """Check the input before anything is sent, and keep credentials out of any error."""
     redactor = Redactor.for_run(options)
     try:

@@ -5,9 +5,7 @@ from typing import Annotated
 import typer
 
 from adcp_grade.cli import browse, demo, grade, lint, results, run, step, suite
-from adcp_grade.cli.config import Command, configured
-from adcp_grade.cli.groups import with_groups
-from adcp_grade.cli.output import OutputFlags
+from adcp_grade.cli.commands import PanelledCommand
 from adcp_grade.version import VERSION
 
 app = typer.Typer(
@@ -52,29 +50,13 @@ def _root(
     """
 
 
-_run = run.run_command(run.execute)
-# The file's selection and outputs are those of `run`. Other commands take the rest from it.
-_OF_RUN_ALONE = {*OutputFlags.__dataclass_fields__, *run.ScopeFlags.__dataclass_fields__}
-
-
-def _configured(command: Command) -> Command:
-    return configured(command, _run, leaving_out=_OF_RUN_ALONE)
-
-
-# `configured` refuses extra arguments itself, without showing them.
-_EXTRA = {"allow_extra_args": True}
-
-for _each in grade.app.registered_commands:
-    _each.callback = _each.callback and _configured(_each.callback)
-    _each.context_settings = _EXTRA
-
-app.command("run")(configured(_run, _run))
-app.command("demo")(with_groups(demo.demo))
-app.command("report")(with_groups(results.report))
+app.command("run", cls=PanelledCommand)(run.run)
+app.command("demo")(demo.demo)
+app.command("report")(results.report)
 app.command("diff")(results.diff)
-app.command("step", context_settings=_EXTRA)(_configured(with_groups(step.step)))
-app.command("list")(_configured(with_groups(browse.list_storyboards)))
-app.command("show")(_configured(with_groups(browse.show)))
+app.command("step", cls=PanelledCommand)(step.step)
+app.command("list")(browse.list_storyboards)
+app.command("show")(browse.show)
 app.command("lint")(lint.lint)
 app.add_typer(grade.app, name="grade")
 app.add_typer(suite.app, name="suite")

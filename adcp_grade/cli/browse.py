@@ -5,28 +5,24 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from adcp_grade.cli import values
-from adcp_grade.cli.flags import Many, SuiteFlags
+from adcp_grade.cli.commands import takes
 from adcp_grade.cli.printing import print_columns, print_json, print_note
 from adcp_grade.core.errors import UsageError, did_you_mean
 from adcp_grade.core.jsonvalue import show as as_json_text
-from adcp_grade.core.options import RunOptions, SuiteOptions
+from adcp_grade.core.option_table import SUITE
+from adcp_grade.core.options import Job, SuiteOptions
 from adcp_grade.core.text import plain
 from adcp_grade.suite.model import LoadedStoryboard, Step
 
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
-def list_storyboards(
-    *,
-    tracks: Annotated[Many, Option(metavar="A,B", help="Only these tracks.")] = None,
-    json: AsJson = False,
-    suites: SuiteFlags,
-) -> None:
+@takes("tracks", SUITE)
+def list_storyboards(job: Job, json: AsJson = False) -> None:
     """List the storyboards."""
     from adcp_grade.storyboard.plan.selection import check_names
 
-    options = suites.apply(RunOptions(tracks=values.names(tracks, "--tracks")))
+    options = job.options
     available = _available(options.suite)
     check_names(available, options)
     rows = [
@@ -47,14 +43,14 @@ def list_storyboards(
         print_columns([header, *([str(cell) for cell in row.values()] for row in rows)])
 
 
+@takes(SUITE)
 def show(
-    *,
+    job: Job,
     storyboard: Annotated[str, Argument(help="Its id, or a YAML file.")],
     json: AsJson = False,
-    suites: SuiteFlags,
 ) -> None:
     """Show a storyboard's phases, steps and checks."""
-    loaded = _find(storyboard_source(storyboard), suites.apply(RunOptions()).suite)
+    loaded = _find(storyboard_source(storyboard), job.options.suite)
     if json:
         print_json(loaded.storyboard)
         return

@@ -3,13 +3,14 @@
 import os
 import re
 import tomllib
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 from adcp_grade.core.document import FileError, read_text
 from adcp_grade.core.errors import did_you_mean
 from adcp_grade.core.jsonvalue import same
+from adcp_grade.core.option_rows import Row
+from adcp_grade.core.option_table import OPTIONS
 
 FORMAT_VERSION = 1
 
@@ -28,25 +29,29 @@ _FILE_PREFIX = re.compile(r"^((?:[\w.-]+\s*[:=]\s*)?\$FILE:)(.+)")
 
 
 class ConfigFile:
-    """`types` has the type of each key. A relative path starts from the file's folder."""
+    """A relative path starts from the file's folder."""
 
-    def __init__(self, path: Path, types: dict[str, Any], one_off: Iterable[str]) -> None:
+    def __init__(self, path: Path) -> None:
         self._path, self._text = path, read_text(path)
         self.settings: dict[str, Any] = {}
         data = self._parsed()
         if not same(data.pop(_VERSION_KEY, FORMAT_VERSION), FORMAT_VERSION):
             problem = f"This release reads only {_VERSION_KEY} = {FORMAT_VERSION}, with no quotes."
             raise self.error(_VERSION_KEY, problem)
-        refused = set(one_off)
         for key, value in data.items():
-            if key in refused:
-                raise self.error(key, f"--{key} can be given only on the command line.")
-            if key not in types:
-                advice = did_you_mean(key.lower(), [*types, _VERSION_KEY])
-                if isinstance(value, dict):
-                    advice = " Settings go at the top of the file, under no [table]."
-                raise self.error(key, f"Unknown setting '{key}'.{advice}")
-            self.settings[key] = self._typed(key, value, types[key])
+            if key not in OPTIONS:
+                raise self._unknown(key, value)
+            row = OPTIONS[key]
+            if row.setting_for == "none":
+                raise self.error(key, f"{row.flag} can be given only on the command line.")
+            self.settings[key] = self._typed(row, value, row.spelling.given)
+
+    def _unknown(self, key: str, value: Any) -> FileError:
+        known = [row.name for row in OPTIONS.values() if row.setting_for != "none"]
+        advice = did_you_mean(key.lower(), [*known, _VERSION_KEY])
+        if isinstance(value, dict):
+            advice = " Settings go at the top of the file, under no [table]."
+        return self.error(key, f"Unknown setting '{key}'.{advice}")
 
     def error(self, key: str, problem: str) -> FileError:
         start = re.compile(rf"""[\s\["']*{re.escape(key)}["']?\s*[=.\]]""")
@@ -69,12 +74,13 @@ class ConfigFile:
         except RecursionError:
             raise FileError(self._path, None, "The TOML is nested too deeply.") from None
 
-    def _typed(self, key: str, value: Any, kind: Any) -> Any:
+    def _typed(self, row: Row, value: Any, kind: Any) -> Any:
+        key = row.name
         if get_origin(kind) is list:
             items = value if isinstance(value, list) else [value]
-            if not items and key in ("storyboards", "tracks", "file"):
+            if not items and row.rivals == "selection":
                 raise self.error(key, f"{key} names nothing.")
-            return [self._typed(key, item, get_args(kind)[0]) for item in items]
+            return [self._typed(row, item, get_args(kind)[0]) for item in items]
         if get_origin(kind) is Literal:
             if value not in (choices := get_args(kind)):
                 advice = did_you_mean(str(value).lower(), choices)
@@ -86,10 +92,11 @@ class ConfigFile:
             return value
         if not isinstance(value, str) or "\0" in value:
             raise self.error(key, f"{key} must be text in quotes.")
-        if kind is Path or (key == "webhook-jwks" and "://" not in value):
+        if kind is Path:
             return self._beside(value)
-        if key in ("context", "account") and value.startswith("@"):
-            return "@" + self._beside(value[1:])
+        mark = row.spelling.file_mark
+        if mark is not None and value.startswith(mark) and "://" not in value:
+            return mark + self._beside(value.removeprefix(mark))
         return _FILE_PREFIX.sub(lambda match: match[1] + self._beside(match[2]), value)
 
     def _beside(self, name: str) -> str:

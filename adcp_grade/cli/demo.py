@@ -7,23 +7,26 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 from urllib.parse import urlsplit
 
+from msgspec.structs import replace
 from typer import Option
 
-from adcp_grade.cli import values
-from adcp_grade.cli.flags import Many
-from adcp_grade.cli.output import OutputFlags, grade_and_exit
+from adcp_grade.cli.commands import takes
+from adcp_grade.cli.output import grade_and_exit, grade_storyboards
 from adcp_grade.cli.printing import print_columns, print_note
+from adcp_grade.core import option_forms
 from adcp_grade.core.errors import UsageError, did_you_mean
-from adcp_grade.core.options import Credential, Network, RunOptions, SuiteOptions
+from adcp_grade.core.option_table import OUTPUT
+from adcp_grade.core.options import Credential, Job, Network, RunOptions, SuiteOptions
 
 if TYPE_CHECKING:
     from adcp_grade.demo import Agent
 
 
+@takes(OUTPUT, reads="none")
 def demo(
-    *,
+    job: Job,
     fault: Annotated[
-        Many, Option(metavar="NAME", help="Make the agent misbehave. Repeatable.")
+        list[str] | None, Option(metavar="NAME", help="Make the agent misbehave. Repeatable.")
     ] = None,
     list_faults: Annotated[bool, Option("--list-faults", help="List the faults.")] = False,
     official: Annotated[
@@ -34,7 +37,6 @@ def demo(
     ] = None,
     serve: Annotated[bool, Option("--serve", help="Only serve the agent, until Ctrl-C.")] = False,
     port: Annotated[int, Option(min=0, max=65535, help="Default: any free port.")] = 0,
-    output: OutputFlags,
 ) -> None:
     """Grade the bundled agent, offline.
 
@@ -50,7 +52,7 @@ def demo(
     if list_faults:
         _print_faults()
         return
-    faults = values.names(fault, "--fault")
+    faults = option_forms.names(fault, "--fault")
     official = official or compliance_dir is not None
     _check_faults(faults, can_see_all=official or serve)
     server = seller.serve(faults, port=port, webhooks=True, signing=True)
@@ -70,7 +72,7 @@ def demo(
             suite=SuiteOptions(choice="all" if official else "builtin", directory=compliance_dir),
         )
         try:
-            grade_and_exit(options, output)
+            grade_and_exit(replace(job, options=options), grade_storyboards)
         except NoSuiteError as error:
             raise UsageError(
                 f"{error.problem} Install one with `adcp-grade suite add PATH`, name its folder "

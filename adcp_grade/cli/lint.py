@@ -6,7 +6,6 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from adcp_grade.cli.browse import AsJson
-from adcp_grade.cli.flags import Many
 from adcp_grade.cli.printing import plugins_printing_aside, print_json
 from adcp_grade.core.text import plain
 
@@ -26,7 +25,8 @@ def lint(
         Option(metavar="FILE.py", help="Load your own invariants and check kinds. Repeatable."),
     ] = None,
     context_key: Annotated[
-        Many, Option(metavar="KEY", help="A key that `run --context` will seed. Repeatable.")
+        list[str] | None,
+        Option(metavar="KEY", help="A key that `run --context` will seed. Repeatable."),
     ] = None,
     json: AsJson = False,
     print_schema: Annotated[

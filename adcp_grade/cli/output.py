@@ -1,67 +1,96 @@
-"""Running with progress, judging by the baseline, writing the reports, and exiting."""
+"""The end of every grading command: judge by the baseline, write the reports, and exit."""
 
 import os
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import typer
-from typer import Option
 
 from adcp_grade.cli.printing import plugins_printing_aside, print_note, print_page, write_out
-from adcp_grade.core.errors import UsageError
-from adcp_grade.core.options import RunOptions
+from adcp_grade.core.errors import NoVerdictError, UsageError
+from adcp_grade.core.options import Job, RunOptions
 
 if TYPE_CHECKING:
-    from adcp_grade.results.records import RunResult
+    from adcp_grade.results.baseline import Baseline
+    from adcp_grade.results.records import RunResult, Stop
+
+Grade = Callable[[Job], "RunResult"]
 
 
-@dataclass
-class ReportFlags:
-    format: Annotated[
-        Literal["table", "json", "junit", "html", "markdown"], Option(help="What goes to stdout.")
-    ] = "table"
-    json: Annotated[bool, Option("--json", help="Short for --format json.")] = False
-    report: Annotated[
-        list[Path] | None,
-        Option(metavar="FILE", help="Also write a .json, .xml, .html, .md or .txt. Repeatable."),
-    ] = None
-    baseline: Annotated[
-        Path | None, Option(metavar="FILE", help="Accepted failures and gaps, and what is graded.")
-    ] = None
-    write_baseline: Annotated[
-        Path | None, Option(metavar="FILE", help="Accept this run as the baseline.")
-    ] = None
+def grade_and_exit(job: Job, grade: Grade, inputs: Iterable[Path | None] = ()) -> NoReturn:
+    """`inputs` are files that the command reads, which no report may overwrite."""
+    outputs = Outputs(job, inputs)
+    outputs.publish_and_exit(outputs.judged(result_of(job, grade)))
 
 
-@dataclass
-class OutputFlags(ReportFlags):
-    verbose: Annotated[bool, Option("-v", "--verbose", help="Stream every exchange.")] = False
+def grade_storyboards(job: Job) -> "RunResult":
+    from adcp_grade.api import runs
+    from adcp_grade.report.progress import Progress
+
+    with plugins_printing_aside(), Progress(job.verbose) as progress:
+        return runs.run(job.options, progress, verbose=job.verbose)
+
+
+def agent_running(job: Job) -> AbstractContextManager[Callable[[], None]]:
+    """Starts the agent if the job says so. Gives a function that shows what it has printed."""
+    if not job.start:
+        return nullcontext(lambda: None)
+    from adcp_grade.api.agent_process import started
+
+    return started(job.start, job.options, job.start_timeout)
+
+
+def result_of(job: Job, grade: Grade) -> "RunResult":
+    """There is a result even if the agent never came up."""
+    result = None
+    try:
+        with agent_running(job) as show_its_output:
+            result = grade(job)
+            if result.status == "unreachable":
+                show_its_output()
+    except NoVerdictError as error:
+        return _never_started(job.options, error.status, str(error))
+    except KeyboardInterrupt:  # while the agent was starting or stopping
+        return result or _never_started(job.options, "interrupted", "The run was interrupted.")
+    return result
+
+
+def _never_started(options: RunOptions, why: "Stop", detail: str) -> "RunResult":
+    """CI still gets its reports, and no earlier run's are left to be taken for this one's."""
+    from datetime import UTC, datetime
+
+    from adcp_grade.core.redaction import Redactor
+    from adcp_grade.results.records import RunInfo
+    from adcp_grade.results.verdict import conclude
+
+    info = RunInfo(
+        agent_urls=options.all_urls,
+        started_at=datetime.now(UTC).isoformat(timespec="seconds"),
+        allow_http=options.network.allow_http,
+        shard=options.shard,
+        stopped=why,
+        stop_detail=detail,
+    )
+    return conclude(Redactor.for_run(options).clean(info), [])
 
 
 class Outputs:
     """Where a result goes. Made before the run, so that a bad path costs no run."""
 
-    def __init__(self, flags: ReportFlags, inputs: Iterable[Path | None] = ()) -> None:
+    def __init__(self, job: Job, inputs: Iterable[Path | None] = ()) -> None:
         from adcp_grade import report
         from adcp_grade.core.files import check_distinct, check_writable
 
-        self._format = "json" if flags.json else flags.format
-        self._files = {path: report.format_for(path) for path in flags.report or ()}
-        self._new_baseline = new = flags.write_baseline
-        check_distinct(self._files, [*inputs, flags.baseline, new])
-        for path in filter(None, [*self._files, new]):
+        self._format = job.printed_format
+        self._files = {path: report.format_for(path) for path in job.reports}
+        self._new_baseline = job.write_baseline
+        inputs = [*inputs, job.options.test_kit, *job.options.files]
+        check_distinct(self._files, [*inputs, job.baseline, job.write_baseline])
+        for path in filter(None, [*self._files, job.write_baseline]):
             check_writable(path)
-        self._baseline = None
-        if flags.baseline or new:
-            from adcp_grade.results.baseline import read_baseline
-
-            if new and new.exists():
-                read_baseline(new)  # any other kind of file is refused, not overwritten
-            old = flags.baseline
-            if old and not (new and old.resolve() == new.resolve() and not new.exists()):
-                self._baseline = read_baseline(old)
+        self._baseline = _baseline_of(job)
 
     def judged(self, result: "RunResult") -> "RunResult":
         if self._baseline is None:
@@ -96,17 +125,17 @@ class Outputs:
         raise typer.Exit(verdict.exit_code(result))
 
 
-def grade_and_exit(options: RunOptions, output: OutputFlags) -> NoReturn:
-    outputs = Outputs(output, [options.test_kit])
-    outputs.publish_and_exit(outputs.judged(grade_with_progress(options, output.verbose)))
+def _baseline_of(job: Job) -> "Baseline | None":
+    old, new = job.baseline, job.write_baseline
+    if not old and not new:
+        return None
+    from adcp_grade.results.baseline import read_baseline
 
-
-def grade_with_progress(options: RunOptions, verbose: bool) -> "RunResult":
-    from adcp_grade.api import runs
-    from adcp_grade.report.progress import Progress
-
-    with plugins_printing_aside(), Progress(verbose) as progress:
-        return runs.run(options, progress, verbose=verbose)
+    if new and new.exists():
+        read_baseline(new)  # any other kind of file is refused, not overwritten
+    elif new and old and new.resolve() == old.resolve():
+        return None  # this run writes it for the first time
+    return read_baseline(old) if old else None
 
 
 def _append_job_summary(result: "RunResult") -> None:

@@ -6,14 +6,17 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from adcp_grade.cli.output import Outputs, ReportFlags
+from adcp_grade.cli.commands import takes
+from adcp_grade.cli.output import Outputs
 from adcp_grade.cli.printing import print_json, print_page
+from adcp_grade.core.option_table import REPORTS
+from adcp_grade.core.options import Job
 
 
+@takes(REPORTS, reads="none")
 def report(
-    *,
+    job: Job,
     files: Annotated[list[Path], Argument(metavar="FILE", help="A result, or each shard's.")],
-    output: ReportFlags,
 ) -> None:
     """Show saved JSON results in any format, and merge shards.
 
@@ -27,7 +30,7 @@ def report(
     from adcp_grade.results.loading import load_result
     from adcp_grade.results.merging import merge
 
-    outputs = Outputs(output, files)
+    outputs = Outputs(job, files)
     outputs.publish_and_exit(outputs.judged(merge([(path, load_result(path)) for path in files])))
 
 

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, Typer
 
 from adcp_grade.cli.browse import AsJson
-from adcp_grade.cli.flags import File, Text
 from adcp_grade.cli.printing import print_columns, print_json, print_note
 from adcp_grade.core.errors import UsageError
 from adcp_grade.core.options import Network
@@ -35,8 +34,10 @@ def list_suites(json: AsJson = False) -> None:
 
 @app.command()
 def fetch(
-    version: Annotated[Text, Argument(help="Such as 3.1 or 3.1.18. Default: the newest.")] = None,
-    ca_file: Annotated[File, Option(help="Also trust this CA (PEM).")] = None,
+    version: Annotated[
+        str | None, Argument(help="Such as 3.1 or 3.1.18. Default: the newest.")
+    ] = None,
+    ca_file: Annotated[Path | None, Option(help="Also trust this CA (PEM).")] = None,
     allow_http: Annotated[bool, Option("--allow-http", help="Allow a plain HTTP mirror.")] = False,
 ) -> None:
     """Download a suite, from the protocol's site or else through npm."""
@@ -61,7 +62,7 @@ def add(
 
 @app.command("path")
 def print_path(
-    version: Annotated[Text, Argument(help="Default: the store itself.")] = None,
+    version: Annotated[str | None, Argument(help="Default: the store itself.")] = None,
 ) -> None:
     """Print the folder of a suite, or of the store."""
     from adcp_grade.spec import versions

@@ -1,4 +1,4 @@
-"""Everything an operator can say about a run. The CLI and the config file both fill these."""
+"""Everything an operator can say about a run. `option_table` gives these fields their flags."""
 
 import re
 from pathlib import Path
@@ -13,10 +13,13 @@ McpRevision = Literal["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2
 AuthScheme = Literal["bearer", "basic", "oauth", "browser"]
 Strategy = Literal["round-robin", "multi-pass", "dependency-aware"]
 SuiteChoice = Literal["all", "official", "builtin"]
-DEFAULT_STALENESS = 3.0
-
 SchemaMode = Literal["strict", "lenient"]
 DigestPolicy = Literal["either", "required", "forbidden"]
+Format = Literal["table", "json", "junit", "html", "markdown"]
+
+DEFAULT_STALENESS = 3.0
+AUTH_VARIABLE = "ADCP_AUTH_TOKEN"
+SECOND_AUTH_VARIABLE = "ADCP_SECOND_AUTH_TOKEN"
 
 
 class Credential(Struct, kw_only=True, frozen=True):
@@ -30,7 +33,7 @@ class Credential(Struct, kw_only=True, frozen=True):
     resource: str | None = None  # RFC 8707; by default the agent's own, and `none` sends none
     audience: str | None = None
     headers: dict[str, str] = {}
-    variable: str = "ADCP_AUTH_TOKEN"  # where a rerun command or a curl snippet reads the secret
+    variable: str = AUTH_VARIABLE  # where a rerun command or a curl snippet reads the secret
 
     @property
     def is_anonymous(self) -> bool:
@@ -45,7 +48,7 @@ class Credential(Struct, kw_only=True, frozen=True):
         return f"Credential(scheme={self.scheme!r})"
 
 
-def variable_for(name: str, prefix: str = "ADCP_AUTH_TOKEN") -> str:
+def variable_for(name: str, prefix: str = AUTH_VARIABLE) -> str:
     """The environment variable that holds the secret of an agent, a kit or a header."""
     return f"{prefix}_" + re.sub("[^A-Z0-9]", "_", name.upper())
 
@@ -144,3 +147,23 @@ class RunOptions(Struct, kw_only=True, frozen=True):
     def all_urls(self) -> list[str]:
         """Of every replica and every named agent."""
         return [*self.urls, *(agent.url for agent in self.agents.values())]
+
+
+class Job(Struct, kw_only=True, frozen=True):
+    """All that one command asks for: the run, and what the command line does around it."""
+
+    options: RunOptions = field(default_factory=RunOptions)
+    start: str | None = None  # a shell command that serves the agent
+    start_timeout: float = 60.0
+    dry_run: bool = False
+    last_failed: bool = False
+    format: Format = "table"
+    json: bool = False
+    reports: tuple[Path, ...] = ()
+    baseline: Path | None = None
+    write_baseline: Path | None = None
+    verbose: bool = False
+
+    @property
+    def printed_format(self) -> Format:
+        return "json" if self.json else self.format

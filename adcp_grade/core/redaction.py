@@ -11,7 +11,9 @@ import msgspec
 
 from adcp_grade.core import spellings, url_secrets
 from adcp_grade.core.jsonvalue import Json, is_number
-from adcp_grade.core.options import Credential, RunOptions
+from adcp_grade.core.option_rows import Row
+from adcp_grade.core.option_table import OPTIONS
+from adcp_grade.core.options import Credential, Job, RunOptions
 from adcp_grade.core.spellings import WORD_SIZED
 from adcp_grade.results.records import ResponseRecord, ValidationResult
 
@@ -60,16 +62,14 @@ class Redactor:
     @classmethod
     def for_run(cls, options: RunOptions) -> "Redactor":
         """One that knows every secret in the options, those inside URLs too."""
-        redactor, named = cls(), options.agents.values()
-        credentials = [options.credential, *(agent.credential for agent in named)]
-        for credential in (*credentials, *options.kit_credentials.values()):
-            redactor.add_credential(credential)
-        router, webhooks = options.trusted_match, options.webhooks
-        others = [credential.token_url for credential in credentials]
-        others += [webhooks.replay_url, webhooks.jwks]
-        others += [router.context_url, router.identity_url] if router else []
-        for url in (*options.all_urls, *filter(None, others)):
-            redactor.add_url(url)
+        redactor, job = cls(), Job(options=options)
+        for row in OPTIONS.values():
+            if row.secret == "in_url":
+                for url in _each_of(row.value_in(job)):
+                    redactor.add_url(url)
+            elif row.secret == "whole":
+                for credential in _credentials_in(row, job):
+                    redactor.add_credential(credential)
         return redactor
 
     def add_url(self, url: str) -> None:
@@ -97,6 +97,8 @@ class Redactor:
             self._anchors = None
 
     def add_credential(self, credential: Credential) -> None:
+        if credential.token_url:
+            self.add_url(credential.token_url)
         secret = credential.secret or ""
         self.add_secret(secret)
         if secret and credential.scheme != "bearer":
@@ -147,6 +149,23 @@ class Redactor:
         """A copy of a result, an event or a JSON value that is safe to print and to save."""
         cleaned: T = _Cleaning(self).of(value)
         return cleaned
+
+
+def _each_of(value: Any) -> list[Any]:
+    """An option's values, whether it has none, one, several, or one for each name."""
+    if isinstance(value, dict):
+        return list(value.values())
+    if isinstance(value, tuple):
+        return list(value)
+    return [value] if value else []
+
+
+def _credentials_in(row: Row, job: Job) -> list[Credential]:
+    holder = row.holder_in(job)
+    if isinstance(holder, Credential):  # its scheme says in which forms the secret is sent
+        return [holder]
+    values = _each_of(row.value_in(job))
+    return [each if isinstance(each, Credential) else Credential(secret=each) for each in values]
 
 
 class _Cleaning:

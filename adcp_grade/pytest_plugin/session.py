@@ -7,9 +7,11 @@ from contextlib import ExitStack
 import pytest
 import typer
 
-from adcp_grade.cli.config import configured
-from adcp_grade.cli.run import Job, run_command
+from adcp_grade.cli.commands import takes
+from adcp_grade.cli.output import agent_running
+from adcp_grade.cli.run import RUN_OPTIONS
 from adcp_grade.core.errors import NoVerdictError, UsageError
+from adcp_grade.core.options import Job
 from adcp_grade.pytest_plugin.baselines import report_baseline
 from adcp_grade.pytest_plugin.claims import Share, report_claims, whole_result
 from adcp_grade.pytest_plugin.items import ROOT, Storyboards, StoryboardTest, safe_message
@@ -23,7 +25,7 @@ class Grading:
     def __init__(self, arguments: str) -> None:
         try:
             self._job = job = _parse(arguments)
-            self._baseline = read_baseline(job.output.baseline) if job.output.baseline else None
+            self._baseline = read_baseline(job.baseline) if job.baseline else None
         except UsageError as error:
             raise pytest.UsageError(safe_message(error)) from None
         self._agent = ExitStack()
@@ -36,7 +38,7 @@ class Grading:
     def pytest_sessionstart(self, session: pytest.Session) -> None:
         if not hasattr(session.config, "workerinput"):
             try:
-                self._agent.enter_context(self._job.starting.agent_running(self._job.options))
+                self._agent.enter_context(agent_running(self._job))
             except (UsageError, NoVerdictError) as error:
                 raise pytest.UsageError(safe_message(error)) from None
 
@@ -105,8 +107,13 @@ class Grading:
 
 def _parse(arguments: str) -> Job:
     jobs: list[Job] = []
-    run, app = run_command(jobs.append), typer.Typer(add_completion=False)
-    app.command(add_help_option=False)(configured(run, run, leaving_out=["report", "format"]))
+    app = typer.Typer(add_completion=False)
+
+    @app.command(add_help_option=False)
+    @takes(RUN_OPTIONS, reads="all", but_not=["report", "format"])
+    def keep(job: Job) -> None:
+        jobs.append(job)
+
     try:
         words = shlex.split(arguments)
     except ValueError as error:
@@ -115,8 +122,8 @@ def _parse(arguments: str) -> Job:
         app(words, prog_name="--adcp-args", standalone_mode=False)
     except typer.TyperException as error:
         raise UsageError(f"--adcp-args: {error.format_message()}") from None
-    job, output = jobs[0], jobs[0].output
-    if job.dry_run or job.last_failed or output.report or output.write_baseline or output.json:
+    job = jobs[0]
+    if job.dry_run or job.last_failed or job.reports or job.write_baseline or job.json:
         raise UsageError(
             "Pytest selects and reports in its own way: use --collect-only, --lf and --junitxml,"
             " and `adcp-grade run` to write a report or a baseline."

@@ -1,21 +1,17 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
-import typer
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from adcp_grade.cli.config import configured
-from adcp_grade.cli.run import run_command
 from adcp_grade.core.errors import UsageError
+from adcp_grade.core.option_table import OPTIONS
 from adcp_grade.core.options import SuiteOptions
+from tests.cli.parsing import job_of
 
 FIXTURES = Path(__file__).parents[1] / "report" / "format-1"
-_jobs, _app = [], typer.Typer()
-_run = run_command(_jobs.append)
-_app.command()(configured(_run, _run))
-_parser = typer.main.get_command(_app)
 
 
 @pytest.fixture(autouse=True)
@@ -25,8 +21,7 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 
 def job(config, *arguments, **how_saved):
     Path("adcp-grade.toml").write_text(config, **{"encoding": "utf-8", **how_saved})
-    _parser.main(list(map(str, arguments)), standalone_mode=False)
-    return _jobs.pop()
+    return job_of(*arguments)
 
 
 def test_the_command_line_is_over_the_environment_and_that_over_the_file(monkeypatch):
@@ -54,11 +49,11 @@ def test_what_is_said_of_one_agent_is_not_used_on_another(capsys):
         'allow-live-side-effects = true\nstart = "npm start"\ntimeout = 5'
     )
     own = job(config, "https://test.example/a2a")
-    assert (own.options.credential.secret, own.starting.start) == ("secret", "npm start")
+    assert (own.options.credential.secret, own.start) == ("secret", "npm start")
     other = job(config, "https://live.example/mcp")
     options = other.options
     assert (options.credential.secret, options.credential.headers) == (None, {})
-    assert (options.allow_live_side_effects, other.starting.start) == (False, None)
+    assert (options.allow_live_side_effects, other.start) == (False, None)
     assert options.network.timeout == 5
     assert "does not use its allow-live-side-effects, auth, header" in capsys.readouterr().err
 
@@ -70,9 +65,9 @@ def test_a_config_of_format_1_still_opens_with_paths_from_its_own_folder(monkeyp
     assert (options.urls, options.credential.secret) == (("http://localhost:3001/mcp",), "secret")
     assert options.suite == SuiteOptions(version="3.1.18", digest="sha256:" + "ab12" * 16)
     assert (options.tracks, options.max_time) == (("core", "media_buy"), 600)
-    assert (found.starting.start, found.starting.start_timeout) == ("npm start", 20.5)
-    assert found.output.baseline == FIXTURES / "baseline.yaml"
-    assert found.output.report == [FIXTURES / "out/junit.xml", FIXTURES / "out/report.html"]
+    assert (found.start, found.start_timeout) == ("npm start", 20.5)
+    assert found.baseline == FIXTURES / "baseline.yaml"
+    assert found.reports == (FIXTURES / "out/junit.xml", FIXTURES / "out/report.html")
 
 
 def test_files_named_inside_values_are_found_from_the_configs_folder():
@@ -164,3 +159,30 @@ def test_the_file_pins_the_suite_for_every_command(command, shop):
     Path("suite/compliance/universal/beta.yaml").write_text("{}")
     for ended in (command("run"), command("list")):
         assert (ended.code, "not the pinned" in ended.err) == (2, True)
+
+
+def test_a_second_principal_has_a_variable_and_stays_with_its_own_agent(monkeypatch):
+    config = 'url = "https://test.example/mcp"\nsecond-auth = "basic:b:file"'
+    own = job(config).options.second_credential
+    assert (own.scheme, own.secret) == ("basic", "b:file")
+    assert job(config, "https://live.example/mcp").options.second_credential is None
+    monkeypatch.setenv("ADCP_SECOND_AUTH_TOKEN", "environment")
+    assert job(config).options.second_credential.secret == "environment"
+    with pytest.raises(UsageError, match="--second-auth has no secret"):
+        job(config, "--second-auth", "")
+
+
+def test_step_takes_the_url_from_the_file(command, shop):
+    Path("adcp-grade.toml").write_text(f'url = "{shop.url}"')
+    assert command("step", "alpha", "ask", *shop.options).code == 0
+    assert shop.asked() == ["alpha"]
+    ended = command("step", shop.url, "alpha", *shop.options)
+    assert (ended.code, "Name the storyboard and the step" in ended.err) == (2, True)
+
+
+def test_help_is_in_panels_with_the_common_options_first(command):
+    panels = command("run", "--help").out.partition("Common options:")[2].split("\n\n")
+    flags = [re.findall(r"^  (?:-\w, )?--([\w-]+)", panel, re.MULTILINE) for panel in panels]
+    assert flags[0] == ["auth", "allow-http", "storyboards", "report", "baseline"]
+    settings = {name for name, row in OPTIONS.items() if row.setting_for != "none"}
+    assert settings - {flag for panel in flags for flag in panel} == {"url"}

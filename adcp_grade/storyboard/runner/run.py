@@ -28,7 +28,7 @@ from adcp_grade.storyboard.observation import Observation
 from adcp_grade.storyboard.plan.planned import Planned
 from adcp_grade.storyboard.plan.relevance import Relevance
 from adcp_grade.storyboard.runner.faults import describe_crash, describe_faults
-from adcp_grade.storyboard.runner.rerun import rerun_command, selecting
+from adcp_grade.storyboard.runner.rerun import Selection, rerun_command, selecting
 from adcp_grade.storyboard.runner.resetting import Resetter
 from adcp_grade.storyboard.runner.session import CLEAN_UP_SECONDS, Session, open_session, undoing
 from adcp_grade.storyboard.runner.storyboard import StoryboardGrader
@@ -162,10 +162,10 @@ class Run:
         for step in _missed(result):
             places = [place for check in step.validations for place in check.observations]
             first = places[0].rsplit("/", 2)[0] if places else graded
-            step.rerun = self._rerun({"--storyboards": f"{first},{RULES_STORYBOARD}"})
+            step.rerun = self._rerun((first, RULES_STORYBOARD))
         return self._redactor.clean(result)
 
-    def _rerun(self, selection: dict[str, object]) -> str:
+    def _rerun(self, selection: Selection) -> str:
         version = self._info.suite.version if self._info.suite else None
         return rerun_command(self._options, selection, version, self._redactor)
 
