@@ -113,3 +113,9 @@ def test_ending_the_grader_ends_the_agent_and_writes_the_reports(command, run, s
     assert grader.returncode == 130
     assert json.loads(Path("r.json").read_bytes())["status"] == "incomplete"
     wait_until(has_ended)
+
+
+def test_step_starts_the_agent_of_the_config_file(command, run, port, shop):
+    Path("adcp-grade.toml").write_text(f"url = '{run[1]}'\nstart = {json.dumps(proxy(port, shop))}")
+    assert command("step", "alpha", "ask", *shop.options).code == 0
+    assert shop.asked() == ["alpha"]
