@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint format interop bench
+.PHONY: docs demo test lint format interop bench
 
 demo: .venv/installed
 	$(BIN)/adcp-grade demo
@@ -15,6 +15,10 @@ lint: .venv/installed-test .venv/installed-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict adcp_grade
 	$(BIN)/lint-imports
+	$(BIN)/python -m tests.rules.rule_table | diff docs/rules.md -
+
+docs: .venv/installed-test
+	$(BIN)/python -m tests.rules.rule_table > docs/rules.md
 
 format: .venv/installed-lint
 	$(BIN)/ruff check --fix-only .

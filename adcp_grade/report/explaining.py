@@ -7,6 +7,7 @@ from adcp_grade.results.records import StepResult
 
 Row = tuple[str, str]
 
+_MAX_CITED = 2
 _MAX_ISSUES = 5
 _SELF_EVIDENT = ("field_value", "field_present", "field_absent", "error_code")
 
@@ -27,6 +28,8 @@ def check_rows(finding: Finding, value_limit: int = MAX_CHARS) -> list[Row]:
     places = [("seen in", each) for each in some(seen_in(finding), 1)]
     rows += places or [("note", check.note or "")]
     rows += [("fix", check.remediation or ""), ("reason", check.known_failure or "")]
+    cited = (f"{each.id}: {each.text} {each.url}" for each in check.requirements)
+    rows += [("requires", line) for line in some(cited, _MAX_CITED)]
     limits = {"expected": value_limit, "actual": MAX_CHARS if issues else value_limit}
     return [(label, plain(text, limits.get(label, MAX_CHARS))) for label, text in rows if text]
 
@@ -68,7 +71,7 @@ def step_rows(finding: Finding) -> list[Row]:
     for hint in step.hints:
         message = hint.get("message")
         rows.append(("hint", plain(message) if isinstance(message, str) else value(hint)))
-    if step.spec_url:
+    if step.spec_url and not finding.check.requirements:
         rows.append(("spec", plain(step.spec_url)))
     return rows
 

@@ -11,7 +11,7 @@ from adcp_grade.report.claims import ClaimLine, claim_lines, claim_sentences
 from adcp_grade.report.explaining import Row
 from adcp_grade.report.leftovers import clean_up_total, left_behind
 from adcp_grade.results.findings import ORIGINS, Finding, Kind, all_findings
-from adcp_grade.results.records import OriginSummary, RunResult, RunSummary
+from adcp_grade.results.records import OriginSummary, RequirementCounts, RunResult, RunSummary
 from adcp_grade.results.skips import REASONS, UNSENT_WRITES
 from adcp_grade.results.verdict import exit_code
 
@@ -212,6 +212,8 @@ def _totals(summary: RunSummary) -> list[Row]:
     if also := [f"{count(number, noun)} failed" for noun, number in others.items() if number]:
         totals.append(("Also", ", ".join(also)))
     totals += [_origin_row(each) for each in summary.origins]
+    if summary.requirements:
+        totals.append(_requirements_row(summary.requirements))
     if summary.validations_not_applicable:
         totals.append(("Checks", f"{summary.validations_not_applicable:,} not graded"))
     left_out = {_EXCLUSIONS[why]: n for why, n in summary.not_selected_by_reason.items()}
@@ -222,6 +224,11 @@ def _totals(summary: RunSummary) -> list[Row]:
         pairs = count(coverage.dependent_pairs, "write and read pair")
         totals.append(("Replicas", f"{coverage.crossed_pairs:,} of {pairs} crossed replicas"))
     return totals
+
+
+def _requirements_row(counts: RequirementCounts) -> Row:
+    split = f"{counts.shown:,} shown, {counts.broken:,} broken, {counts.untested:,} untested"
+    return "Spec", f"{count(counts.applicable, 'requirement')} for this agent: {split}"
 
 
 def _origin_row(each: OriginSummary) -> Row:

@@ -19,6 +19,7 @@ from adcp_grade.results.records import (
     StoryboardResult,
     combined_clean_up,
 )
+from adcp_grade.results.requirements import combined_requirements
 
 Part = tuple[Path, RunResult]
 
@@ -157,6 +158,7 @@ def _info(parts: Sequence[Part]) -> RunInfo:
         duration_ms=sum(run.duration_ms for run in runs),
         requests=sum(run.requests for run in runs),
         clean_up=combined_clean_up(run.clean_up for run in runs),
+        requirements=combined_requirements(run.requirements for run in runs),
         allow_http=any(run.allow_http for run in runs),
         shard=None,
         narrowed_by=list(dict.fromkeys(flag for run in runs for flag in run.narrowed_by)),

@@ -101,6 +101,14 @@ class SchemaUsed(Record, kw_only=True):
     schema_url: str
 
 
+class Citation(Record, kw_only=True):
+    """An entry of the catalogue of requirements."""
+
+    id: str
+    text: str
+    url: str
+
+
 class ValidationResult(Record, kw_only=True):
     check: str
     passed: bool
@@ -128,6 +136,7 @@ class ValidationResult(Record, kw_only=True):
     lenient: SchemaVerdict | None = None
     known_failure: str | None = None  # listed in the baseline, with this reason
     defects: list[Defect] = []  # all that a missed check found, though it may show only some
+    requirements: list[Citation] = []  # what a missed check enforces
     grader_fault: bool = False  # not graded, because our code or a plugin's raised an error
 
     @property
@@ -379,6 +388,21 @@ def combined_clean_up(records: Iterable[CleanUpRecord | None]) -> CleanUpRecord 
     return CleanUpRecord(undone=undone, left=left) if undone or left else None
 
 
+class RequirementsRecord(Record, kw_only=True):
+    """The id of each MUST of the catalogue that applies to the agent."""
+
+    shown: list[str]
+    broken: list[str]
+    untested: list[str]
+
+
+class RequirementCounts(Record, kw_only=True):
+    applicable: int
+    shown: int
+    broken: int
+    untested: int
+
+
 class RunInfo(Record, kw_only=True):
     """The facts of a run that its results do not show."""
 
@@ -402,6 +426,7 @@ class RunInfo(Record, kw_only=True):
     not_run: list[str] = []
     baseline: BaselineRecord | None = None
     clean_up: CleanUpRecord | None = None  # none if the run left nothing to undo
+    requirements: RequirementsRecord | None = None
 
     @property
     def is_part(self) -> bool:
@@ -443,6 +468,7 @@ class RunSummary(Record, kw_only=True):
     run: RunInfo
     claims: list[Claim] = []
     origins: list[OriginSummary] = []
+    requirements: RequirementCounts | None = None
     steps_not_applicable: int = 0  # those of `steps_skipped` that do not apply to the agent
     replica_coverage: ReplicaCoverage | None = None
     fixture_resolutions: list[JsonObject] = []

@@ -24,6 +24,7 @@ MAX_DEFECTS = 50  # shown with their evidence, for one rule
 MAX_PLACES = 5  # named for one defect
 
 _EVIDENCE_VALUES = 150
+_MAX_TASKS = 200
 
 
 class _Evidence(Struct):
@@ -55,15 +56,18 @@ class Tally(Struct, kw_only=True):
     task: str  # empty unless the rule is about one alone
     why_untested: str = "Nothing in this run put the rule to the test."
     judged: int = 0
+    tasks: set[str] = set()  # that it has judged
     fault: str | None = None  # the rule's own first error
     shown: dict[Defect, _Evidence] = {}
     unshown: dict[Defect, None] = {}
     first_reply: Json = MISSING  # of the first defect, for reports to point into
     first_curl: str | None = None
 
-    def add(self, findings: list[Finding], exchange: Exchange | None) -> None:
+    def add(self, findings: list[Finding], task: str, exchange: Exchange | None) -> None:
         """The rule has judged an exchange, or what the agent declares."""
         self.judged += 1
+        if len(self.tasks) < _MAX_TASKS:
+            self.tasks.add(task)
         if exchange and findings and not self.shown:
             self.first_reply = clipped(exchange.data, _EVIDENCE_VALUES)
             self.first_curl = exchange.curl()

@@ -27,6 +27,7 @@ from adcp_grade.results.records import (
     StrictSummary,
     TrackSummary,
 )
+from adcp_grade.results.requirements import counts_of
 
 # The newest AdCP release whose storyboard language this grader implements.
 RUNNER_CAPABILITY_VERSION = "3.2.0-beta.5"
@@ -134,6 +135,7 @@ def conclude(
         run=info,
         claims=judge_claims(info, storyboards, not_selected),
         origins=_origins(storyboards),
+        requirements=counts_of(info.requirements),
         steps_not_applicable=sum(not step.applies for step in steps),
         replica_coverage=summed_coverage(
             [each.replica_coverage for each in storyboards if each.replica_coverage]

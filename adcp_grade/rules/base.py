@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
 from typing import Any, Literal, TypedDict, TypeVar, Unpack
 
 from msgspec import Struct
@@ -14,9 +13,10 @@ from adcp_grade.core.options import SchemaMode
 from adcp_grade.core.registry import Registry
 from adcp_grade.rules.memory import Memory
 from adcp_grade.rules.rows import Condition, Row
+from adcp_grade.spec.catalogue import Side as Side
 from adcp_grade.spec.profile import AgentProfile
 from adcp_grade.spec.schemas import Schemas
-from adcp_grade.spec.versions import minor_release, sort_key
+from adcp_grade.spec.versions import is_between
 
 Occasion = Literal[
     "request",  # any task call, answered or not
@@ -28,13 +28,7 @@ Occasion = Literal[
     "http",  # a plain HTTP exchange, or a webhook if the caller is `agent`
     "declaration",  # the agent's profile, once
 ]
-Side = Literal["agent", "buyer"]
 State = TypeVar("State")
-
-
-@cache
-def reaches(version: str, release: str) -> bool:
-    return sort_key(minor_release(version)) >= sort_key(release)
 
 
 class Subject(Struct, frozen=True):
@@ -48,7 +42,7 @@ class Subject(Struct, frozen=True):
 
     def speaks(self, release: str) -> bool:
         """Whether the graded version is this release, one of its betas, or a later one."""
-        return reaches(self.version, release)
+        return is_between(self.version, release)
 
     def state(self, kind: type[State]) -> State:
         """This agent's one instance of the class. It is made anew when the agent is reset."""
@@ -136,8 +130,7 @@ class Rule(Struct, kw_only=True, frozen=True):
     advisory: bool = False  # a SHOULD
 
     def holds_in(self, version: str) -> bool:
-        has_ended = bool(self.until) and not reaches(self.until, minor_release(version))
-        return reaches(version, self.since) and not has_ended
+        return is_between(version, self.since, self.until)
 
 
 RULES: Registry[Rule] = Registry("protocol rule")

@@ -1,6 +1,6 @@
 """Puts each exchange to the rules that are due. It sends nothing, and keeps no exchange."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -30,7 +30,7 @@ class RuleEngine:
         version: str,
         schema_mode: SchemaMode = "strict",
         *,
-        sides: Collection[Side] = ("agent",),
+        sides: Sequence[Side] = ("agent",),
         only: Collection[str] | None = None,
     ) -> None:
         """`only` names the rules to judge by, if not all."""
@@ -59,7 +59,7 @@ class RuleEngine:
             if rule.id not in settled:
                 findings += self._judge(rule, call, tally)
             elif settled[rule.id]:
-                self._tallies[rule.id].add([], exchange)
+                self._tallies[rule.id].add([], call.task, exchange)
         if exchange.transport != "http" and exchange.caller == "operator":
             call.subject.memory.note(exchange)
         return findings
@@ -70,6 +70,10 @@ class RuleEngine:
 
     def result(self, agent_url: str, tested_at: str) -> StoryboardResult:
         return rules_storyboard(self._tallies.values(), agent_url, tested_at)
+
+    def judged(self) -> dict[str, set[str]]:
+        """The tasks that each rule has judged."""
+        return {name: tally.tasks for name, tally in self._tallies.items()}
 
     def _load(self, area: str) -> None:
         self._areas.add(area)
@@ -125,7 +129,7 @@ class RuleEngine:
             faulty.fault = faulty.fault or problem
         findings = list(found.values())
         if has_looked and tally:
-            self._tallies[rule.id].add(findings, exchange)
+            self._tallies[rule.id].add(findings, task, exchange)
         return findings
 
     def _subject_at(self, url: str) -> Subject:

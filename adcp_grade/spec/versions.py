@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from adcp_grade.core.errors import UsageError
 
@@ -44,6 +45,13 @@ def sort_key(version: str) -> SortKey:
     labels = match[4].split(".") if match[4] else []
     ranks = tuple((False, int(each), "") if each.isdigit() else (True, 0, each) for each in labels)
     return (int(match[1]), int(match[2]), int(match[3] or 0), not labels, ranks)
+
+
+@lru_cache(maxsize=256)
+def is_between(version: str, first: str, last: str = "") -> bool:
+    """Whether the version belongs to a release from `first` on, up to `last` if there is one."""
+    release = sort_key(minor_release(version))
+    return sort_key(first) <= release and (not last or release <= sort_key(last))
 
 
 def major_of(version: str) -> int:

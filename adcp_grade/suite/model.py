@@ -302,6 +302,7 @@ class Storyboard(Node, kw_only=True):
     fixtures: dict[str, list[JsonObject]] = {}
     fixture_resolution: FixtureResolution | None = None
     invariants: list[str] | InvariantChoice = []
+    protocol_rules: bool = False  # ours: the rules judge its calls, even under `--file`
     # for readers only
     category: str = ""
     protocol: str = ""

@@ -1,4 +1,4 @@
-"""docs/extra-track.md lists exactly the rules and storyboards that exist."""
+"""docs/extra-track.md lists exactly the storyboards that exist."""
 
 import re
 from pathlib import Path

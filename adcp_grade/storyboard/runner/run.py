@@ -22,6 +22,7 @@ from adcp_grade.results.records import (
     StepResult,
     StoryboardResult,
 )
+from adcp_grade.results.requirements import SCHEMA_RULE, cite_requirements
 from adcp_grade.rules.notices import notices_for
 from adcp_grade.spec.tasks import CAPABILITIES
 from adcp_grade.storyboard.observation import Observation
@@ -123,7 +124,9 @@ class Run:
         resetter = Resetter(session.env, self._forget)
         for planned in queue:
             await resetter.before(planned)
-            grader = StoryboardGrader(session.env, planned, self._observe)
+            is_ruled = planned.loaded.origin != "file" or planned.storyboard.protocol_rules
+            observe = self._observe if is_ruled else _ignore
+            grader = StoryboardGrader(session.env, planned, observe)
             self._in_progress[planned.storyboard.id] = grader
             self._observer(StoryboardStarted(planned.storyboard.id))
             await grader.walk()
@@ -157,12 +160,16 @@ class Run:
             step.rerun = command
         return self._redactor.clean(result)
 
-    def _publish_rules(self, result: StoryboardResult, graded: str) -> StoryboardResult:
+    def _publish_rules(
+        self, session: Session, result: StoryboardResult, graded: str
+    ) -> StoryboardResult:
         """A broken rule is repeated with the storyboard that first broke it, or else with any."""
+        loaded = [planned.loaded for planned in session.plan.storyboards]
+        files = {each.storyboard.id: selecting(each) for each in loaded if each.origin == "file"}
         for step in _missed(result):
             places = [place for check in step.validations for place in check.observations]
             first = places[0].rsplit("/", 2)[0] if places else graded
-            step.rerun = self._rerun((first, RULES_STORYBOARD))
+            step.rerun = self._rerun(files.get(first, (first, RULES_STORYBOARD)))
         return self._redactor.clean(result)
 
     def _rerun(self, selection: Selection) -> str:
@@ -187,7 +194,12 @@ class Run:
         )
         if self._engine and graded:
             ruled = self._engine.result(info.agent_urls[0], info.started_at)
-            results.append(self._publish_rules(ruled, graded.storyboard_id))
+            results.append(self._publish_rules(session, ruled, graded.storyboard_id))
+        if graded:
+            facts = session.env.facts
+            judged = self._engine.judged() if self._engine else {}
+            profiles = list(facts.profiles.values())
+            info.requirements = cite_requirements(results, judged, profiles, facts.version)
         if not info.stopped and (faults := describe_faults(results)):
             info.stopped, info.stop_detail = "grader_fault", faults
         not_selected, notices = session.plan.not_selected, clean(self._notices)
@@ -231,6 +243,8 @@ def _missed(result: StoryboardResult) -> list[StepResult]:
 
 def _rules_apply(options: RunOptions, storyboards: list[Planned]) -> bool:
     """The rules judge the run's own exchanges, so they join any run that has the `extra` track."""
+    if any(planned.storyboard.protocol_rules for planned in storyboards):
+        return True
     if options.files or options.suite.choice == "official":
         return False
     if any(planned.storyboard.track == "extra" for planned in storyboards):
@@ -239,11 +253,15 @@ def _rules_apply(options: RunOptions, storyboards: list[Planned]) -> bool:
     return in_tracks and (not options.storyboards or RULES_STORYBOARD in options.storyboards)
 
 
+def _ignore(observation: Observation) -> None:
+    """A storyboard of the user's own is held to the rules only if it asks for that."""
+
+
 def _settled(step: StepResult) -> dict[str, bool]:
     """One bug is one finding, so a rule does not repeat a schema check that the step counts."""
     for check in step.validations:
         if check.check != "response_schema" or check.not_applicable:
             continue
         if check.passed or (check.blocks and not step.optional):
-            return {"reply_fits_schema": check.passed}
+            return {SCHEMA_RULE: check.passed}
     return {}
