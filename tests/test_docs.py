@@ -8,7 +8,7 @@ import pytest
 import adcp_grade
 from adcp_grade import demo
 from adcp_grade.api import public
-from adcp_grade.storyboard.plan.request_rules import RULES
+from adcp_grade.client.defaults import DEFAULTS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -33,7 +33,7 @@ def test_the_api_page_names_every_exported_function():
 
 
 def test_every_request_rule_is_described():
-    assert [name for name in RULES if f"| `{name}` |" not in page("running.md")] == []
+    assert [name for name in DEFAULTS if f"| `{name}` |" not in page("running.md")] == []
 
 
 @pytest.mark.parametrize("file", PAGES, ids=lambda file: file.name)

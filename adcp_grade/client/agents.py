@@ -1,51 +1,101 @@
-"""The agents under test: connecting to them, and what is asked of each only once a run."""
+"""One agent under test: what a run knows of it, and the path that every call to it takes."""
 
 import asyncio
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Iterable
 from functools import partial
+from typing import Any, Literal, TypeVar, cast
 
+from msgspec import Struct
 from msgspec.structs import replace
 
+from adcp_grade.client.accounts import FALLBACK_KEY
+from adcp_grade.client.declarations import Declarations
+from adcp_grade.client.envelope import lift_task_fields
 from adcp_grade.client.ledger import Ledger
-from adcp_grade.client.offers import Offer
 from adcp_grade.client.outages import OutageWatch
 from adcp_grade.client.signed_calls import SIGNATURE_REQUIRED, CallSigner, signature_refusal
 from adcp_grade.client.write_gate import WriteGate, is_local, is_throwaway
-from adcp_grade.core.errors import UsageError, did_you_mean
-from adcp_grade.core.exchange import Exchange
-from adcp_grade.core.jsonvalue import JsonObject
-from adcp_grade.core.options import Credential, RunOptions, variable_for
+from adcp_grade.core.exchange import ASIDE, Caller, Exchange, Purpose
+from adcp_grade.core.ids import IdSource
+from adcp_grade.core.jsonvalue import JsonObject, as_text, objects_in
+from adcp_grade.core.options import Credential, RunOptions
 from adcp_grade.core.redaction import Redactor
 from adcp_grade.spec import tasks
 from adcp_grade.spec.profile import AgentProfile
 from adcp_grade.spec.tasks import CAPABILITIES, CONTROLLER
-from adcp_grade.storyboard.plan.accounts import FALLBACK_DOMAIN
+from adcp_grade.spec.versions import is_version, newest_first
 from adcp_grade.wire import connect
 from adcp_grade.wire.http import HttpClient
+from adcp_grade.wire.patience import Patience
 from adcp_grade.wire.transport import Transport
 
-_UNNAMED = "default"
+_Answer = TypeVar("_Answer")
 
 
-@dataclass
-class Agent:
-    urls: tuple[str, ...]
+class Shared(Struct, frozen=True):
+    """What all the agents of a run have in common."""
+
+    options: RunOptions
+    http: HttpClient
+    redactor: Redactor
+    ids: IdSource
+
+
+class Target(Struct, frozen=True):
+    key: str
+    urls: tuple[str, ...]  # of its replicas
     credential: Credential
-    replicas: list[Transport]  # none for a raw request verifier
-    profile: AgentProfile
-    gate: WriteGate = field(init=False)  # set by `guard_writes`
-    ledger: Ledger = field(default_factory=Ledger)
-    signer: CallSigner | None = None  # with --signing-key
-    # Asked for on first need, by `steps/sending.py`.
-    scenarios: set[str] | None = None
-    offers: list[Offer] | None = None
-    sandbox_accounts: list[JsonObject] | None = None
-    lasting_faults: set[str] = field(default_factory=set)  # of reads, that waiting did not mend
-    throttled_calls: int = 0  # in a row, that waiting did not get through
-    watch: OutageWatch = field(init=False)
 
-    def __post_init__(self) -> None:
-        self.watch = OutageWatch(self.urls, self.replicas)
+
+class Route(Struct, kw_only=True, frozen=True):
+    """Who sends a call, and which way it goes."""
+
+    credential: Credential | None = None  # in place of the operator's
+    role: Literal["operator", "second_principal", "kit", "bad_credential"] = "second_principal"
+    replica: int = 0
+    same_session: bool = False  # start on the operator's MCP session
+    older_revision: bool = False  # of MCP, where the agent speaks two
+
+    @property
+    def caller(self) -> Caller:
+        if self.credential is None:
+            return "operator"
+        if self.credential.is_anonymous:
+            return "anonymous"
+        return self.role
+
+
+AS_OPERATOR = Route()
+
+
+class Agent:
+    gate: WriteGate  # these two are set by `guard_writes`
+    declarations: Declarations
+
+    def __init__(
+        self, target: Target, replicas: list[Transport], profile: AgentProfile, shared: Shared
+    ) -> None:
+        self.key, self.urls, self.credential = target.key, target.urls, target.credential
+        self.replicas = replicas  # none for a raw request verifier
+        self.profile, self.shared = profile, shared
+        self.signer: CallSigner | None = None  # with --signing-key
+        self.ledger, self.patience = Ledger(), Patience()
+        self.watch = OutageWatch(self.urls, self.ask if replicas else None)
+        self.lasting_faults: set[str] = set()  # of reads, that waiting did not mend
+        self._spoken: str | None = None
+        self._answers: dict[str, Any] = {}
+        self._asking: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    @property
+    def version(self) -> str:
+        """The AdCP version that it is spoken to in; by default the newest that it declares."""
+        if self._spoken:
+            return self._spoken
+        return next(iter(newest_first(filter(is_version, self.profile.versions))), "3.0")
+
+    def speak(self, version: str) -> None:
+        self._spoken = version
 
     async def call(
         self,
@@ -55,65 +105,139 @@ class Agent:
         *,
         retry: bool = True,
         may_sign: bool = True,
+        timeout: float | None = None,
     ) -> Exchange:
-        """Signed, if there is a key and the agent asks for that, in advance or by refusing."""
+        """Signed, if there is a key and the agent asks for that. `record` must follow."""
         repeatable = not tasks.is_write(task, request)
-        call = partial(transport.call, task, request, repeatable=repeatable, retry=retry)
+        call = partial(
+            transport.call, task, request, repeatable=repeatable, retry=retry, timeout=timeout
+        )
         if not (self.signer and may_sign):
             return await call()
         if task not in self.signer.tasks:
-            exchange = await call()
-            if signature_refusal(exchange) != SIGNATURE_REQUIRED:
-                return exchange
+            unsigned = await call()
+            if signature_refusal(unsigned) != SIGNATURE_REQUIRED:
+                return unsigned
+            self.record(unsigned)
             self.signer.tasks.add(task)
-        return await call(signer=self.signer)
+        return await call(signer=partial(self.signer.sign, self.version))
+
+    def record(
+        self, exchange: Exchange, purpose: Purpose = ASIDE, caller: Caller = "operator"
+    ) -> None:
+        exchange.agent, exchange.purpose, exchange.caller = self.key, purpose, caller
+        if not purpose.is_aside:
+            lift_task_fields(exchange, self.version)
+        self.shared.redactor.learn((exchange.request, exchange.data))
+        self.shared.http.publish(exchange)
+
+    async def ask(self, task: str, request: JsonObject, replica: int = 0) -> Exchange:
+        """A read that the run makes for itself, on the conversation that discovery opened."""
+        exchange = await self.call(self.replicas[replica], task, request)
+        self.record(exchange)
+        return exchange
+
+    async def once(self, question: str, ask: Callable[[], Awaitable[_Answer]]) -> _Answer:
+        """The answer to something that is asked once a run, however many want it at a time."""
+        async with self._asking[question]:
+            if question not in self._answers:
+                self._answers[question] = await ask()
+            return cast("_Answer", self._answers[question])
+
+    def forget(self) -> None:
+        """After a reset, what the agent told of its accounts and products may not hold."""
+        self._answers.clear()
+        self.declarations.forget()
+        self.ledger.forget()
+
+    async def given_account(self) -> JsonObject | None:
+        """The operator's account. An agent that assigns ids has no sandbox but those it lists."""
+        can_list = self.profile.assigns_account_ids and "list_accounts" in self.profile.tools
+        if self.gate.account or not can_list:
+            return self.gate.account
+        return await self.once("sandbox", self._listed_sandbox)
+
+    async def _listed_sandbox(self) -> JsonObject | None:
+        reply = await self.ask("list_accounts", {"sandbox": True})
+        self.gate.learn(reply)
+        for account in objects_in(reply.fields.get("accounts")):
+            is_active = account.get("status", "active") == "active"
+            if is_active and account.get("sandbox") is True and as_text(account.get("account_id")):
+                return {"account_id": account["account_id"]}
+        return None
+
+    async def guard_writes(self, account: JsonObject | None) -> None:
+        """Give the agent its gate. `account` is the operator's sandbox on this agent."""
+        profile, options = self.profile, self.shared.options
+        needs_evidence = not is_throwaway(profile, options)
+        if needs_evidence and CONTROLLER in profile.tools and is_local(profile):
+            served = [await self._controller_serves(at, account) for at in range(len(self.urls))]
+            self.profile = replace(profile, controller_serves_us=all(served))
+        self.gate = WriteGate(self.profile, options, account, self.ledger)
+        self.declarations = Declarations(self.profile)
+        if needs_evidence and account and "list_accounts" in profile.tools:
+            # The operator may have named a live account by mistake.
+            self.gate.learn(await self.ask("list_accounts", {}))
+
+    async def _controller_serves(self, replica: int, account: JsonObject | None) -> bool:
+        """One controller wants a whole account, and another refuses one that it does not know."""
+        for ref in (account or FALLBACK_KEY, {}):
+            request = {"scenario": "list_scenarios", "account": {**ref, "sandbox": True}}
+            reply = await self.ask(CONTROLLER, request, replica)
+            success, error = reply.fields.get("success"), reply.fields.get("error")
+            # It need not list its scenarios, and then says so in its own form.
+            cannot_list = success is False and error == "UNKNOWN_SCENARIO"
+            if cannot_list or (reply.succeeded and success is True):
+                return True
+        return False
 
 
-def targets(
-    options: RunOptions, credential: Credential
-) -> dict[str, tuple[tuple[str, ...], Credential]]:
-    """Each agent's URLs and credential by its key, with the run's default agent first."""
-    found = {
-        key: ((agent.url,), replace(agent.credential, variable=variable_for(key)))
-        for key, agent in options.agents.items()
-    }
-    unnamed = {_UNNAMED: (options.urls, credential)} if options.urls else {}
-    everyone: dict[str, tuple[tuple[str, ...], Credential]] = {**unnamed, **found}
-    if unnamed and _UNNAMED in found:
-        raise UsageError(f"'{_UNNAMED}' is the key of the URL given without --agent.")
-    if not everyone:
-        raise UsageError("Give the URL of the agent to grade.")
-    default = options.default_agent or next(iter(everyone))
-    if default not in everyone:
-        raise UsageError(f"No --agent is named '{default}'.{did_you_mean(default, everyone)}")
-    return {default: everyone[default], **everyone}
+class Conversations:
+    """One client's own transports to an agent, one for each principal and replica."""
+
+    def __init__(self, agent: Agent) -> None:
+        self._agent = agent
+        self._open: dict[tuple[int, str | None, bool], Transport] = {}
+
+    def transport(self, route: Route) -> Transport:
+        credential = route.credential
+        secret = None
+        if credential is not None:
+            secret = credential.secret or ""
+        slot = (route.replica, secret, route.same_session)
+        if slot not in self._open:
+            first = self._agent.replicas[route.replica]
+            self._open[slot] = first.fork(credential, same_session=route.same_session)
+        newest = self._open[slot]
+        if route.older_revision and newest.older_revision:
+            return newest.older_revision
+        return newest
+
+    async def close(self) -> None:
+        await close_all(self._open.values())
 
 
-async def discover(
-    urls: tuple[str, ...],
-    credential: Credential,
-    options: RunOptions,
-    http: HttpClient,
-    redactor: Redactor,
-) -> Agent:
-    replicas: list[Transport] = []
+async def discover(target: Target, shared: Shared) -> Agent:
+    options, replicas = shared.options, list[Transport]()
     try:
-        for url in urls:
-            pinned = (options.protocol, options.mcp_revision)
-            replicas.append(await connect(url, credential, http, redactor, *pinned))
-        first = replicas[0]
-        reply = await first.call(CAPABILITIES, {}, repeatable=True)
+        for url in target.urls:
+            transport = await connect(
+                url,
+                target.credential,
+                shared.http,
+                shared.redactor,
+                options.protocol,
+                options.mcp_revision,
+                key=target.key,
+                ids=shared.ids.branch(f"messages/{target.key}/{len(replicas)}"),
+            )
+            replicas.append(transport)
+        agent = Agent(target, replicas, _advertised(target, replicas), shared)
+        reply = await agent.ask(CAPABILITIES, {})
         if reply.refused:  # some agents will not answer a caller that names no version
-            reply = await first.call(CAPABILITIES, {"adcp_major_version": 3}, repeatable=True)
-        profile = AgentProfile(
-            url=urls[0],
-            tools=first.tools,
-            capabilities=reply.fields if reply.succeeded else {},
-            endpoints=tuple(replica.endpoint for replica in replicas),
-            card=first.card,
-            rejected_tools=first.rejected_tools if first.name == "mcp" else None,
-        )
-        agent = Agent(urls, credential, replicas, profile)
+            reply = await agent.ask(CAPABILITIES, {"adcp_major_version": 3})
+        if reply.succeeded:
+            agent.profile = replace(agent.profile, capabilities=reply.fields)
         await agent.watch.stop_if_gone(reply, 0)
         await agent.watch.stop_if_refused(reply, 0)
     except Exception:
@@ -122,32 +246,17 @@ async def discover(
     return agent
 
 
-async def guard_writes(agent: Agent, options: RunOptions, account: JsonObject | None) -> None:
-    """Give the agent its gate. `account` is the operator's sandbox on this agent."""
-    profile = agent.profile
-    needs_evidence = not is_throwaway(profile, options)
-    if needs_evidence and CONTROLLER in profile.tools and is_local(profile):
-        served = [await _controller_serves(each, account) for each in agent.replicas]
-        agent.profile = replace(profile, controller_serves_us=all(served))
-    agent.gate = WriteGate(agent.profile, options, account, agent.ledger)
-    if needs_evidence and account and "list_accounts" in profile.tools:
-        # The operator may have named a live account by mistake.
-        agent.gate.learn(await agent.call(agent.replicas[0], "list_accounts", {}))
+def _advertised(target: Target, replicas: list[Transport]) -> AgentProfile:
+    first = replicas[0]
+    return AgentProfile(
+        url=target.urls[0],
+        tools=first.tools,
+        capabilities={},
+        endpoints=tuple(replica.endpoint for replica in replicas),
+        card=first.card,
+        rejected_tools=first.rejected_tools if first.name == "mcp" else None,
+    )
 
 
-async def _controller_serves(replica: Transport, account: JsonObject | None) -> bool:
-    """One controller wants a whole account, and another refuses one that it does not know."""
-    key = {"brand": {"domain": FALLBACK_DOMAIN}, "operator": FALLBACK_DOMAIN}
-    for ref in (account or key, {}):
-        request = {"scenario": "list_scenarios", "account": {**ref, "sandbox": True}}
-        reply = await replica.call(CONTROLLER, request, repeatable=True)
-        fields = reply.fields
-        # It need not list its scenarios, and then says so in its own form.
-        cannot_list = fields.get("success") is False and fields.get("error") == "UNKNOWN_SCENARIO"
-        if cannot_list or (reply.succeeded and fields.get("success") is True):
-            return True
-    return False
-
-
-async def close_all(transports: list[Transport]) -> None:
+async def close_all(transports: Iterable[Transport]) -> None:
     await asyncio.gather(*(transport.close() for transport in transports))

@@ -1,21 +1,22 @@
 """Undoing what a run made on one agent, and saying what is left."""
 
 import asyncio
-import uuid
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Iterator
+from contextlib import suppress
 
-from adcp_grade.client.agents import Agent, close_all
+from msgspec.structs import replace
+
+from adcp_grade.client.agents import Agent, Conversations, Route
 from adcp_grade.client.ledger import Made, Sent
 from adcp_grade.client.undoing import KINDS, Way
-from adcp_grade.core.exchange import Exchange
-from adcp_grade.core.jsonvalue import JsonObject
+from adcp_grade.core.exchange import ASIDE, RATE_LIMITED, Exchange
+from adcp_grade.core.jsonvalue import JsonObject, show
 from adcp_grade.results.records import CleanUpRecord, Leftover
 from adcp_grade.spec import tasks
-from adcp_grade.storyboard.checks.dispatches import RATE_LIMITED
-from adcp_grade.wire.transport import Transport
+from adcp_grade.wire.patience import Patience
 
 _AT_ONCE = 4
-_ATTEMPTS = 4  # at a call that the agent asks us to send again later
 _DEFAULT_PAUSE, _LONGEST_PAUSE = 0.25, 5.0
 _MAX_UNANSWERED = 3  # in a row; then the agent is taken to be gone
 _TRY_LATER = (RATE_LIMITED, "IDEMPOTENCY_IN_FLIGHT")
@@ -26,33 +27,36 @@ _UNDOABLE_TASKS = {task: kind for kind in reversed(KINDS) if kind.ways for task 
 class CleanUp:
     """Its calls pass no gate: each names only what the ledger shows that this run made."""
 
-    def __init__(self, agent: Agent, on_exchange: Callable[[Exchange], None]) -> None:
-        self._agent, self._ledger, self._on_exchange = agent, agent.ledger, on_exchange
-        self._transports: dict[tuple[int, str | None], Transport] = {}
-        self._undone: set[Made] = set()
-        self._why_left: dict[Made, str] = {}
+    def __init__(self, agent: Agent, scope: str | None = None) -> None:
+        """Without a scope, it undoes what any made."""
+        self._agent, self._ledger, self._scope = agent, agent.ledger, scope
+        self._conversations = Conversations(agent)
         self._unanswered = 0
 
     async def run(self) -> None:
         """It may be cancelled at any point, and `record` is still true."""
         await self._undo_what_is_known()
-        for call in self._ledger.unsettled:
+        for call in filter(self._is_in_scope, self._ledger.unsettled):
             await self._find_out(call)
         await self._undo_what_is_known()
-        await close_all(list(self._transports.values()))
+        if self._scope is not None:
+            self._ledger.forget_undone(self._scope)
+        await self._conversations.close()
+
+    def _is_in_scope(self, call: Sent) -> bool:
+        return self._scope in (None, call.scope)
 
     def record(self) -> CleanUpRecord:
         url = self._agent.urls[0]
         left = [
             Leftover(agent_url=url, kind=made.kind.name, name=made.name, why=self._why(made))
             for made in self._ledger.open
-            if made not in self._undone
         ]
         for call in self._ledger.unsettled:
             why = "it is still in progress" if call.task_id else "no reply said what it made"
             name = call.task_id or call.key
             left.append(Leftover(agent_url=url, kind=f"{call.task} call", name=name, why=why))
-        return CleanUpRecord(undone=len(self._undone), left=left)
+        return CleanUpRecord(undone=self._ledger.undone, left=left)
 
     def _why(self, made: Made) -> str:
         if not made.kind.ways:
@@ -62,7 +66,7 @@ class CleanUp:
         if not self._ways(made):
             return f"the agent has no {made.kind.ways[0].task}"
         unreached = "the agent stopped answering" if self._is_gone else "time ran out"
-        return self._why_left.get(made, unreached)
+        return made.why_left or unreached
 
     @property
     def _is_gone(self) -> bool:
@@ -89,14 +93,14 @@ class CleanUp:
             await self._ask(call, poll, _fields_of(call, "account", *_VERSION_FIELDS) | request)
 
     async def _ask(self, about: Sent, task: str, request: JsonObject) -> None:
-        call = self._ledger.sending(task, request, about.credential, about.replica)
+        call = self._ledger.sending(task, request, about.credential, about.replica, about.scope)
         exchange = await self._call(about, task, request)
         self._ledger.answered(call, exchange)
         about.task_id = about.task_id or call.task_id
 
     async def _undo_what_is_known(self) -> None:
-        tried = self._undone | self._why_left.keys()
-        waiting = [made for made in self._ledger.open if made not in tried and not made.is_replay]
+        untried = [made for made in self._ledger.open if not (made.why_left or made.is_replay)]
+        waiting = [made for made in untried if self._is_in_scope(made.call)]
         for kind in KINDS:
             queue = iter([made for made in waiting if made.kind is kind and self._ways(made)])
             await asyncio.gather(*(self._work(queue) for _ in range(_AT_ONCE)))
@@ -111,34 +115,41 @@ class CleanUp:
         for way in self._ways(made):
             request = _fields_of(made.call, *_VERSION_FIELDS) | way.arguments(made.entry, replies)
             if tasks.needs_idempotency_key(way.task, request):
-                request["idempotency_key"] = str(uuid.uuid4())
+                ids = self._agent.shared.ids.branch(show([made.call.key, way.task, request]))
+                request["idempotency_key"] = ids.uuid()
             exchange = await self._call(made.call, way.task, request)
             replies[way.task] = exchange.fields
             worked = exchange.succeeded and way.worked(exchange.fields)
             if (worked and not way.only) or _says_it_is_gone(exchange):
-                self._undone.add(made)
+                self._ledger.note_undone(made)
                 return
-            self._why_left.setdefault(made, _trouble(exchange))
+            made.why_left = made.why_left or _trouble(exchange)
             if worked:
-                self._why_left[made] += f", so it is only {way.only}"
+                made.why_left += f", so it is only {way.only}"
             if exchange.fault:
                 return
 
     async def _call(self, about: Sent, task: str, request: JsonObject) -> Exchange:
         """As the principal that made the thing, and on the replica that made it."""
-        credential = about.credential
-        slot = (about.replica, None if credential is None else credential.secret or "")
-        if slot not in self._transports:
-            self._transports[slot] = self._agent.replicas[about.replica].fork(credential)
-        for attempts_left in range(_ATTEMPTS - 1, -1, -1):
-            exchange = await self._agent.call(self._transports[slot], task, request)
-            self._on_exchange(exchange)
-            pause = exchange.retry_after or _DEFAULT_PAUSE
-            if exchange.error_code not in _TRY_LATER or not attempts_left or pause > _LONGEST_PAUSE:
-                break
-            await asyncio.sleep(pause)
+        agent, route = self._agent, Route(credential=about.credential, replica=about.replica)
+        purpose = replace(ASIDE, test_id="clean-up", scope=about.scope)
+
+        async def attempt() -> Exchange:
+            reply = await agent.call(self._conversations.transport(route), task, request)
+            with suppress(OSError):  # after SIGHUP there is no terminal to show it on
+                agent.record(reply, purpose, route.caller)
+            return reply
+
+        exchange = await Patience().wait_out(attempt, _asked_wait, deadline=math.inf)
         self._unanswered = self._unanswered + 1 if exchange.fault else 0
         return exchange
+
+
+def _asked_wait(exchange: Exchange) -> float | None:
+    pause = exchange.retry_after or _DEFAULT_PAUSE
+    if exchange.error_code in _TRY_LATER and pause <= _LONGEST_PAUSE:
+        return pause
+    return None
 
 
 def _fields_of(call: Sent, *names: str) -> JsonObject:

@@ -1,7 +1,7 @@
 """What a run has made on one agent and not yet undone, from the calls that it is shown."""
 
 import itertools
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -24,6 +24,7 @@ class Sent:
     request: JsonObject
     credential: Credential | None  # None is the operator's
     replica: int
+    scope: str
     number: int  # of the ledger's events
     task_id: str = ""  # if the agent works on it still
 
@@ -39,15 +40,18 @@ class Made:
     entry: Entry
     call: Sent
     is_replay: bool  # of a key that we sent only once, so another run may have made it
+    is_undone: bool = False
+    why_left: str = ""  # if undoing it has been tried
 
 
 class Ledger:
     def __init__(self) -> None:
         self._numbers = itertools.count()
-        self._keys_sent: Counter[str] = Counter()
+        self.undone = 0  # how many things
+        self._keys_sent: dict[str, Counter[str]] = defaultdict(Counter)  # by scope
         self._unsettled: dict[int, Sent] = {}  # writes whose outcome we do not know, by number
         self._first_listed: dict[tuple[str, str], int] = {}
-        self._ever_made: set[tuple[str, str]] = set()
+        self._ever_made: dict[tuple[str, str], str] = {}  # the scope of each
         self._open: dict[tuple[str, str, str], Made] = {}
 
     def forget(self) -> None:
@@ -55,9 +59,24 @@ class Ledger:
         for record in (self._unsettled, self._first_listed, self._ever_made, self._open):
             record.clear()
 
+    def note_undone(self, made: Made) -> None:
+        made.is_undone = True
+        self.undone += 1
+
+    def forget_undone(self, scope: str) -> None:
+        """Keep of a scope only what is still on the agent, so that a long run does not grow."""
+        self._open = {slot: made for slot, made in self._open.items() if not made.is_undone}
+        left = {(made.kind.name, made.name) for made in self._open.values()}
+        for thing, maker in list(self._ever_made.items()):
+            if maker == scope and thing not in left:
+                del self._ever_made[thing]
+                self._first_listed.pop(thing, None)
+        if all(call.scope != scope for call in self._unsettled.values()):
+            self._keys_sent.pop(scope, None)
+
     @property
     def open(self) -> list[Made]:
-        return list(self._open.values())
+        return [made for made in self._open.values() if not made.is_undone]
 
     @property
     def unsettled(self) -> list[Sent]:
@@ -72,13 +91,18 @@ class Ledger:
         )
 
     def sending(
-        self, task: str, request: JsonObject, credential: Credential | None, replica: int
+        self,
+        task: str,
+        request: JsonObject,
+        credential: Credential | None,
+        replica: int,
+        scope: str,
     ) -> Sent:
         """Call this before the request goes out, since the wait for its reply may be cut."""
-        call = Sent(task, request, credential, replica, next(self._numbers))
+        call = Sent(task, request, credential, replica, scope, next(self._numbers))
         if task in _MAKING_TASKS and tasks.is_write(task, request) and not request.get("dry_run"):
             self._unsettled[call.number] = call
-            self._keys_sent[call.key] += 1
+            self._keys_sent[call.scope][call.key] += 1
         return call
 
     def answered(self, call: Sent, exchange: Exchange) -> None:
@@ -130,9 +154,9 @@ class Ledger:
         first_sent = min(copies, default=call.number)
         if not is_known and self._first_listed.get((kind.name, name), first_sent) < first_sent:
             return
-        is_replay = replayed and self._keys_sent[call.key] == 1
+        is_replay = replayed and self._keys_sent[call.scope][call.key] == 1
         if not is_replay:
-            self._ever_made.add((kind.name, name))
+            self._ever_made[kind.name, name] = call.scope
         self._open.setdefault(_slot(kind, name, call), Made(kind, name, entry, call, is_replay))
 
 

@@ -4,12 +4,13 @@ One bad reply cannot tell them apart. So a call that worked before is made again
 too, the trouble is not with the task that was being graded.
 """
 
+from collections.abc import Awaitable, Callable
+
 from adcp_grade.core.errors import NoVerdictError
 from adcp_grade.core.exchange import AUTH_CODES, Exchange
 from adcp_grade.core.jsonvalue import JsonObject, as_object
 from adcp_grade.spec import tasks
 from adcp_grade.spec.tasks import CAPABILITIES
-from adcp_grade.wire.transport import Transport
 
 MAX_TIMEOUTS_IN_A_ROW = 3
 _READS_TO_REPEAT = 3  # an agent may serve some of them to anyone
@@ -17,12 +18,15 @@ _GATEWAY_STATUSES = frozenset([502, 503, 504, *range(520, 531)])  # 52x are Clou
 _THROTTLED = 429
 _ADVICE = "Pass a valid one with --auth or ADCP_AUTH_TOKEN."
 
+Ask = Callable[[str, JsonObject, int], Awaitable[Exchange]]  # given a task, a request and a replica
+
 
 class OutageWatch:
     """Sees the replies of one agent, and raises NoVerdictError when they stop being its own."""
 
-    def __init__(self, urls: tuple[str, ...], replicas: list[Transport]) -> None:
-        self._urls, self._replicas = urls, replicas
+    def __init__(self, urls: tuple[str, ...], ask: Ask | None) -> None:
+        """A raw request verifier cannot be asked."""
+        self._urls, self._ask = urls, ask
         self._timeouts = 0
         self._credential_accepted = False
         self._capabilities_request: JsonObject | None = None  # one that was served
@@ -45,10 +49,10 @@ class OutageWatch:
         return NoVerdictError("unreachable", f"{where}: {_cause(exchange)}")
 
     async def _is_down(self, exchange: Exchange, replica: int) -> bool:
-        if not self._replicas or not _is_no_answer(exchange):
+        if not self._ask or not _is_no_answer(exchange):
             return False
         served = self._capabilities_request
-        again = await self._replicas[replica].call(CAPABILITIES, served or {}, repeatable=True)
+        again = await self._ask(CAPABILITIES, served or {}, replica)
         if served is not None:
             return _is_no_answer(again)
         # It has never served that task, so only what is plainly not the agent's doing counts.
@@ -70,10 +74,10 @@ class OutageWatch:
             raise NoVerdictError("auth_required", f"{where}. {_ADVICE}")
 
     async def stop_if_lapsed(self, exchange: Exchange, replica: int) -> None:
-        if not _shuts_out(exchange):
+        if not self._ask or not _shuts_out(exchange):
             return
         for task, request in self._reads_to_repeat(exchange.operation):
-            if _shuts_out(await self._replicas[replica].call(task, request, repeatable=True)):
+            if _shuts_out(await self._ask(task, request, replica)):
                 raise NoVerdictError(
                     "auth_required",
                     f"{self._urls[replica]} stopped accepting the credential at "

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 import msgspec
 
@@ -10,14 +10,15 @@ from adcp_grade.core.document import read_text
 from adcp_grade.core.errors import UsageError
 from adcp_grade.core.exchange import Exchange
 from adcp_grade.core.jsonvalue import JsonObject, as_text, objects_in, strings_in
+from adcp_grade.core.options import DigestPolicy, RunOptions
 from adcp_grade.core.redaction import Redactor
 from adcp_grade.results.skips import Skip
+from adcp_grade.signing.profiles import REQUEST, Profile, SignatureError, request_profile
 from adcp_grade.spec.profile import AgentProfile
 from adcp_grade.wire.http import HttpFault
 
 if TYPE_CHECKING:
     from adcp_grade.signing.keys import SigningKey
-    from adcp_grade.storyboard.plan.signing_fit import Policy
 
 SIGNATURE_REQUIRED = "request_signature_required"
 
@@ -76,22 +77,32 @@ def read_signing_key(path: Path, redactor: Redactor) -> "SigningKey":
         raise unusable from None
 
 
+def digest_policy(profile: AgentProfile, options: RunOptions) -> DigestPolicy:
+    declared = profile.capability("request_signing.covers_content_digest")
+    stated = options.signing.covers_content_digest or declared
+    return next((policy for policy in get_args(DigestPolicy) if policy == stated), "either")
+
+
+def signing_profile(digest: DigestPolicy, version: str) -> Profile:
+    """Under 3.2, an endpoint that can do without the digest is a 3.1 compatibility endpoint."""
+    return request_profile(version) if digest == "required" else REQUEST
+
+
 class CallSigner:
     """The operator's key, used as one agent's verifier asks."""
 
-    def __init__(self, key: "SigningKey", policy: "Policy", profile: AgentProfile) -> None:
-        self._key, self._policy = key, policy
+    def __init__(self, key: "SigningKey", profile: AgentProfile, options: RunOptions) -> None:
+        self._key, self._digest = key, digest_policy(profile, options)
         # Only these, since a verifier has room for only so many of one key's nonces.
         self.tasks = set(_signed_only(profile))
 
-    def __call__(self, url: str, headers: dict[str, str], body: bytes) -> dict[str, str]:
+    def sign(self, version: str, url: str, headers: dict[str, str], body: bytes) -> dict[str, str]:
         from adcp_grade.signing.message import Message, combined_headers
-        from adcp_grade.signing.profiles import SignatureError
         from adcp_grade.signing.sign import conforming_input, sign
 
-        key, profile = self._key, self._policy.profile
+        key, profile = self._key, signing_profile(self._digest, version)
         message = Message("POST", url, combined_headers(headers.items()), body)
-        covered = conforming_input(key, profile, cover_digest=self._policy.digest != "forbidden")
+        covered = conforming_input(key, profile, cover_digest=self._digest != "forbidden")
         try:
             return sign(message, key, profile, covered).headers
         except SignatureError as error:

@@ -1,5 +1,6 @@
 """The write gate: a call that changes state is sent only when it is shown to be harmless."""
 
+from adcp_grade.client.accounts import accounts_in, sandboxed
 from adcp_grade.client.ledger import Ledger
 from adcp_grade.core import urls
 from adcp_grade.core.exchange import Exchange
@@ -9,7 +10,6 @@ from adcp_grade.results.skips import Skip
 from adcp_grade.spec import tasks
 from adcp_grade.spec.profile import AgentProfile
 from adcp_grade.spec.tasks import CONTROLLER
-from adcp_grade.storyboard.plan.accounts import accounts_in, sandboxed
 
 _TAKES_NO_ACCOUNT = frozenset(
     {"create_content_standards", "update_content_standards", "calibrate_content"}

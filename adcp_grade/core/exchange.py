@@ -30,6 +30,7 @@ Caller = Literal[
 Expectation = Literal["success", "refusal", "either", "unknown"]
 
 INTERIM_STATUSES = ("submitted", "working", "input-required")
+RATE_LIMITED = "RATE_LIMITED"
 AUTH_CODES = ("AUTH_REQUIRED", "AUTH_MISSING", "AUTH_INVALID")
 
 _KEPT_BODY_BYTES = 2**18
@@ -62,6 +63,10 @@ class Purpose(Struct, kw_only=True, frozen=True):
     is_aside: bool = False  # it tests nothing: discovery, set-up, a poll or clean-up
     has_fresh_key: bool = False  # this run made up its idempotency key, so no earlier run used it
     is_racing: bool = False  # one of several calls sent at once, so that none of them is the first
+    tests_credential: bool = False  # it must be wrong in nothing but its credential
+    tests_account: bool = False  # it needs its account to be unknown, or not open
+    omits: frozenset[str] = frozenset()  # fields left out on purpose, which no default fills
+    fixes: frozenset[str] = frozenset()  # fields whose values matter, which no default changes
 
 
 ASIDE = Purpose(expects="either", is_aside=True)

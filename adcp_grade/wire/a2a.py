@@ -1,7 +1,6 @@
 """An A2A client over JSON-RPC, for version 0.3 and for 1.0 with or without the AdCP profile."""
 
 import asyncio
-import uuid
 from functools import partial
 
 from msgspec.structs import replace
@@ -56,9 +55,10 @@ class A2aTransport:
         repeatable: bool = False,
         retry: bool = True,
         signer: Signer | None = None,
+        timeout: float | None = None,
     ) -> Exchange:
         terms = self._channel.terms_of_call(
-            arguments, repeatable=repeatable, retry=retry, signer=signer
+            arguments, repeatable=repeatable, retry=retry, signer=signer, timeout=timeout
         )
         exchange = Exchange(transport="a2a", operation=task, url=self.endpoint, request=arguments)
         exchange.curl = partial(self.curl, task, arguments)
@@ -93,13 +93,13 @@ class A2aTransport:
         method = "agent/getAuthenticatedExtendedCard"
         rpc = self._rpc("GetExtendedAgentCard" if self._interface.is_v1 else method, {})
         attempt = Exchange(transport="a2a", operation=rpc.method, url=self.endpoint)
-        with recording(attempt):
+        with self._channel.recording(attempt):
             reply = await self._channel.post(self.endpoint, rpc, self._channel.terms())
             return skills_in(read_result(attempt, reply, rpc.id) or {})
         return frozenset()
 
     def _invocation(self, task: str, arguments: JsonObject, context_id: str | None) -> Rpc:
-        message: JsonObject = {"messageId": str(uuid.uuid4())}
+        message: JsonObject = {"messageId": self._channel.shared.message_ids.uuid()}
         if context_id:
             message["contextId"] = context_id
         # Only the profile renames `parameters`; an agent without it would see an empty request.
@@ -123,7 +123,7 @@ class A2aTransport:
         method = "GetTask" if self._interface.is_v1 else "tasks/get"
         while task_id and _is_pending(task):
             if asyncio.get_running_loop().time() + pause >= terms.deadline:
-                limit = f"{self._channel.http.network.timeout:g} s"
+                limit = f"{terms.timeout or self._channel.http.network.timeout:g} s"
                 raise HttpFault("timeout", f"the A2A Task stayed {state_of(task)} for {limit}")
             await asyncio.sleep(pause)
             pause = min(pause * 2, _SLOWEST_POLL_SECONDS)

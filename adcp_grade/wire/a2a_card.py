@@ -17,7 +17,6 @@ from adcp_grade.core.urls import (
 )
 from adcp_grade.wire.channel import Channel
 from adcp_grade.wire.http import HttpFault
-from adcp_grade.wire.http.client import recording
 from adcp_grade.wire.jsonrpc import record_error
 
 PROFILE = "https://adcontextprotocol.org/extensions/adcp/v3"
@@ -52,7 +51,7 @@ def card_urls(url: str) -> list[str]:
 async def read_card(channel: Channel, card_url: str) -> Interface | Exchange:
     """The interface in the card at a URL, or the exchange that shows why there is none."""
     attempt = Exchange(transport="a2a", operation="agent card", url=card_url)
-    with recording(attempt):
+    with channel.recording(attempt):
         headers = {"accept": "application/json", "a2a-version": "1.0"}
         reply = await channel.send("GET", card_url, headers, channel.terms())
         attempt.status, attempt.headers = reply.status, reply.headers

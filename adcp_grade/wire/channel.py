@@ -1,13 +1,17 @@
 """Requests to one agent as one principal, with retries when it asks for patience."""
 
-import asyncio
 import itertools
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 
 import orjson
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from adcp_grade.core.exchange import ASIDE, Exchange
+from adcp_grade.core.ids import IdSource
 from adcp_grade.core.jsonvalue import JsonObject, as_text
 from adcp_grade.core.options import Credential
 from adcp_grade.core.redaction import Redactor
@@ -15,10 +19,10 @@ from adcp_grade.core.urls import origin, request_target
 from adcp_grade.wire.credentials import Principal
 from adcp_grade.wire.http import HttpClient, HttpFault, HttpReply
 from adcp_grade.wire.http.body import OnRequest
+from adcp_grade.wire.http.client import recording
+from adcp_grade.wire.patience import Patience
 from adcp_grade.wire.transport import Signer, WireRequest
 
-MAX_RETRIES = 3
-MAX_FRUITLESS_CALLS = 3  # in a row; an agent that is always busy is not waited for again
 _DEFAULT_WAIT_SECONDS = 1.0
 
 
@@ -30,6 +34,7 @@ class Terms(Struct, frozen=True):
     retry: bool = True
     on_request: OnRequest | None = None  # answers what the server asks on the reply's stream
     signer: Signer | None = None
+    timeout: float | None = None  # the seconds that gave the deadline, if not the run's own
 
 
 class Rpc(Struct, frozen=True):
@@ -56,8 +61,10 @@ class _Shared(Struct):
     """What all principals' channels to one agent have in common."""
 
     operator: Principal
+    key: str  # of the agent in the run
+    message_ids: IdSource
     ids: "itertools.count[int]" = field(default_factory=lambda: itertools.count(1))
-    fruitless_calls: int = 0
+    patience: Patience = field(default_factory=Patience)
 
 
 class Channel(Struct, frozen=True):
@@ -69,10 +76,16 @@ class Channel(Struct, frozen=True):
 
     @classmethod
     def open(
-        cls, url: str, credential: Credential, http: HttpClient, redactor: Redactor
+        cls,
+        url: str,
+        credential: Credential,
+        http: HttpClient,
+        redactor: Redactor,
+        key: str = "",
+        ids: IdSource | None = None,
     ) -> "Channel":
         principal = Principal(credential, url, http, redactor)
-        return cls(url, http, redactor, principal, _Shared(principal))
+        return cls(url, http, redactor, principal, _Shared(principal, key, ids or IdSource()))
 
     @property
     def is_operator(self) -> bool:
@@ -93,11 +106,19 @@ class Channel(Struct, frozen=True):
         return Terms(self.http.deadline())
 
     def terms_of_call(
-        self, arguments: JsonObject, *, repeatable: bool, retry: bool, signer: Signer | None
+        self,
+        arguments: JsonObject,
+        *,
+        repeatable: bool,
+        retry: bool,
+        signer: Signer | None,
+        timeout: float | None,
     ) -> Terms:
         # A write that carries a key is replayed, not repeated, so it may wait out a 503 too.
         keyed = bool(as_text(arguments.get("idempotency_key")))
-        return Terms(self.http.deadline(), repeatable or keyed, retry, signer=signer)
+        return Terms(
+            self.http.deadline(timeout), repeatable or keyed, retry, signer=signer, timeout=timeout
+        )
 
     def rpc(self, method: str, params: JsonObject, headers: dict[str, str]) -> Rpc:
         return Rpc(next(self.shared.ids), method, params, headers)
@@ -119,8 +140,8 @@ class Channel(Struct, frozen=True):
             raise HttpFault(
                 "blocked", f"credentials go only to {origin(self.agent_url)}, not {url}"
             )
-        retries, renewed = 0, False
-        while True:
+
+        async def attempt(*, may_renew: bool = True) -> HttpReply:
             identity = await self.principal.headers(terms.deadline)
             sent, body = identity | headers, rpc.encode() if rpc and method == "POST" else None
             if terms.signer and body:  # afresh each time, as a nonce is good only once
@@ -134,27 +155,29 @@ class Channel(Struct, frozen=True):
                 supplied_by=self.agent_url,
                 follow_redirects=not terms.signer,
                 deadline=terms.deadline,
+                timeout=terms.timeout,
                 on_request=terms.on_request,
             )
-            if reply.status == 401 and not renewed and self.principal.discard(identity):
-                renewed = True
-                continue
-            wait = _wait_before_retry(reply, terms)
-            if wait is None:
-                if reply.status not in (429, 503):
-                    self.shared.fruitless_calls = 0
-                return reply
-            in_time = asyncio.get_running_loop().time() + wait < terms.deadline
-            patient = retries < MAX_RETRIES and self.shared.fruitless_calls < MAX_FRUITLESS_CALLS
-            if not (in_time and patient):
-                self.shared.fruitless_calls += 1
-                return reply
-            retries += 1
-            await asyncio.sleep(wait)
+            if reply.status == 401 and may_renew and self.principal.discard(identity):
+                return await attempt(may_renew=False)
+            return reply
+
+        if not terms.retry:
+            return await attempt()
+        asked_wait = partial(_wait_before_retry, terms=terms)
+        return await self.shared.patience.wait_out(attempt, asked_wait, terms.deadline)
+
+    @contextmanager
+    def recording(self, exchange: Exchange) -> Iterator[None]:
+        """For what the transport asks of its own accord, such as a handshake."""
+        exchange.agent, exchange.purpose = self.shared.key, ASIDE
+        with recording(exchange):
+            yield
+        self.http.publish(exchange)
 
 
 def _wait_before_retry(reply: HttpReply, terms: Terms) -> float | None:
-    if not terms.retry or reply.status not in (429, 503):
+    if reply.status not in (429, 503):
         return None
     asked = retry_after_seconds(reply.headers.get("retry-after", ""))
     if reply.status == 429:

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from adcp_grade.core.errors import NoVerdictError, UsageError
 from adcp_grade.core.exchange import Exchange
+from adcp_grade.core.ids import IdSource
 from adcp_grade.core.jsonvalue import as_object
 from adcp_grade.core.options import Credential, ProtocolName
 from adcp_grade.core.redaction import Redactor
@@ -30,6 +31,9 @@ async def connect(
     redactor: Redactor,
     protocol: ProtocolName | None = None,
     mcp_revision: str | None = None,
+    *,
+    key: str = "",
+    ids: IdSource | None = None,
 ) -> Transport:
     """Detect the protocol, shake hands and list the tools.
 
@@ -39,7 +43,7 @@ async def connect(
         if protocol == "a2a":
             raise UsageError("--mcp-revision contradicts --protocol a2a.")
         protocol = "mcp"
-    channel = Channel.open(url, credential, http, redactor)
+    channel = Channel.open(url, credential, http, redactor, key, ids)
     redactor.add_credential(credential)
     http.check(url)
     if credential.uses_oauth:

@@ -52,9 +52,10 @@ class McpTransport:
         repeatable: bool = False,
         retry: bool = True,
         signer: Signer | None = None,
+        timeout: float | None = None,
     ) -> Exchange:
         terms = self._channel.terms_of_call(
-            arguments, repeatable=repeatable, retry=retry, signer=signer
+            arguments, repeatable=repeatable, retry=retry, signer=signer, timeout=timeout
         )
         exchange = Exchange(transport="mcp", operation=task, url=self.endpoint, request=arguments)
         exchange.curl = partial(self.curl, task, arguments)
@@ -74,7 +75,7 @@ class McpTransport:
 
     async def prepare(self, task: str, arguments: JsonObject) -> WireRequest:
         handshake = Exchange(transport="mcp", operation="initialize", url=self.endpoint)
-        with recording(handshake):
+        with self._channel.recording(handshake):
             await self._open(handshake, self._channel.terms())
         # If the handshake failed, the request goes without a session and meets the same trouble.
         session = self._session or Session(self.revision)

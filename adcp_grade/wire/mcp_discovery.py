@@ -7,7 +7,6 @@ from adcp_grade.core.exchange import Exchange
 from adcp_grade.core.jsonvalue import JsonObject, as_list, as_text, objects_in
 from adcp_grade.wire.channel import Channel, Terms
 from adcp_grade.wire.http import HttpFault
-from adcp_grade.wire.http.client import recording
 from adcp_grade.wire.mcp import McpTransport, Server
 from adcp_grade.wire.mcp_dialect import Session
 from adcp_grade.wire.mcp_link import Link, shake_hands
@@ -28,7 +27,7 @@ async def discover(
         return found if isinstance(found, Exchange) else await _transport(found)
     attempt = Exchange(transport="mcp", operation="initialize", url=url)
     older = None
-    with recording(attempt):
+    with channel.recording(attempt):
         wanted = revision or RESUMING_REVISION
         older = await shake_hands(channel, url, wanted, attempt, channel.terms())
     if older and revision and older.session.revision != revision:
@@ -59,7 +58,7 @@ async def _stateless(channel: Channel, url: str, terms: Terms) -> Link | Exchang
     link = Link(channel, url, Session(STATELESS_REVISION))
     rpc = link.session.request(channel, "server/discover", {})
     attempt = Exchange(transport="mcp", operation=rpc.method, url=url)
-    with recording(attempt):
+    with channel.recording(attempt):
         if (result := await link.result(rpc, attempt, terms)) is not None:
             if STATELESS_REVISION in as_list(result.get("supportedVersions")):
                 return link
@@ -82,7 +81,7 @@ async def _transport(link: Link, older: Link | None = None) -> McpTransport | Ex
 async def _listed(link: Link) -> McpTransport | Exchange:
     session = link.session
     listing = Exchange(transport="mcp", operation="tools/list", url=link.url)
-    with recording(listing):
+    with link.channel.recording(listing):
         if (tools := await _list_tools(link, listing)) is not None:
             server = Server(link.url, session.revision, session.id is not None, tools)
             return McpTransport(link.channel, server, session)

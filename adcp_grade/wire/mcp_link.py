@@ -47,7 +47,9 @@ class Link(Struct, frozen=True):
 
     async def end(self) -> None:
         if self.session.id:
-            await self._try_to_send("DELETE")
+            ending = Exchange(transport="mcp", operation="end session", url=self.url)
+            with self.channel.recording(ending):
+                await self._try_to_send("DELETE")
 
     async def _completed(
         self, rpc: Rpc, result: JsonObject | None, exchange: Exchange, terms: Terms
@@ -57,7 +59,7 @@ class Link(Struct, frozen=True):
         while result is not None and result.get("resultType", "complete") != "complete":
             state = _request_state(result)
             if not _has_time(pause, terms):
-                limit = f"{self.channel.http.network.timeout:g} s"
+                limit = f"{terms.timeout or self.channel.http.network.timeout:g} s"
                 raise HttpFault("timeout", f"the result stayed input_required for {limit}")
             await asyncio.sleep(pause)
             pause = min(pause * 2, _LONGEST_PAUSE_SECONDS)

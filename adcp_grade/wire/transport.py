@@ -57,6 +57,7 @@ class Transport(Protocol):
         repeatable: bool = False,
         retry: bool = True,
         signer: Signer | None = None,
+        timeout: float | None = None,
     ) -> Exchange:
         """Call a task. Whatever goes wrong is recorded in the exchange, never raised.
 

@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from adcp_grade.core import paths
+from adcp_grade.core.exchange import RATE_LIMITED
 from adcp_grade.core.jsonvalue import MISSING, Json, among
 from adcp_grade.results.records import ValidationResult
 from adcp_grade.storyboard import templates
@@ -10,7 +11,6 @@ from adcp_grade.storyboard.checks.authored import run_check
 from adcp_grade.storyboard.checks.base import CHECKS, Evidence, failed, not_graded, passed
 from adcp_grade.suite.model import Validation
 
-RATE_LIMITED = "RATE_LIMITED"
 _NOT_PARALLEL = "The step has no parallel_dispatch, so there is only one reply."
 
 

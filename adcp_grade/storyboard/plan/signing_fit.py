@@ -1,16 +1,16 @@
 """Which request-signing vectors can be put to an agent, and as which operation."""
 
 import re
-from typing import get_args
 from urllib.parse import urlsplit
 
 from msgspec import Struct
 
+from adcp_grade.client.signed_calls import digest_policy, signing_profile
 from adcp_grade.core import urls
 from adcp_grade.core.jsonvalue import JsonObject, as_object, strings_in
 from adcp_grade.core.options import DigestPolicy, RunOptions
 from adcp_grade.results.skips import Skip
-from adcp_grade.signing.profiles import REQUEST, Profile, request_profile
+from adcp_grade.signing.profiles import REQUEST, Profile
 from adcp_grade.signing.vectors import Vector
 from adcp_grade.spec.profile import AgentProfile
 from adcp_grade.storyboard.plan.planned import RunFacts
@@ -35,10 +35,8 @@ class Policy(Struct, frozen=True):
     @classmethod
     def of(cls, agent: AgentProfile, facts: RunFacts) -> "Policy":
         block = as_object(agent.capability("request_signing"))
-        stated = facts.options.signing.covers_content_digest or block.get("covers_content_digest")
-        digest: DigestPolicy = next((p for p in get_args(DigestPolicy) if p == stated), "either")
-        # Under 3.2, an endpoint that can do without the digest is a 3.1 compatibility endpoint.
-        profile = request_profile(facts.version) if digest == "required" else REQUEST
+        digest = digest_policy(agent, facts.options)
+        profile = signing_profile(digest, facts.version)
         return cls(digest, profile, block if block.get("supported") is True else None, agent.tools)
 
     def _listed(self, *names: str) -> list[str]:

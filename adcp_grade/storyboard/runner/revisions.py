@@ -1,18 +1,17 @@
 """Errors and credentials on both kinds of MCP, which servers often handle in separate code."""
 
-from dataclasses import fields
+from dataclasses import replace
 from typing import NamedTuple
 
+from adcp_grade.core.exchange import RATE_LIMITED
 from adcp_grade.core.jsonvalue import as_object
 from adcp_grade.results.records import ValidationResult
 from adcp_grade.results.skips import SkipStep
 from adcp_grade.spec import tasks
-from adcp_grade.storyboard.checks.dispatches import RATE_LIMITED
 from adcp_grade.storyboard.runner.judge import judge
 from adcp_grade.storyboard.steps import STEPS, StepOutcome
 from adcp_grade.storyboard.steps.call import call_task
 from adcp_grade.storyboard.steps.state import Turn
-from adcp_grade.wire import Transport
 
 
 class Attempt(NamedTuple):
@@ -25,19 +24,12 @@ class Attempt(NamedTuple):
         return not self.outcome.excuse and any(check.blocks for check in self.checks)
 
 
-class _OnOlderRevision(Turn):
-    @property
-    def transport(self) -> Transport:
-        newest = super().transport
-        return newest.older_revision or newest
-
-
 async def on_both_revisions(first: Attempt) -> Attempt:
     """The attempt to report: the first, unless the step fails when the older revision is spoken."""
     if not _is_worth_repeating(first):
         return first
     turn = first.turn
-    older = _OnOlderRevision(**{each.name: getattr(turn, each.name) for each in fields(turn)})
+    older = replace(turn, on_older_revision=True)
     try:
         second = await _attempt(older)
         # An error that an agent gives only once, as a controller can arrange, shows no difference.

@@ -5,7 +5,6 @@ from datetime import datetime
 from msgspec import Struct
 from msgspec.structs import replace
 
-from adcp_grade.client.agents import close_all
 from adcp_grade.core.errors import UsageError, did_you_mean
 from adcp_grade.core.jsonvalue import MISSING, Json, JsonObject
 from adcp_grade.results.records import Provenance, StepPreview, StepResult
@@ -53,7 +52,7 @@ async def grade_one_step(
         result = await current.grader.grade(phase, step)
         await current.wait_for_pending()
     finally:
-        await close_all(list(run.transports.values()))
+        await run.close()
     result.context, result.context_provenance = run.context, run.provenance
     if position + 1 < len(steps):
         result.next = _preview(run, *steps[position + 1])

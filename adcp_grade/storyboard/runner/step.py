@@ -21,7 +21,6 @@ from adcp_grade.storyboard.plan.cascade import Cascade, ending_of, mark_skipped,
 from adcp_grade.storyboard.plan.dispatch import Dispatcher, Write
 from adcp_grade.storyboard.plan.routing import UnroutedError, route
 from adcp_grade.storyboard.plan.webhook_needs import NO_WEBHOOK
-from adcp_grade.storyboard.runner.envelope import lift_task_fields
 from adcp_grade.storyboard.runner.evidence import ContextView, attach_evidence, curl_for
 from adcp_grade.storyboard.runner.judge import judge, pardon
 from adcp_grade.storyboard.runner.planning import static_gate
@@ -154,8 +153,6 @@ class StepGrader:
         self, turn: Turn, result: StepResult
     ) -> tuple[StepOutcome, list[Capture]]:
         outcome = await self._actor.act(turn)
-        for exchange in filter(None, [outcome.exchange, *outcome.exchanges]):
-            lift_task_fields(exchange, turn.env.facts.version)
         result.validations, captures = await judge(turn, outcome)
         return outcome, captures
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 
-from adcp_grade.client.agents import close_all
 from adcp_grade.results import verdict
 from adcp_grade.results.records import PassResult, StepResult, StoryboardResult
 from adcp_grade.storyboard.observation import Observation
@@ -60,7 +59,7 @@ class Pass:
         if graded:
             grader.assertions += grader.invariants.end()
         run.branches.settle()
-        await close_all(list(run.transports.values()))
+        await run.close()
 
     async def wait_for_pending(self) -> None:
         pending = self.grader.pending
@@ -121,7 +120,7 @@ class StoryboardGrader:
         self.passes.append(Pass(StepGrader(as_authored, self._observe, offset=offset)))
         if names := await names_for(as_authored):
             run = StoryboardRun(self._env, self.planned, names, offset)
-            run.transports = as_authored.transports
+            run.take_over(as_authored)
             self.passes[-1] = Pass(StepGrader(run, self._observe, offset=offset))
         return self.passes[-1]
 
@@ -137,7 +136,7 @@ class StoryboardGrader:
         for each in self.passes:
             for _, _, task in each.grader.pending:
                 task.cancel()
-            await close_all(list(each.run.transports.values()))
+            await each.run.close()
 
     def result(self) -> StoryboardResult:
         storyboard, first = self.planned.storyboard, self.passes[0].run

@@ -18,8 +18,9 @@ async def fetch_page(turn: Turn, url: str, accept: str = "application/json") -> 
         headers={"Accept": accept, "Accept-Encoding": "identity"},
         supplied_by=turn.agent_url,
         max_bytes=MAX_PAGE_BYTES,
+        purpose=turn.purpose,
+        agent=turn.agent_key,
     )
-    turn.env.on_exchange(turn.test_id, page)
     if page.fault and page.fault.kind == "certificate":  # the operator's trust, not compliance
         raise SkipStep("probe_skipped", page.fault.message)
     if page.fault and page.fault.kind == "blocked" and origin(url):

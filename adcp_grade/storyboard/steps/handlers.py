@@ -5,13 +5,12 @@ from adcp_grade.core.jsonvalue import as_object
 from adcp_grade.results.skips import Skip, SkipStep
 from adcp_grade.storyboard.checks.breakdowns import breakdown
 from adcp_grade.storyboard.plan.assets import uses_directive
-from adcp_grade.storyboard.plan.request_rules import expects_success
+from adcp_grade.storyboard.plan.intent import expects_success
 from adcp_grade.storyboard.steps import upstream
 from adcp_grade.storyboard.steps.base import STEPS, StepOutcome
 from adcp_grade.storyboard.steps.call import call_task
-from adcp_grade.storyboard.steps.declaring import SYNC, note_own_declarations
-from adcp_grade.storyboard.steps.directives import asset_builder
 from adcp_grade.storyboard.steps.parallel import call_in_parallel
+from adcp_grade.storyboard.steps.sending import asset_builder
 from adcp_grade.storyboard.steps.state import StoryboardRun, Turn
 
 
@@ -29,8 +28,6 @@ class Actor:
             await upstream.open_window(turn)
         ordinary = call_in_parallel if turn.step.parallel_dispatch else call_task
         outcome = await STEPS.get(turn.task, ordinary)(turn)
-        if turn.task == SYNC and outcome.exchange and outcome.exchange.succeeded:
-            note_own_declarations(turn, outcome.exchange)
         return _excused_order(turn, outcome) or outcome
 
     def _stop_if_assets_lack(self, turn: Turn) -> None:

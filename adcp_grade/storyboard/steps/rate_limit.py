@@ -5,11 +5,10 @@ import asyncio
 from msgspec.structs import replace
 
 from adcp_grade.core.errors import UsageError
-from adcp_grade.core.exchange import Exchange
+from adcp_grade.core.exchange import RATE_LIMITED, Exchange
 from adcp_grade.core.jsonvalue import JsonObject
 from adcp_grade.results.skips import SkipStep
 from adcp_grade.storyboard.checks import failed
-from adcp_grade.storyboard.checks.dispatches import RATE_LIMITED
 from adcp_grade.storyboard.checks.outcome import describe_refusal
 from adcp_grade.storyboard.plan.gates import task_gate
 from adcp_grade.storyboard.steps.base import STEPS, StepOutcome

@@ -1,81 +1,50 @@
 """What a step handler works with: the run, the storyboard's pass, and the step's own turn."""
 
 import asyncio
-from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
-from adcp_grade.client.agents import Agent
-from adcp_grade.client.offers import Offer
+from adcp_grade.client import Agent, Agents, Client, Route
 from adcp_grade.core import paths
-from adcp_grade.core.exchange import Caller, Exchange, Expectation, Purpose
-from adcp_grade.core.ids import IdSource
+from adcp_grade.core.exchange import Exchange, Purpose
 from adcp_grade.core.jsonvalue import MISSING, Json, JsonObject, as_text, objects_in
-from adcp_grade.core.options import Credential, RunOptions
-from adcp_grade.core.redaction import Redactor
+from adcp_grade.core.options import Credential
 from adcp_grade.results.records import Provenance, StepResult
 from adcp_grade.results.skips import Skip
 from adcp_grade.storyboard import templates
 from adcp_grade.storyboard.checks.upstream import Window
-from adcp_grade.storyboard.plan.accounts import Accounts
 from adcp_grade.storyboard.plan.branches import Branches
 from adcp_grade.storyboard.plan.captures import Capture
 from adcp_grade.storyboard.plan.identity import Names
+from adcp_grade.storyboard.plan.intent import Intent
 from adcp_grade.storyboard.plan.planned import Planned, RunFacts
-from adcp_grade.storyboard.plan.request_rules import expects_success
 from adcp_grade.storyboard.steps.webhooks.receiver_urls import Receiving
 from adcp_grade.suite.model import Phase, Step, StepAuth
-from adcp_grade.wire.http import HttpClient
 from adcp_grade.wire.transport import Transport
 
 if TYPE_CHECKING:
     from adcp_grade.suite import Suite
 
 
-@dataclass
-class Declaration:
-    """What came of declaring one account."""
-
-    is_sent: bool = False
-    is_active: bool = False
-    obstacle: Skip | None = None  # why the agent may rightly refuse calls on it
-    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
-
-
-@dataclass
 class RunEnv:
     """What every storyboard of a run shares."""
 
-    facts: RunFacts
-    agents: dict[str, Agent]
-    suite: "Suite | None"
-    http: HttpClient
-    redactor: Redactor
-    receiving: Receiving
-    on_exchange: Callable[[str, Exchange], None]  # given the test id
-    # By agent key, then by natural key.
-    declarations: dict[str, dict[str, Declaration]] = field(
-        default_factory=lambda: defaultdict(dict)
-    )
-
-    def __post_init__(self) -> None:
-        self.ids = IdSource(self.options.seed)
+    def __init__(
+        self, facts: RunFacts, agents: Agents, suite: "Suite | None", receiving: Receiving
+    ) -> None:
+        shared = agents.shared
+        self.facts, self.options, self.suite = facts, facts.options, suite
+        self.agents, self.receiving = agents.by_key, receiving
+        self.http, self.redactor, self.ids = shared.http, shared.redactor, shared.ids
         self.tag = self.ids.tag()  # marks the accounts that belong to the run as a whole
 
     def forget_agent_state(self) -> None:
-        """After a reset, what the agents told of their accounts and products may not hold."""
-        self.declarations.clear()
         for agent in self.agents.values():
-            agent.offers = agent.sandbox_accounts = None
-            agent.ledger.forget()
-
-    @property
-    def options(self) -> RunOptions:
-        return self.facts.options
+            agent.forget()
 
 
 class Trace(NamedTuple):
@@ -109,13 +78,11 @@ class StoryboardRun:
         self.history: dict[str, Trace] = {}  # by step id
         self.last_exchange: Exchange | None = None
         self.products: dict[str, JsonObject] = {}
-        self.offer: Offer | None = None
-        self.accounts: dict[str, Accounts] = {}  # by agent key
         self.fixture_resolutions: list[JsonObject] = []
         self.traffic_windows: dict[str, Window] = {}  # by the id of the step that opens one
         self.halt: Skip | None = planned.skip  # skips every step that is left
         self.phase_halt: Skip | None = None  # skips the rest of the current phase
-        self.transports: dict[tuple[str, int, str | None, bool], Transport] = {}
+        self._clients: dict[str, Client] = {}  # by agent key
         self._quoted_replies: dict[str, Json] = {}
         if not self.halt:
             self._prepare()
@@ -172,15 +139,39 @@ class StoryboardRun:
         fresh = self.ids.uuid()
         return self.aliases.setdefault(alias, fresh) if alias else fresh
 
-    def transport(
-        self, key: str, replica: int, credential: Credential | None, same_session: bool
-    ) -> Transport:
-        """This storyboard's own conversation with a replica, as the operator or another."""
-        slot = (key, replica, None if credential is None else credential.secret or "", same_session)
-        if slot not in self.transports:
-            first = self.env.agents[key].replicas[replica]
-            self.transports[slot] = first.fork(credential, same_session=same_session)
-        return self.transports[slot]
+    @cached_property
+    def intent(self) -> Intent:
+        return Intent(self.storyboard)
+
+    @property
+    def may_declare_accounts(self) -> bool:
+        """The user's own storyboards and principals are theirs to set up."""
+        return self.planned.loaded.origin != "file" and not self.planned.kit.special_principal
+
+    def client(self, key: str) -> Client:
+        """This pass's own client of an agent."""
+        if key not in self._clients:
+            planned = self.planned
+            # An official kit's key is public; one in the user's own kit is for one agent alone.
+            shares_key = key == planned.home or planned.loaded.origin != "file"
+            self._clients[key] = Client(
+                self.env.agents[key],
+                self.storyboard.id,
+                self.ids,
+                self.intent.accounts(planned.kit.values, self.names),
+                products=self.products,
+                declares=self.may_declare_accounts and not self.intent.expects_new_account,
+                public_credential=planned.kit.demo_credential if shares_key else None,
+            )
+        return self._clients[key]
+
+    def take_over(self, other: "StoryboardRun") -> None:
+        """Go on in the sessions that the other has opened."""
+        for key, client in other._clients.items():
+            self.client(key).conversations = client.conversations
+
+    async def close(self) -> None:
+        await asyncio.gather(*(client.close() for client in self._clients.values()))
 
 
 @dataclass
@@ -195,6 +186,7 @@ class Turn:
     replica: int = 0
     credential: Credential | None = None  # in place of the operator's
     rules_applied: list[str] = field(default_factory=list)
+    on_older_revision: bool = False  # of MCP, where the agent speaks two
 
     @property
     def env(self) -> RunEnv:
@@ -209,19 +201,24 @@ class Turn:
         return self.agent.urls[self.replica]
 
     @property
-    def principal(self) -> Credential | None:
-        """The credential that its calls carry, if not the operator's."""
-        planned, credential = self.run.planned, self.credential
-        # An official kit's key is public; one in the user's own kit is for one agent alone.
-        shares_key = self.agent_key == planned.home or planned.loaded.origin != "file"
-        if credential is None and shares_key and self.agent.credential.is_anonymous:
-            credential = planned.kit.demo_credential
-        return credential
+    def client(self) -> Client:
+        return self.run.client(self.agent_key)
+
+    @property
+    def route(self) -> Route:
+        auth = self.step.auth
+        is_made_up = isinstance(auth, StepAuth) and auth.value_strategy
+        return Route(
+            credential=self.credential,
+            role="bad_credential" if is_made_up else "kit",
+            replica=self.replica,
+            same_session=self.step.same_session,
+            older_revision=self.on_older_revision,
+        )
 
     @property
     def transport(self) -> Transport:
-        same_session = self.step.same_session
-        return self.run.transport(self.agent_key, self.replica, self.principal, same_session)
+        return self.client.transport(self.route)
 
     @property
     def test_id(self) -> str:
@@ -229,30 +226,7 @@ class Turn:
 
     @property
     def purpose(self) -> Purpose:
-        step = self.step
-        expects: Expectation = "either"
-        if step.expect_error:
-            expects = "refusal"
-        elif expects_success(step):
-            expects = "success"
-        key = (step.sample_request or {}).get("idempotency_key", "$generate:")
-        return Purpose(
-            test_id=self.test_id,
-            scope=self.run.storyboard.id,
-            expects=expects,
-            is_malformed=step.expect_error and step.negative_path != "payload_well_formed",
-            has_fresh_key=as_text(key).startswith("$generate:"),
-            is_racing=step.parallel_dispatch is not None,
-        )
-
-    @property
-    def caller(self) -> Caller:
-        if self.credential is None:
-            return "operator"
-        if self.credential.is_anonymous:
-            return "anonymous"
-        auth = self.step.auth
-        return "bad_credential" if isinstance(auth, StepAuth) and auth.value_strategy else "kit"
+        return self.run.intent.purpose(self.step, self.test_id)
 
     def fill(self, template: Json) -> Json:
         """Raises UnresolvedError, which skips the step."""

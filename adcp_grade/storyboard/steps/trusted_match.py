@@ -28,8 +28,9 @@ async def probe_publisher_auth(turn: Turn) -> StepOutcome:
         headers |= router.invalid_headers or made_up
     body = orjson.dumps(turn.fill(turn.step.sample_request or {}))
     # A client certificate would be a valid publisher credential.
-    reply = await http.probe(turn.task, "POST", url, headers=headers, body=body, identified=False)
-    turn.env.on_exchange(turn.test_id, reply)
+    reply = await http.probe(
+        turn.task, "POST", url, headers=headers, body=body, identified=False, purpose=turn.purpose
+    )
     if reply.fault:
         return unanswered(reply)
     return StepOutcome(reply)

@@ -42,9 +42,9 @@ class HttpClient:
 
         return Wire(self.network)
 
-    def deadline(self) -> float:
+    def deadline(self, timeout: float | None = None) -> float:
         """When an exchange that starts now must end, by the event loop's clock."""
-        return asyncio.get_running_loop().time() + self.network.timeout
+        return asyncio.get_running_loop().time() + (timeout or self.network.timeout)
 
     def publish(self, exchange: Exchange) -> None:
         """Put a finished exchange in the run's one stream."""
@@ -71,6 +71,7 @@ class HttpClient:
         follow_redirects: bool = False,
         max_bytes: int = MAX_BODY_BYTES,
         deadline: float | None = None,
+        timeout: float | None = None,
         rpc_id: int | None = None,
         on_request: OnRequest | None = None,
         identified: bool = True,
@@ -96,7 +97,7 @@ class HttpClient:
             identified=identified,
         )
         try:
-            async with asyncio.timeout_at(deadline or self.deadline()):
+            async with asyncio.timeout_at(deadline or self.deadline(timeout)):
                 for _ in range(MAX_REDIRECTS + 1):
                     reply = await self._send(outgoing, supplied_by)
                     if not follow_redirects or not (target := _redirect_target(reply)):
@@ -105,7 +106,7 @@ class HttpClient:
                     if origin(target) != origin(url):
                         supplied_by = supplied_by or url
         except TimeoutError:
-            limit = f"{self.network.timeout:g} s"
+            limit = f"{timeout or self.network.timeout:g} s"
             raise HttpFault("timeout", f"no complete answer from {url} within {limit}") from None
         raise HttpFault("malformed", f"{url} redirects more than {MAX_REDIRECTS} times", reply)
 
@@ -123,9 +124,11 @@ class HttpClient:
         max_bytes: int = MAX_BODY_BYTES,
         identified: bool = True,
         purpose: Purpose = ASIDE,
+        agent: str = "",
     ) -> Exchange:
         """A request as evidence. The body is JSON if it parses, else text. Never raises."""
         exchange = Exchange(transport="http", operation=operation, url=url, purpose=purpose)
+        exchange.agent, exchange.caller = agent, "anonymous"
         with recording(exchange):
             exchange.request = HttpReply(url, 0, {}, body or b"").json_or_text()
             reply = await self.request(
@@ -144,6 +147,7 @@ class HttpClient:
             exchange.envelope = exchange.data = reply.json_or_text()
             if exchange.is_error:
                 exchange.extraction, exchange.error_text = "error", f"HTTP {reply.status}"
+        self.publish(exchange)
         return exchange
 
     async def aclose(self) -> None:

@@ -5,7 +5,7 @@ import uuid
 
 import pytest
 
-from adcp_grade.storyboard.plan.request_rules import RULES
+from adcp_grade.client.defaults import DEFAULTS
 from tests.support import ScriptedAgent, error, grade, outcomes, step, steps_by_id, storyboard
 
 CONTROLLER = "comply_test_controller"
@@ -74,7 +74,7 @@ def test_a_buy_with_no_body_buys_what_the_agent_offers():
     ]
     assert request["start_time"] < request["end_time"]
     unneeded = {"discovery_query", "minimum_spend", "signed_webhooks", "supported_billing"}
-    assert set(RULES) - set(rules) == unneeded
+    assert set(DEFAULTS) - set(rules) == unneeded
 
 
 @pytest.mark.parametrize("verifies", [True, False])

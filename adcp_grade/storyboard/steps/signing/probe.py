@@ -7,7 +7,6 @@ import orjson
 from msgspec.structs import replace
 
 from adcp_grade.core import urls
-from adcp_grade.core.a2a_task import task_in
 from adcp_grade.core.errors import UsageError
 from adcp_grade.core.exchange import Exchange
 from adcp_grade.core.jsonvalue import JsonObject, as_object
@@ -19,13 +18,10 @@ from adcp_grade.signing.vectors import FOLDER, Vector, read_json, read_test_keys
 from adcp_grade.storyboard.plan.signing_fit import (
     ADAPTED,
     Policy,
-    is_sandbox_endpoint,
     unsendable,
     withheld,
 )
-from adcp_grade.storyboard.steps.sending import accounts_of
 from adcp_grade.storyboard.steps.state import Turn
-from adcp_grade.wire import a2a_extraction, mcp_extraction
 from adcp_grade.wire.credentials import Principal
 from adcp_grade.wire.http import HttpFault, parse_json
 
@@ -89,23 +85,14 @@ class Probe:
 
     async def send(self, request: SignedRequest, *, fresh_connection: bool = False) -> Exchange:
         turn, message = self.turn, request.message
-        self._pass_gate()  # an earlier reply of this step may have closed it
-        ledger = turn.agent.ledger
-        sent = ledger.sending(self._operation, self._arguments, None, turn.replica)
-        exchange = await turn.env.http.probe(
+        exchange = await turn.client.send_raw(
             self._operation,
-            message.method,
-            message.url,
-            headers=message.headers,
-            body=message.body,
+            self._arguments,
+            message,
+            turn.purpose,
+            turn.replica,
             fresh_connection=fresh_connection,
-            supplied_by=turn.agent_url,
         )
-        as_call = self._as_task_call(exchange)
-        ledger.answered(sent, as_call)
-        turn.agent.gate.learn(as_call)
-        turn.env.on_exchange(turn.test_id, exchange)
-        await turn.agent.watch.stop_if_gone(exchange, turn.replica)
         if exchange.status in (404, 405):
             detail = f"HTTP {exchange.status} from {message.url} is no verdict on signatures."
             raise SkipStep("probe_skipped", detail)
@@ -132,29 +119,11 @@ class Probe:
 
     async def _sandboxed(self, arguments: JsonObject) -> JsonObject:
         """An agent may act on any vector, even one that it should refuse, so each is a write."""
-        turn, accounts = self.turn, await accounts_of(self.turn)
-        self._arguments = accounts.apply(self._operation, arguments, turn.step)
-        self._pass_gate()
+        client = self.turn.client
+        accounts = await client.accounts()
+        self._arguments = accounts.apply(self._operation, arguments, self.turn.purpose)
+        client.pass_gate(self._operation, self._arguments, as_operator=False)
         return self._arguments
-
-    def _pass_gate(self) -> None:
-        turn = self.turn
-        skip = turn.agent.gate.check(self._operation, self._arguments, as_operator=False)
-        is_vouched_for = is_sandbox_endpoint(turn.run.planned.kit.operator_values)
-        if skip and (skip.reason == "live_write_seen" or not is_vouched_for):
-            raise skip.error()
-
-    def _as_task_call(self, exchange: Exchange) -> Exchange:
-        """The same reply with its AdCP payload taken out, to see what the vector made."""
-        call = replace(exchange, request=self._arguments)
-        result = as_object(exchange.fields.get("result"))
-        if result and not self._raw:
-            call.data = None
-            if self.turn.transport.name == "mcp":
-                mcp_extraction.extract(call, result)
-            else:
-                a2a_extraction.extract(call, task_in(result))
-        return call
 
     def _raw_headers(self, url: str) -> dict[str, str]:
         headers = dict(self._principal.routing_headers)

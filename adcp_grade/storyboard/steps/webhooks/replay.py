@@ -25,8 +25,9 @@ async def replay_webhook_vector(turn: Turn) -> StepOutcome:
     env.http.check(url)
     body = orjson.dumps(_vector(turn, env.suite.compliance_dir).get("payload"))
     headers = _signed_headers(url, body, env.suite.compliance_dir, env.facts.version)
-    exchange = await env.http.probe(turn.task, "POST", url, headers=headers, body=body)
-    env.on_exchange(turn.test_id, exchange)
+    exchange = await env.http.probe(
+        turn.task, "POST", url, headers=headers, body=body, purpose=turn.purpose
+    )
     if exchange.fault:
         return unanswered(exchange)
     status, must_refuse = exchange.status or 0, turn.step.expect_error
