@@ -223,7 +223,7 @@ def test_a_remote_agent_with_no_sandbox_is_sent_no_write(tmp_path):
         assert exceptions(graded(remote, options=careful))["001"] == "no_sandbox"
         assert "create_media_buy" not in [operation for operation, *_ in agent.received]
         vouched = graded(remote, options=careful | {"test_kit": tmp_path / "kit.yaml"})
-    assert "001" not in exceptions(vouched)
+    assert exceptions(vouched)["001"] == "no_sandbox"
 
 
 def test_only_the_vector_about_an_authenticated_caller_carries_the_credential():
