@@ -6,8 +6,8 @@ import tomllib
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
-from adcp_grade.core.document import FileError, read_text
-from adcp_grade.core.errors import did_you_mean
+from adcp_grade.core.document import read_text
+from adcp_grade.core.errors import FileError, did_you_mean
 from adcp_grade.core.jsonvalue import same
 from adcp_grade.core.option_rows import Row
 from adcp_grade.core.option_table import OPTIONS

@@ -5,8 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, redirect_stdout
 from typing import TYPE_CHECKING
 
-import msgspec
-
+from adcp_grade.core.jsonvalue import indented
 from adcp_grade.core.text import inert_json, plain
 
 if TYPE_CHECKING:
@@ -33,7 +32,7 @@ def print_page(draw: Callable[["Console"], None]) -> None:
 
 
 def print_json(value: object) -> None:
-    write_out(inert_json(msgspec.json.format(msgspec.json.encode(value)).decode()) + "\n", "utf-8")
+    write_out(inert_json(indented(value)) + "\n", "utf-8")
 
 
 def print_note(text: str) -> None:

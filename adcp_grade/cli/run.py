@@ -1,18 +1,20 @@
 """`adcp-grade run`."""
 
+from collections import Counter
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from adcp_grade.cli.commands import takes
 from adcp_grade.cli.output import Outputs, agent_running, grade_storyboards, result_of
-from adcp_grade.cli.printing import print_note
+from adcp_grade.cli.printing import plugins_printing_aside, print_columns, print_json, print_note
 from adcp_grade.core import option_table as table
 from adcp_grade.core.options import Job, RunOptions
-from adcp_grade.core.text import count
+from adcp_grade.core.text import count, plain
 
 if TYPE_CHECKING:
     from adcp_grade.results.records import RunResult
+    from adcp_grade.storyboard.runner.dry_run import PlannedStoryboard
 
 # The pytest plugin takes these too.
 RUN_OPTIONS = (
@@ -51,10 +53,8 @@ def run(job: Job) -> None:
     if job.last_failed:
         job = replace(job, options=_only_last_failed(job.options))
     if job.dry_run:
-        from adcp_grade.cli.dry_run import print_plan
-
         with agent_running(job):
-            print_plan(job.options, as_json=job.printed_format == "json")
+            _print_plan(job.options, as_json=job.printed_format == "json")
         return
     outputs = Outputs(job)
     result = outputs.judged(result_of(job, lambda job: _grade(job, outputs)))
@@ -94,3 +94,28 @@ def _grade(job: Job, outputs: Outputs) -> "RunResult":
     print_note(f"They pass now, so the other {count(len(rest), 'storyboard')} will run.")
     second = grade_storyboards(replace(job, options=replace(options, only=rest)))
     return joined([first, second], are_all=True)
+
+
+def _print_plan(options: RunOptions, *, as_json: bool) -> None:
+    from adcp_grade.api import runs
+    from adcp_grade.report.progress import Progress
+
+    with plugins_printing_aside(), Progress() as progress:
+        plan = runs.dry_run(options, progress)
+    if as_json:
+        print_json(plan)
+        return
+    print_columns([("STORYBOARD", "RUNS", "WHY NOT THE REST"), *map(_plan_row, plan.storyboards)])
+    steps = [step for each in plan.storyboards for step in each.steps]
+    runnable = sum(step.skip is None for step in steps)
+    suite = f"suite {plain(plan.suite.version)}" if plan.suite else "no official suite"
+    print(f"\nWith {suite}, up to {runnable} of {count(len(steps), 'step')} would run.")
+    for detail, number in Counter(each.detail for each in plan.not_selected).items():
+        print(f"Not selected, {count(number, 'storyboard')}: {plain(detail)}")
+    print("This was a dry run: nothing was graded.")
+
+
+def _plan_row(storyboard: "PlannedStoryboard") -> tuple[str, str, str]:
+    skips = [f"{step.skip_reason}: {step.skip.detail}" for step in storyboard.steps if step.skip]
+    total = len(storyboard.steps)
+    return storyboard.storyboard_id, f"{total - len(skips)}/{total}", " ".join(dict.fromkeys(skips))

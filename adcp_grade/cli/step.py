@@ -14,6 +14,7 @@ from adcp_grade.cli.output import agent_running
 from adcp_grade.cli.printing import plugins_printing_aside, print_json
 from adcp_grade.core import option_table as table
 from adcp_grade.core.errors import UsageError
+from adcp_grade.core.jsonvalue import indented
 from adcp_grade.core.option_forms import json_object
 from adcp_grade.core.options import Job, WebhookOptions
 
@@ -69,7 +70,7 @@ def step(
         )
     print_json(result)
     if state:  # it holds real secrets
-        write_file(state, msgspec.json.format(msgspec.json.encode(after)).decode(), mode=0o600)
+        write_file(state, indented(after), mode=0o600)
     raise typer.Exit(_EXIT_CODES[result.outcome])
 
 

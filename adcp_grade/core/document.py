@@ -1,28 +1,18 @@
-"""A YAML file as JSON data that remembers its lines, and the error that points at one."""
+"""Reading a user's file: as bytes, as text, or as YAML data that remembers its lines."""
 
 import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
-from adcp_grade.core.errors import UsageError
-from adcp_grade.core.jsonvalue import Json
+from adcp_grade.core.errors import FileError
+from adcp_grade.core.jsonvalue import Json, LineTable
 
 MAX_FILE_BYTES = 32 * 2**20
 
 Trail: TypeAlias = Sequence[str | int]
-# For each object and array, by `id`: the line of each of its keys or items.
-LineTable: TypeAlias = dict[int, dict[Any, int]]
-
-
-class FileError(UsageError):
-    def __init__(self, file: Path, line: int | None, problem: str) -> None:
-        super().__init__(f"{file}:{line}: {problem}" if line else f"{file}: {problem}")
-        self.file = file
-        self.line = line
-        self.problem = problem
 
 
 @dataclass(frozen=True)
@@ -78,6 +68,10 @@ def broken_json(path: Path, text: str, error: Exception) -> FileError:
 
 
 def read_document(path: Path) -> Document:
-    from adcp_grade.core.yaml_reader import parse_yaml  # a warm cache never needs ruamel
-
     return parse_yaml(read_bytes(path), path)
+
+
+def parse_yaml(content: bytes, path: Path) -> Document:
+    from adcp_grade.core.yaml_reader import read_yaml  # a warm cache never needs ruamel
+
+    return Document(path, *read_yaml(content, path))

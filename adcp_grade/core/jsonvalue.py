@@ -7,6 +7,8 @@ import msgspec
 
 Json: TypeAlias = Any
 JsonObject: TypeAlias = dict[str, Any]
+# For each object and array of a file, by `id`: the line of each of its keys or items.
+LineTable: TypeAlias = dict[int, dict[Any, int]]
 
 # An absent value, as distinct from null. It is falsy, and a result field holding it is not written.
 MISSING: Final[Any] = msgspec.UNSET
@@ -85,3 +87,8 @@ def overlay(base: JsonObject, top: JsonObject) -> JsonObject:
 def show(value: Json) -> str:
     """A value as compact JSON, for a message. Never cut it: redaction needs secrets whole."""
     return "nothing" if value is MISSING else msgspec.json.encode(value).decode()
+
+
+def indented(value: object) -> str:
+    """A value or a record as JSON for people to read."""
+    return msgspec.json.format(msgspec.json.encode(value)).decode()

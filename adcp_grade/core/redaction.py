@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 import msgspec
 
-from adcp_grade.core import spellings, url_secrets
+from adcp_grade.core import spellings, urls
 from adcp_grade.core.jsonvalue import Json, is_number
 from adcp_grade.core.option_rows import Row
 from adcp_grade.core.option_table import OPTIONS
@@ -78,13 +78,13 @@ class Redactor:
             found[0].removeprefix(found["query"] or found["user"] or "")
             for found in _SECRET_IN_TEXT.finditer(url)
         ]
-        suspected = list(url_secrets.path_keys(url))
-        for name, value in url_secrets.query_members(url):
+        suspected = list(urls.path_keys(url))
+        for name, value in urls.query_members(url):
             self._query_members[name + value] = name + MASK
             is_named_so = is_secret_header(name) or name == "code="  # as in Azure Functions
             if is_named_so and len(value) >= WORD_SIZED:
                 named.append(value)
-            elif not url_secrets.is_ordinary(value):
+            elif not urls.is_ordinary(value):
                 suspected.append(value)
         for secret in (*named, *map(unquote, named)):
             self.add_secret(secret)

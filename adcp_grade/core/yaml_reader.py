@@ -11,8 +11,8 @@ from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.main import CParser  # type: ignore[attr-defined]
 from ruamel.yaml.reader import ReaderError
 
-from adcp_grade.core.document import Document, FileError, LineTable
-from adcp_grade.core.jsonvalue import Json
+from adcp_grade.core.errors import FileError
+from adcp_grade.core.jsonvalue import Json, LineTable
 from adcp_grade.core.yaml_scalars import (
     CORE_TAG,
     UNKNOWN_TAG,
@@ -39,7 +39,7 @@ _ADVICE = {
 }
 
 
-def parse_yaml(content: bytes, path: Path) -> Document:
+def read_yaml(content: bytes, path: Path) -> tuple[Json, LineTable]:
     try:
         return _parse(content, path)
     except MarkedYAMLError as error:
@@ -49,7 +49,7 @@ def parse_yaml(content: bytes, path: Path) -> Document:
         raise FileError(path, _line_at(content, error.position), problem) from None
 
 
-def _parse(content: bytes, path: Path) -> Document:
+def _parse(content: bytes, path: Path) -> tuple[Json, LineTable]:
     """ruamel's C parser is some 30 times faster, but knows only the syntax of YAML 1.1.
 
     It refuses `{url: https://a.example}`, for one. So the Python parser has the last word.
@@ -106,7 +106,7 @@ class _Builder:
         self._lines: LineTable = {}
         self._line = 1
 
-    def build(self, stream: Iterable[Any]) -> Document:
+    def build(self, stream: Iterable[Any]) -> tuple[Json, LineTable]:
         handlers = {
             events.ScalarEvent: self._scalar,
             events.MappingStartEvent: self._start,
@@ -122,7 +122,7 @@ class _Builder:
                     handler(event)
         except ScalarError as error:
             raise self._error(str(error)) from None
-        return Document(self._path, self._only_document(), self._lines)
+        return self._only_document(), self._lines
 
     def _error(self, problem: str) -> FileError:
         return FileError(self._path, self._line, problem)

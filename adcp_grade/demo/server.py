@@ -14,13 +14,12 @@ from aiohttp import web
 from adcp_grade.core.errors import UsageError
 from adcp_grade.core.jsonvalue import JsonObject
 from adcp_grade.demo import a2a
-from adcp_grade.demo.agent import Agent
 from adcp_grade.demo.call import Deployment
-from adcp_grade.demo.door import admit_bearer
+from adcp_grade.demo.door import TOKEN, admit_bearer
 from adcp_grade.demo.endpoint import json_response
 from adcp_grade.demo.mcp import Mcp
 from adcp_grade.demo.seams import PUBLISH, Fault
-from adcp_grade.demo.state import State
+from adcp_grade.demo.state import Agent, State
 
 _HOST = "127.0.0.1"  # its tokens are public
 _BRAND_JSON, _JWKS = "/.well-known/brand.json", "/.well-known/jwks.json"
@@ -38,7 +37,7 @@ async def start(
     """Cryptography is imported only where a feature needs it."""
     listener, base = _listen(stack, "http", port)
     state.url = state.url or base
-    agent = Agent(f"{base}/mcp", base + a2a.PATH, state)
+    agent = Agent(f"{base}/mcp", base + a2a.PATH, state, TOKEN)
     app, deployment, admit = web.Application(), Deployment(state), admit_bearer
 
     if webhooks or signing:

@@ -4,6 +4,7 @@ import secrets
 from collections import defaultdict, deque
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from adcp_grade.core.jsonvalue import JsonObject
@@ -96,3 +97,14 @@ class State:
     webhook_key: "SigningKey | None" = None
     # The suite's signed-requests kit asks for a cap that a grader can reach.
     nonces: MemoryReplayStore = field(default_factory=lambda: MemoryReplayStore(cap=100))
+
+
+@dataclass(frozen=True)
+class Agent:
+    """A seller that is running."""
+
+    url: str  # the MCP endpoint
+    a2a_url: str
+    state: State
+    token: str
+    ca_file: Path | None = None  # with webhooks or signing on: the certificate of its brand.json

@@ -27,7 +27,7 @@ def _built_in(name: str, module: str, *extensions: str) -> None:
 
 
 _built_in("table", "table", ".txt")
-_built_in("json", "saved", ".json")
+_built_in("json", "json_result", ".json")
 _built_in("junit", "junit", ".xml")
 _built_in("html", "html", ".html")
 _built_in("markdown", "markdown", ".md")

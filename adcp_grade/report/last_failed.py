@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from adcp_grade.core.home import cache_home, write_atomically
+from adcp_grade.core.files import cache_home, write_atomically
 from adcp_grade.core.options import RunOptions
 from adcp_grade.results.failures import Ledger, storyboard_of
 from adcp_grade.results.findings import Finding, all_findings, is_rule, seen_in

@@ -5,7 +5,8 @@ from typing import Any
 
 import msgspec
 
-from adcp_grade.core.document import FileError, broken_json, read_text
+from adcp_grade.core.document import broken_json, read_text
+from adcp_grade.core.errors import FileError
 from adcp_grade.core.jsonvalue import MISSING, same, show
 from adcp_grade.results.findings import schema_issues
 from adcp_grade.results.records import FORMAT_VERSION, RunResult

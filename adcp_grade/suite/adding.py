@@ -8,9 +8,9 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from adcp_grade.core.document import FileError, path_as_text, read_bytes
-from adcp_grade.core.errors import UsageError
-from adcp_grade.core.home import data_home
+from adcp_grade.core.document import path_as_text, read_bytes
+from adcp_grade.core.errors import FileError, UsageError
+from adcp_grade.core.files import data_home
 from adcp_grade.spec.versions import release_of
 from adcp_grade.suite import store
 from adcp_grade.suite.archives import unpack

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import msgspec
 
-from adcp_grade.core.home import cache_home, write_atomically
+from adcp_grade.core.files import cache_home, write_atomically
 
 MAX_ENTRIES = 32
 

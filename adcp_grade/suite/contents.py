@@ -7,8 +7,8 @@ from pathlib import Path
 
 import orjson
 
-from adcp_grade.core.document import FileError, read_bytes
-from adcp_grade.core.errors import UsageError
+from adcp_grade.core.document import read_bytes
+from adcp_grade.core.errors import FileError, UsageError
 from adcp_grade.core.jsonvalue import JsonObject, as_text
 from adcp_grade.spec.versions import is_version
 from adcp_grade.suite.files import YAML_SUFFIXES

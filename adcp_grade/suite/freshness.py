@@ -1,41 +1,16 @@
 """Whether a stored suite is still the one to use. The site is asked at most once a day."""
 
-import time
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 
 from adcp_grade.core.errors import UsageError
-from adcp_grade.core.home import cache_home, write_atomically
 from adcp_grade.core.options import Network
 from adcp_grade.spec import versions
 from adcp_grade.suite import store
-from adcp_grade.suite.listing import last_listing
+from adcp_grade.suite.site_memory import LISTING, last_listing, mark_sought, sought_lately
 from adcp_grade.suite.store import StoredSuite
 
-RETRY_SECONDS = 24 * 3600
-LISTING = "listing"
 _GLANCE_SECONDS = 2  # the run can do without the answer
-
-
-def sought_lately(what: str) -> bool:
-    try:
-        return abs(time.time() - _marker(what).stat().st_mtime) < RETRY_SECONDS
-    except OSError:
-        return False
-
-
-def mark_sought(what: str) -> bool:
-    """Whether the mark could be made."""
-    try:
-        write_atomically(_marker(what), b"")
-    except OSError:
-        return False
-    return True
-
-
-def _marker(what: str) -> Path:
-    return cache_home() / f"sought-{what}"
 
 
 async def look_for_news(at_hand: StoredSuite, network: Network) -> None:

@@ -7,8 +7,8 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from adcp_grade.core.document import Document, FileError, path_as_text, read_document
-from adcp_grade.core.errors import did_you_mean
+from adcp_grade.core.document import Document, path_as_text, read_document
+from adcp_grade.core.errors import FileError, did_you_mean
 from adcp_grade.core.jsonvalue import JsonObject
 from adcp_grade.results.records import Origin, SuiteRecord
 from adcp_grade.suite.cache import cached

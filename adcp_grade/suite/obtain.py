@@ -13,8 +13,9 @@ from adcp_grade.results.records import SuiteRecord
 from adcp_grade.spec import versions
 from adcp_grade.suite import store
 from adcp_grade.suite.contents import digest_of, files_under, version_of_suite
-from adcp_grade.suite.freshness import look_for_news, mark_sought, news_of, sought_lately
+from adcp_grade.suite.freshness import look_for_news, news_of
 from adcp_grade.suite.loading import Suite, load_suite
+from adcp_grade.suite.site_memory import mark_sought, sought_lately
 from adcp_grade.suite.store import StoredSuite
 
 _UNDECLARED_RELEASE = "3.0"  # `supported_versions` came in with 3.1

@@ -11,8 +11,7 @@ from adcp_grade.core.jsonvalue import JsonObject, as_object, as_text, objects_in
 from adcp_grade.core.options import Network
 from adcp_grade.spec.versions import is_version
 from adcp_grade.suite.adding import add_download, staging
-from adcp_grade.suite.freshness import LISTING, mark_sought
-from adcp_grade.suite.listing import Listing
+from adcp_grade.suite.site_memory import LISTING, Listing, mark_sought
 from adcp_grade.suite.store import StoredSuite, mark_withheld
 from adcp_grade.wire.http import HttpClient, HttpFault
 

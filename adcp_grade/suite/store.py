@@ -11,12 +11,12 @@ from pathlib import Path
 import msgspec
 
 from adcp_grade.core.errors import UsageError
-from adcp_grade.core.home import data_home, write_atomically
+from adcp_grade.core.files import data_home, write_atomically
 from adcp_grade.results.records import SuiteRecord
 from adcp_grade.spec.versions import best_match, is_stable, sort_key
 from adcp_grade.suite.contents import digest_of, files_under, version_of_suite
-from adcp_grade.suite.listing import Listing, last_listing
 from adcp_grade.suite.loading import load_suite
+from adcp_grade.suite.site_memory import Listing, last_listing
 
 _FORMAT = "suites-v1"  # a new layout takes a new name, so old and new releases can share a home
 _RECEIPT = "receipt.json"

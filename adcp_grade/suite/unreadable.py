@@ -6,7 +6,8 @@ from pathlib import Path
 
 import msgspec
 
-from adcp_grade.core.document import FileError, read_document, read_text
+from adcp_grade.core.document import read_document, read_text
+from adcp_grade.core.errors import FileError
 from adcp_grade.core.jsonvalue import JsonObject, as_object
 from adcp_grade.spec.tasks import CAPABILITIES
 from adcp_grade.suite.model import Storyboard

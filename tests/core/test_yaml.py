@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from adcp_grade.core import yaml_reader
-from adcp_grade.core.document import FileError, read_document
+from adcp_grade.core.document import parse_yaml, read_document
+from adcp_grade.core.errors import FileError
 from adcp_grade.core.jsonvalue import same, walk
 from adcp_grade.core.yaml_scalars import ScalarError, scalar_value
 
@@ -25,7 +26,7 @@ TOKENS = [*"[]{},:-?#&*!|>'\"%@`\t\n\r a1", "\n  ", ": ", "- ", "&a ", "*a", "<<
 
 def parse(content):
     content = content if isinstance(content, bytes) else content.encode()
-    return yaml_reader.parse_yaml(content, Path("f.yaml"))
+    return parse_yaml(content, Path("f.yaml"))
 
 
 @pytest.fixture(params=["C", "Python"])

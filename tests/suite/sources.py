@@ -10,7 +10,7 @@ from typing import NamedTuple
 from unittest.mock import patch
 
 from adcp_grade.cli import main
-from adcp_grade.core.home import data_home
+from adcp_grade.core.files import data_home
 from tests.support import Http, ScriptedAgent, step, storyboard
 
 BOARD = storyboard(step("ask", "get_adcp_capabilities", {"check": "field_present", "path": "adcp"}))

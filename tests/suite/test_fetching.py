@@ -7,7 +7,7 @@ import pytest
 
 from adcp_grade.core.errors import UsageError
 from adcp_grade.core.options import Network, SuiteOptions
-from adcp_grade.suite import freshness, obtain_suite, store
+from adcp_grade.suite import obtain_suite, site_memory, store
 from tests.suite.sources import BOARD, command, npm_tarball, site_files, stored, tarball
 from tests.support import Http, ScriptedAgent
 
@@ -79,7 +79,7 @@ def test_a_release_that_cannot_be_had_is_sought_once_a_day(site, monkeypatch):
     notes = []
     assert obtained(["3.1", "3.3"], notes).version == "3.1.2"
     assert "also declares AdCP 3.3" in notes[0]
-    monkeypatch.setattr(freshness, "RETRY_SECONDS", 0)
+    monkeypatch.setattr(site_memory, "RETRY_SECONDS", 0)
     assert obtained(["3.1", "3.3"]).version == "3.3.0"
 
 

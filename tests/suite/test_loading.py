@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from adcp_grade.core.errors import UsageError
-from adcp_grade.core.home import cache_home
+from adcp_grade.core.files import cache_home
 from adcp_grade.core.options import SuiteOptions
 from adcp_grade.suite import cache, load_kit, load_storyboard_file, loading
 from adcp_grade.suite.obtain import suite_to_browse

@@ -5,10 +5,10 @@ import shutil
 import pytest
 
 from adcp_grade.core.errors import UsageError
-from adcp_grade.core.home import cache_home
+from adcp_grade.core.files import cache_home
 from adcp_grade.rules.notices import notices_for
 from adcp_grade.spec.profile import AgentProfile
-from adcp_grade.suite import freshness
+from adcp_grade.suite import site_memory
 from tests.suite.sources import BOARD, command
 from tests.suite.test_fetching import obtained
 from tests.support import Http, write_suite
@@ -39,7 +39,7 @@ def test_a_release_withdrawn_after_it_was_installed_is_dropped(site, monkeypatch
     site.publish("3.1.2", "3.1.3")
     assert obtained(["3.1"]).version == "3.1.3"
     site.publish("3.1.3", withdrawn=True)
-    monkeypatch.setattr(freshness, "RETRY_SECONDS", 0)
+    monkeypatch.setattr(site_memory, "RETRY_SECONDS", 0)
     assert obtained(["3.1"]).version == "3.1.2"
 
 
@@ -50,7 +50,7 @@ def test_a_newer_patch_is_mentioned_and_not_taken(site, monkeypatch):
     notes = []
     obtained(["3.1"], notes)
     assert notes == []
-    monkeypatch.setattr(freshness, "RETRY_SECONDS", 0)
+    monkeypatch.setattr(site_memory, "RETRY_SECONDS", 0)
     assert obtained(["3.1"], notes).version == "3.1.2"
     assert "Suite 3.1.10 is a newer patch than 3.1.2" in notes[0]
 
@@ -59,7 +59,7 @@ def test_a_suite_that_is_pinned_or_added_by_hand_asks_the_site_nothing(site, mon
     site.publish("3.1.2", "3.1.3")
     digest = obtained(version="3.1.2").record.digest
     command("suite", "add", write_suite(tmp_path, BOARD, version="3.0.9"))
-    monkeypatch.setattr(freshness, "RETRY_SECONDS", 0)
+    monkeypatch.setattr(site_memory, "RETRY_SECONDS", 0)
     site.asked.clear()
     notes = []
     obtained(notes=notes, version="3.1.2")

@@ -13,7 +13,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from adcp_grade.core.home import cache_home, data_home
+from adcp_grade.core.files import cache_home, data_home
 from adcp_grade.spec import versions
 from adcp_grade.suite import archives, store
 from adcp_grade.suite.adding import add_path

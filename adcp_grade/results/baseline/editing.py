@@ -1,6 +1,5 @@
 """Changing a baseline's text, so that the rest stays as it was written. Lines count from 0."""
 
-import json
 import re
 from typing import NamedTuple
 
@@ -111,8 +110,7 @@ def _end(lines: list[str], start: int) -> int:
 
 
 def _scalar(value: Json) -> str:
-    if not isinstance(value, str):
-        return show(value)
-    if _NEEDS_NO_QUOTES.fullmatch(value) and value.lower() not in _NOT_TEXT:
-        return value
-    return json.dumps(value, ensure_ascii=False)
+    is_word = isinstance(value, str) and _NEEDS_NO_QUOTES.fullmatch(value)
+    if is_word and value.lower() not in _NOT_TEXT:
+        return str(value)
+    return show(value)

@@ -1,13 +1,11 @@
 """Bringing a baseline file up to date with a run."""
 
-import json
 from pathlib import Path
 
-from adcp_grade.core.document import Document, read_bytes
+from adcp_grade.core.document import Document, parse_yaml, read_bytes
 from adcp_grade.core.errors import UsageError
 from adcp_grade.core.files import write_file
-from adcp_grade.core.jsonvalue import Json, JsonObject
-from adcp_grade.core.yaml_reader import parse_yaml
+from adcp_grade.core.jsonvalue import Json, JsonObject, indented
 from adcp_grade.results.baseline import coverage
 from adcp_grade.results.baseline.editing import ListChange, with_list_changed, with_section
 from adcp_grade.results.baseline.file import (
@@ -61,7 +59,7 @@ def write_baseline(path: Path | str, result: RunResult) -> int | None:
         GRADED: sorted({*kept_pins, *coverage.steps_to_pin(result)}),
     }
     if path.suffix.lower() == ".json":
-        text = json.dumps(data, indent=2, ensure_ascii=False) + "\n"
+        text = indented(data) + "\n"
     else:
         text = _as_yaml(content.decode("utf-8-sig", errors="replace"), path, changes, data)
     write_file(path, text)

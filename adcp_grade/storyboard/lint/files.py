@@ -4,8 +4,8 @@ import os
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from adcp_grade.core.document import Document, FileError, read_document
-from adcp_grade.core.errors import UsageError
+from adcp_grade.core.document import Document, read_document
+from adcp_grade.core.errors import FileError, UsageError
 from adcp_grade.core.jsonvalue import as_object
 from adcp_grade.storyboard.lint import step_rules, structure
 from adcp_grade.storyboard.lint.findings import Finding, Problem, Problems, warning

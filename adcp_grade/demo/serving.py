@@ -9,21 +9,9 @@ from contextlib import (
     asynccontextmanager,
     contextmanager,
 )
-from dataclasses import dataclass
-from pathlib import Path
 
-from adcp_grade.demo.door import TOKEN
 from adcp_grade.demo.faults import FAULTS
-from adcp_grade.demo.state import State
-
-
-@dataclass(frozen=True)
-class Agent:
-    url: str  # the MCP endpoint
-    a2a_url: str
-    state: State
-    ca_file: Path | None = None  # with webhooks or signing on: the certificate of its brand.json
-    token: str = TOKEN
+from adcp_grade.demo.state import Agent, State
 
 
 @asynccontextmanager
