@@ -3,6 +3,7 @@
 import base64
 import re
 from bisect import bisect_right
+from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
 from urllib.parse import unquote
@@ -15,7 +16,6 @@ from adcp_grade.core.option_rows import Row
 from adcp_grade.core.option_table import OPTIONS
 from adcp_grade.core.options import Credential, Job, RunOptions
 from adcp_grade.core.spellings import WORD_SIZED
-from adcp_grade.results.records import ResponseRecord, ValidationResult
 
 T = TypeVar("T")
 
@@ -35,10 +35,6 @@ _SECRET_IN_TEXT = re.compile(
     r"|(?P<user>://[^/\s:@]{0,256}:)[^/\s]{1,512}(?=@)",
     re.IGNORECASE,
 )
-_KEPT_HEADERS = frozenset(
-    {"content-type", "content-length", "content-encoding", "www-authenticate", "location"}
-    | {"retry-after", "x-request-id", "x-correlation-id"}
-)
 # Fields that only the grader or the storyboard writes. Masking one would break stable ids.
 _TRUSTED_FIELDS = frozenset(
     {"storyboard_id", "phase_id", "step_id", "assertion_id", "source_step_id", "check", "id"}
@@ -50,6 +46,16 @@ _TRUSTED_FIELDS = frozenset(
 _MESSAGE_FIELDS = frozenset({"error", "message", "detail", "note", "stop_detail"})
 _CONTAINERS = (list, dict, msgspec.Struct)
 _MAX_LEARNED = 256
+
+
+class Sensitive:
+    """A record that knows of secrets in itself which no search of its text would find."""
+
+    __slots__ = ()
+
+    def hide_more(self, masked: Callable[[Any], Any]) -> None:
+        """Called on the redactor's own copy, which it may change."""
+        raise NotImplementedError
 
 
 class Redactor:
@@ -207,13 +213,10 @@ class _Cleaning:
                 value = self.of(value)
                 too_long = name in _MESSAGE_FIELDS and len(value) > MAX_MESSAGE_CHARS
                 changes[name] = f"{value[:MAX_MESSAGE_CHARS]}…" if too_long else value
-        if isinstance(record, ResponseRecord):
-            headers = changes.get("headers", {})
-            changes["headers"] = {k: v for k, v in headers.items() if k in _KEPT_HEADERS}
-        elif isinstance(record, ValidationResult) and _reads_a_secret(record):
-            for name in changes.keys() & {"expected", "actual"}:
-                changes[name] = self._masked(getattr(record, name))
-        return msgspec.structs.replace(record, **changes)
+        cleaned = msgspec.structs.replace(record, **changes)
+        if isinstance(cleaned, Sensitive):
+            cleaned.hide_more(self._masked)
+        return cleaned
 
 
 @cache
@@ -229,10 +232,6 @@ def is_secret_header(name: str) -> bool:
     """Whether an operator's extra header could authenticate, to judge by its name."""
     words = "auth|key|token|secret|cookie|pass|cred|sig|jwt|bearer|session|access"
     return re.search(words, name, re.IGNORECASE) is not None
-
-
-def _reads_a_secret(check: ValidationResult) -> bool:
-    return not check.passed and is_secret_key((check.path or "").rpartition(".")[2])
 
 
 def _secret_length(anchored: tuple[str, str]) -> int:

@@ -7,7 +7,7 @@ from adcp_grade.core.text import plain
 from adcp_grade.pytest_plugin.late_tests import report_test
 from adcp_grade.results import verdict
 from adcp_grade.results.baseline import Baseline
-from adcp_grade.results.failures import storyboard_of
+from adcp_grade.results.defect_ledger import storyboard_of
 from adcp_grade.results.records import RULES_STORYBOARD, RunResult
 
 

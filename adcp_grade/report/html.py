@@ -12,17 +12,17 @@ from adcp_grade.core.text import command, plain
 from adcp_grade.core.urls import origin
 from adcp_grade.report.causes import Cause
 from adcp_grade.report.claims import ABOUT_COUNTS, TITLES
-from adcp_grade.report.explaining import Row, explain, reply_of, rerun_command
 from adcp_grade.report.markup import Html, Trail, join, marked_json, tag
+from adcp_grade.report.miss_rows import Row, explain, reply_of, rerun_command
 from adcp_grade.report.overview import SECTIONS, Overview, TrackLine, overview
-from adcp_grade.results.findings import (
+from adcp_grade.results.misses import (
     ORIGINS,
     TAGS,
-    Finding,
-    invariant_findings,
+    Miss,
+    invariant_misses,
     named_steps,
     schema_issues,
-    step_findings,
+    step_misses,
 )
 from adcp_grade.results.records import RunResult, StepResult, StoryboardResult
 
@@ -151,18 +151,18 @@ def _cause(cause: Cause, is_open: bool) -> Html:
         "details",
         tag("summary", badge, tag("strong", cause.title), tag("small", cause.extent)),
         tag("ul", *(tag("li", _link(each)) for each in cause.test_ids), class_="ids"),
-        _evidence(cause.findings),
+        _evidence(cause.misses),
         class_="card cause",
         open="" if is_open else None,
     )
 
 
-def _evidence(findings: list[Finding]) -> Html:
-    step = findings[0].step
-    parts = [_rows(explain(findings))]
+def _evidence(misses: list[Miss]) -> Html:
+    step = misses[0].step
+    parts = [_rows(explain(misses))]
     if step and (step.request or reply_of(step) is not MISSING):
-        parts.append(tag("div", *_exchange(step, findings), class_="pair"))
-    commands = {"Rerun": rerun_command(findings[0]), "curl": step.curl if step else None}
+        parts.append(tag("div", *_exchange(step, misses), class_="pair"))
+    commands = {"Rerun": rerun_command(misses[0]), "curl": step.curl if step else None}
     for title, text in commands.items():
         if text:
             heading = tag("h4", title, tag("button", "Copy", class_="copy"))
@@ -170,23 +170,23 @@ def _evidence(findings: list[Finding]) -> Html:
     return join(parts)
 
 
-def _exchange(step: StepResult, findings: list[Finding]) -> Iterator[Html]:
+def _exchange(step: StepResult, misses: list[Miss]) -> Iterator[Html]:
     if request := step.request:
         title = tag("h4", f"Request: {plain(request.operation)}")
         yield tag("div", title, marked_json(request.payload))
     if (reply := reply_of(step)) is not MISSING:
         status = step.response_record.status if step.response_record else None
-        marks = [mark for each in findings for mark in _marks(each) if reply is step.response]
+        marks = [mark for each in misses for mark in _marks(each) if reply is step.response]
         title = tag("h4", f"Reply: HTTP {status}" if status else "Reply")
         yield tag("div", title, marked_json(reply, marks))
 
 
-def _marks(finding: Finding) -> Iterator[Trail]:
-    issues = schema_issues(finding.check)
+def _marks(miss: Miss) -> Iterator[Trail]:
+    issues = schema_issues(miss.check)
     for issue in issues:
         yield tuple(pointer_segments(issue.pointer))
-    if not issues and finding.check.json_pointer:
-        segments = pointer_segments(finding.check.json_pointer)
+    if not issues and miss.check.json_pointer:
+        segments = pointer_segments(miss.check.json_pointer)
         yield tuple(segments[: segments.index("*")] if "*" in segments else segments)
 
 
@@ -201,10 +201,10 @@ def _steps(result: RunResult) -> Html:
 
 
 def _storyboard(storyboard: StoryboardResult) -> Html:
-    rows = [_step(name, s, step_findings(storyboard, s)) for name, s in named_steps(storyboard)]
-    for finding in invariant_findings(storyboard):
-        standing = "failed" if finding.kind == "failure" else "known"
-        rows.append(_row(finding.test_id, standing, finding.message, [finding]))
+    rows = [_step(name, s, step_misses(storyboard, s)) for name, s in named_steps(storyboard)]
+    for miss in invariant_misses(storyboard):
+        standing = "failed" if miss.kind == "failure" else "known"
+        rows.append(_row(miss.test_id, standing, miss.message, [miss]))
     about = f"{ORIGINS[storyboard.origin].lower()}, {plain(storyboard.track)}"
     summary = tag(
         "summary",
@@ -215,20 +215,20 @@ def _storyboard(storyboard: StoryboardResult) -> Html:
     return tag("details", summary, *rows, class_="card storyboard")
 
 
-def _step(test_id: str, step: StepResult, findings: list[Finding]) -> Html:
+def _step(test_id: str, step: StepResult, misses: list[Miss]) -> Html:
     standing: str = step.outcome
-    if standing == "failed" and all(finding.kind != "failure" for finding in findings):
+    if standing == "failed" and all(miss.kind != "failure" for miss in misses):
         standing = "known"
     about = f"{step.skip_reason}: {step.skip.detail}" if step.skip else f"{step.task}: {step.title}"
     if not step.applies:
         about = f"Does not apply to this agent. {about}"
-    return _row(test_id, standing, plain(about), findings)
+    return _row(test_id, standing, plain(about), misses)
 
 
-def _row(test_id: str, standing: str, about: str, findings: list[Finding]) -> Html:
-    minor = dict.fromkeys(f.kind for f in findings if f.kind in ("advisory", "not_graded"))
+def _row(test_id: str, standing: str, about: str, misses: list[Miss]) -> Html:
+    minor = dict.fromkeys(f.kind for f in misses if f.kind in ("advisory", "not_graded"))
     badges = (_badge(kind, TAGS[kind]) for kind in minor)
     line = [_badge(standing), _link(test_id), *badges, tag("small", about)]
-    content = [tag("summary", *line), _evidence(findings)] if findings else [tag("p", *line)]
-    name = "details" if findings else "div"
+    content = [tag("summary", *line), _evidence(misses)] if misses else [tag("p", *line)]
+    name = "details" if misses else "div"
     return tag(name, *content, id=_anchor(test_id), class_="step", data_standing=standing)

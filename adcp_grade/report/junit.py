@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from adcp_grade.core.text import plain
-from adcp_grade.report.explaining import as_text
+from adcp_grade.report.miss_rows import as_text
 from adcp_grade.report.overview import Overview, overview, summary_text
-from adcp_grade.results.findings import (
-    Finding,
-    invariant_findings,
+from adcp_grade.results.misses import (
+    Miss,
+    invariant_misses,
     named_steps,
-    step_findings,
+    step_misses,
 )
 from adcp_grade.results.records import RunResult, StepResult, StoryboardResult
 
@@ -65,31 +65,31 @@ def _storyboard_suite(storyboard: StoryboardResult) -> Element:
 def _cases(storyboard: StoryboardResult) -> Iterator[Element]:
     group = f"{storyboard.origin}.{storyboard.storyboard_id}"
     for name, step in named_steps(storyboard):
-        case = _step_case(name, group, step, step_findings(storyboard, step))
+        case = _step_case(name, group, step, step_misses(storyboard, step))
         case.set("time", _seconds(step.duration_ms))
         yield case
-    for finding in invariant_findings(storyboard):
-        yield _graded_case(finding.test_id, group, [finding])
+    for miss in invariant_misses(storyboard):
+        yield _graded_case(miss.test_id, group, [miss])
 
 
-def _step_case(name: str, group: str, step: StepResult, findings: list[Finding]) -> Element:
+def _step_case(name: str, group: str, step: StepResult, misses: list[Miss]) -> Element:
     if not step.skipped:
-        return _graded_case(name, group, findings)
+        return _graded_case(name, group, misses)
     why = f"{step.skip_reason or step.skip.reason}: {step.skip.detail}" if step.skip else "skipped"
     if not step.applies:
         why = f"Does not apply to this agent. {why}"
-    return _case(name, group, "skipped", plain(why), as_text(findings))
+    return _case(name, group, "skipped", plain(why), as_text(misses))
 
 
-def _graded_case(name: str, group: str, findings: list[Finding]) -> Element:
-    text = as_text(findings)
-    for finding in findings:
-        if finding.kind == "failure":
-            kind = plain(finding.check.check)
-            return _case(name, group, "failure", finding.message, text, type=kind)
-    for finding in findings:
-        if finding.kind in _UNCOUNTED:
-            message = f"{_UNCOUNTED[finding.kind]}: {finding.message}"
+def _graded_case(name: str, group: str, misses: list[Miss]) -> Element:
+    text = as_text(misses)
+    for miss in misses:
+        if miss.kind == "failure":
+            kind = plain(miss.check.check)
+            return _case(name, group, "failure", miss.message, text, type=kind)
+    for miss in misses:
+        if miss.kind in _UNCOUNTED:
+            message = f"{_UNCOUNTED[miss.kind]}: {miss.message}"
             return _case(name, group, "skipped", message, text)
     case = Element("testcase", name=plain(name), classname=plain(group))
     if text:

@@ -8,8 +8,8 @@ import msgspec
 
 from adcp_grade.core.files import cache_home, write_atomically
 from adcp_grade.core.options import RunOptions
-from adcp_grade.results.failures import Ledger, storyboard_of
-from adcp_grade.results.findings import Finding, all_findings, is_rule, seen_in
+from adcp_grade.results.defect_ledger import Ledger, storyboard_of
+from adcp_grade.results.misses import Miss, all_misses, is_rule, seen_in
 from adcp_grade.results.records import RULES_STORYBOARD, RunResult
 
 
@@ -32,19 +32,19 @@ def remember_failures(options: RunOptions, result: RunResult) -> None:
         or ledger.leaves_out_storyboard(name)
         or (options.suite.choice != "all" and name not in ran)  # it may be of the other suite
     }
-    for finding in all_findings(result):
-        if finding.kind == "failure":
-            failed.update(_to_repeat(finding, result))
+    for miss in all_misses(result):
+        if miss.kind == "failure":
+            failed.update(_to_repeat(miss, result))
     with suppress(OSError):
         write_atomically(_file(options), msgspec.json.encode(sorted(failed)))
 
 
-def _to_repeat(finding: Finding, result: RunResult) -> set[str]:
+def _to_repeat(miss: Miss, result: RunResult) -> set[str]:
     """A rule sends nothing itself: it is repeated by the storyboards in which it was broken."""
-    if not is_rule(finding):
-        return {finding.storyboard.storyboard_id}
+    if not is_rule(miss):
+        return {miss.storyboard.storyboard_id}
     everything = {each.storyboard_id for each in result.storyboards} - {RULES_STORYBOARD}
-    return (everything & set(map(storyboard_of, seen_in(finding)))) or everything
+    return (everything & set(map(storyboard_of, seen_in(miss)))) or everything
 
 
 def _file(options: RunOptions) -> Path:

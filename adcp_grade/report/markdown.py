@@ -9,9 +9,9 @@ from itertools import accumulate
 from adcp_grade.core.text import command, plain, some
 from adcp_grade.report.causes import Cause
 from adcp_grade.report.claims import ABOUT_COUNTS, TITLES
-from adcp_grade.report.explaining import explain, rerun_command
+from adcp_grade.report.miss_rows import explain, rerun_command
 from adcp_grade.report.overview import SECTIONS, Overview, overview
-from adcp_grade.results.findings import TAGS
+from adcp_grade.results.misses import TAGS
 from adcp_grade.results.records import RunResult
 
 _MARKS = {"passed": "✅", "failed": "❌", "skipped": "➖", "known": "⚠️", "undecided": "⚠️"}
@@ -77,7 +77,7 @@ def _tracks(view: Overview) -> str:
 
 
 def _cause(cause: Cause) -> str:
-    rows = explain(cause.findings[:_MAX_CHECKS])
+    rows = explain(cause.misses[:_MAX_CHECKS])
     rows += [("step", each) for each in some(map(plain, cause.test_ids), 5)]
     blocks = [
         f"**[{TAGS[cause.kind]}]** {_code(cause.title)} ({cause.extent})",

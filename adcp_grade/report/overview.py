@@ -8,9 +8,9 @@ from msgspec import Struct
 from adcp_grade.core.text import count, plain
 from adcp_grade.report.causes import Cause, causes
 from adcp_grade.report.claims import ClaimLine, claim_lines, claim_sentences
-from adcp_grade.report.explaining import Row
 from adcp_grade.report.leftovers import clean_up_total, left_behind
-from adcp_grade.results.findings import ORIGINS, Finding, Kind, all_findings
+from adcp_grade.report.miss_rows import Row
+from adcp_grade.results.misses import ORIGINS, Kind, Miss, all_misses
 from adcp_grade.results.records import OriginSummary, RequirementCounts, RunResult, RunSummary
 from adcp_grade.results.skips import REASONS, UNSENT_WRITES
 from adcp_grade.results.verdict import exit_code
@@ -87,8 +87,8 @@ class Overview(Struct, kw_only=True):
 
 def overview(result: RunResult) -> Overview:
     summary = result.run_summary
-    findings = list(all_findings(result))
-    found = causes(findings)
+    misses = list(all_misses(result))
+    found = causes(misses)
     sections = {kind: of for kind in SECTIONS if (of := [c for c in found if c.kind == kind])}
     skips = _skips(result)
     tones: dict[int, Tone] = {0: "passed", 1: "failed"}
@@ -99,7 +99,7 @@ def overview(result: RunResult) -> Overview:
         banners=_banners(summary),
         facts=_facts(summary),
         claims=claim_lines(summary),
-        tracks=_tracks(summary, findings),
+        tracks=_tracks(summary, misses),
         sections=sections,
         listings=_listings(result),
         totals=_totals(summary) + clean_up_total(summary.run),
@@ -107,8 +107,8 @@ def overview(result: RunResult) -> Overview:
     )
 
 
-def _tracks(summary: RunSummary, findings: list[Finding]) -> dict[str, list[TrackLine]]:
-    kinds = {(each.storyboard.origin, each.storyboard.track, each.kind) for each in findings}
+def _tracks(summary: RunSummary, misses: list[Miss]) -> dict[str, list[TrackLine]]:
+    kinds = {(each.storyboard.origin, each.storyboard.track, each.kind) for each in misses}
     lines: dict[str, list[TrackLine]] = {title: [] for title in ORIGINS.values()}
     for track in summary.tracks:
         new, known = ((track.origin, track.track, kind) in kinds for kind in ("failure", "known"))

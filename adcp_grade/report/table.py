@@ -11,10 +11,10 @@ from rich.text import Text
 from adcp_grade.core.text import command, count, plain, some
 from adcp_grade.report.causes import Cause
 from adcp_grade.report.claims import ClaimLine
-from adcp_grade.report.explaining import check_rows, rerun_command, step_rows
+from adcp_grade.report.miss_rows import check_rows, rerun_command, step_rows
 from adcp_grade.report.overview import SECTIONS, Overview, overview
 from adcp_grade.report.terminal import Page
-from adcp_grade.results.findings import ORIGINS, TAGS
+from adcp_grade.results.misses import ORIGINS, TAGS
 from adcp_grade.results.records import RunResult
 
 _COLOURS = {"passed": "green", "failed": "red", "skipped": "dim"}
@@ -80,7 +80,7 @@ def _title(cause: Cause) -> str:
 def _failure(page: Page, number: int, cause: Cause) -> None:
     page.line()
     page.paragraph(_title(cause), "bold", f"{number:>2}. ", "bold red")
-    shown = cause.findings[:_MAX_CHECKS]
+    shown = cause.misses[:_MAX_CHECKS]
     first, *others = map(plain, cause.test_ids)
     rows = [("step", first), *(row for each in shown for row in check_rows(each, _MAX_VALUE_CHARS))]
     title = cause.title
@@ -89,7 +89,7 @@ def _failure(page: Page, number: int, cause: Cause) -> None:
         for label, text in rows
         if label not in ("check", "problem") or not title.endswith(f": {text.removesuffix('.')}")
     ]
-    if unshown := len(cause.findings) - len(shown):
+    if unshown := len(cause.misses) - len(shown):
         rows.append(("check", f"and {count(unshown, 'more check')} of this step"))
     rows += step_rows(cause.example)
     page.rows([*rows, *(("also", each) for each in some(others, _MAX_STEPS))], indent=4)

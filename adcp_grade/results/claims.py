@@ -17,8 +17,8 @@ from adcp_grade.results.records import (
     StoryboardResult,
 )
 from adcp_grade.results.skips import REASONS
+from adcp_grade.spec.protocols import UNIVERSAL
 from adcp_grade.spec.tasks import CAPABILITIES
-from adcp_grade.suite.model import UNIVERSAL
 
 _Placed = tuple[StoryboardResult, StepResult]
 

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from adcp_grade.core.text import count
-from adcp_grade.results.failures import Failure, Ledger
+from adcp_grade.results.defect_ledger import Failure, Ledger
 from adcp_grade.results.records import RunResult
 
 # The agent met the storyboard in another way, so nothing has gone untested.

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from adcp_grade.core import defects
 from adcp_grade.core.text import plain
-from adcp_grade.results.findings import schema_issues
+from adcp_grade.results.misses import schema_issues
 from adcp_grade.results.records import RULES_STORYBOARD, Defect, StepResult
 
 _UPDATED = [("It is not as the last update left it", "updated")]

@@ -8,7 +8,7 @@ import msgspec
 from adcp_grade.core.document import broken_json, read_text
 from adcp_grade.core.errors import FileError
 from adcp_grade.core.jsonvalue import MISSING, same, show
-from adcp_grade.results.findings import schema_issues
+from adcp_grade.results.misses import schema_issues
 from adcp_grade.results.records import FORMAT_VERSION, RunResult
 from adcp_grade.results.verdict import conclude
 

@@ -1,6 +1,6 @@
 """Results as they are saved. Users keep these files: add fields with defaults, never rename."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
@@ -10,9 +10,16 @@ from adcp_grade.core.exchange import ExtractionPath, TransportName
 from adcp_grade.core.finding import Defect as Defect
 from adcp_grade.core.finding import Severity as Severity
 from adcp_grade.core.jsonvalue import MISSING, JsonObject
+from adcp_grade.core.redaction import Sensitive, is_secret_key
 
 FORMAT_VERSION = 1
 RULES_STORYBOARD = "protocol_rules"  # the id under which the `extra` track's rules are reported
+
+# The output contract's allowlist.
+_KEPT_HEADERS = frozenset(
+    {"content-type", "content-length", "content-encoding", "www-authenticate", "location"}
+    | {"retry-after", "x-request-id", "x-correlation-id"}
+)
 
 Origin = Literal["official", "builtin", "file"]
 
@@ -46,12 +53,15 @@ class RequestRecord(Record, kw_only=True):
     url: str | None = None
 
 
-class ResponseRecord(Record, kw_only=True):
+class ResponseRecord(Record, Sensitive, kw_only=True):
     transport: TransportName
     payload: Any
     status: int | None = None
     headers: dict[str, str] = {}
     duration_ms: float | None = None
+
+    def hide_more(self, masked: Callable[[Any], Any]) -> None:
+        self.headers = {name: text for name, text in self.headers.items() if name in _KEPT_HEADERS}
 
 
 class Extraction(Record, kw_only=True):
@@ -109,7 +119,7 @@ class Citation(Record, kw_only=True):
     url: str
 
 
-class ValidationResult(Record, kw_only=True):
+class ValidationResult(Record, Sensitive, kw_only=True):
     check: str
     passed: bool
     description: str
@@ -143,6 +153,12 @@ class ValidationResult(Record, kw_only=True):
     def blocks(self) -> bool:
         """Whether this result fails its step."""
         return not self.passed and self.severity == "required"
+
+    def hide_more(self, masked: Callable[[Any], Any]) -> None:
+        field = (self.path or "").rpartition(".")[2]
+        if not self.passed and is_secret_key(field):
+            self.expected = self.expected and masked(self.expected)
+            self.actual = self.actual and masked(self.actual)
 
 
 class AssertionResult(Record, kw_only=True):

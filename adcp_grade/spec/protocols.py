@@ -6,6 +6,8 @@ specification's page of required tasks, and stand in where there is no suite.
 
 from typing import NamedTuple
 
+UNIVERSAL = "universal"  # the claim that every agent makes, and its folder in a suite
+
 
 class Role(NamedTuple):
     """One way to implement a protocol. Only governance has several."""

@@ -11,7 +11,7 @@ import pytest
 from adcp_grade import rules
 from adcp_grade.core.defects import MAX_NAMED
 from adcp_grade.results.baseline import apply_baseline, read_baseline, write_baseline
-from adcp_grade.results.failures import Failure
+from adcp_grade.results.defect_ledger import Failure
 from adcp_grade.results.format1_names import rule_defect
 from adcp_grade.results.loading import load_result
 from adcp_grade.results.records import Defect, NotSelected, SuiteRecord

@@ -2,7 +2,7 @@
 
 from adcp_grade.results.baseline.file import Baseline
 from adcp_grade.results.comparing import NO_LOSS
-from adcp_grade.results.failures import Fate, Ledger, Name, storyboard_of
+from adcp_grade.results.defect_ledger import Fate, Ledger, Name, storyboard_of
 from adcp_grade.results.records import RULES_STORYBOARD, RunResult
 from adcp_grade.spec.versions import minor_release, sort_key
 

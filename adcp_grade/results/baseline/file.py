@@ -6,7 +6,7 @@ from typing import NamedTuple
 from adcp_grade.core.document import Document, Trail, read_document
 from adcp_grade.core.errors import did_you_mean
 from adcp_grade.core.jsonvalue import Json, JsonObject, among, show
-from adcp_grade.results.failures import Failure, Name
+from adcp_grade.results.defect_ledger import Failure, Name
 from adcp_grade.results.format1_names import read_old_name
 from adcp_grade.results.records import RULES_STORYBOARD
 from adcp_grade.spec.versions import is_version

@@ -5,8 +5,14 @@ from msgspec.structs import replace
 from adcp_grade.core.document import path_as_text
 from adcp_grade.results.baseline import coverage
 from adcp_grade.results.baseline.file import Baseline
-from adcp_grade.results.failures import Ledger, Names, is_unlisted, named_checks, named_invariants
-from adcp_grade.results.findings import with_a_reason
+from adcp_grade.results.defect_ledger import (
+    Ledger,
+    Names,
+    is_unlisted,
+    named_checks,
+    named_invariants,
+)
+from adcp_grade.results.misses import with_a_reason
 from adcp_grade.results.records import (
     BaselineRecord,
     PhaseResult,

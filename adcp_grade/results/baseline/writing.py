@@ -20,7 +20,7 @@ from adcp_grade.results.baseline.file import (
     listed,
     name_of,
 )
-from adcp_grade.results.failures import Failure, Ledger, Name, is_unlisted
+from adcp_grade.results.defect_ledger import Failure, Ledger, Name, is_unlisted
 from adcp_grade.results.records import RunResult
 
 _NEW_FILE = f"""\

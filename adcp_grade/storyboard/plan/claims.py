@@ -6,9 +6,9 @@ from typing import NamedTuple
 from adcp_grade.core.jsonvalue import JsonObject, as_object, as_text
 from adcp_grade.results.records import ClaimTerms, RequiredTask
 from adcp_grade.spec.profile import AgentProfile
-from adcp_grade.spec.protocols import Role, role_of_specialism, roles_of
+from adcp_grade.spec.protocols import UNIVERSAL, Role, role_of_specialism, roles_of
 from adcp_grade.spec.tasks import CAPABILITIES
-from adcp_grade.suite.model import UNIVERSAL, LoadedStoryboard, Storyboard
+from adcp_grade.suite.model import LoadedStoryboard, Storyboard
 
 # Of one kind. AdCP has far fewer, so a list that is cut still holds claims that cannot be shown.
 _MAX_CLAIMS = 100

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from adcp_grade.core import defects
-from adcp_grade.results.findings import invariant_id, schema_issues, with_a_reason
 from adcp_grade.results.format1_names import OldName, old_names, rule_defect
+from adcp_grade.results.misses import invariant_id, schema_issues, with_a_reason
 from adcp_grade.results.records import (
     RULES_STORYBOARD,
     AssertionResult,

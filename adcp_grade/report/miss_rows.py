@@ -1,8 +1,8 @@
-"""A finding in labelled rows, the same in every format. All of it is safe to show."""
+"""A miss in labelled rows, the same in every format. All of it is safe to show."""
 
 from adcp_grade.core.jsonvalue import MISSING, Json, show
 from adcp_grade.core.text import MAX_CHARS, command, plain, some, value
-from adcp_grade.results.findings import TAGS, Finding, absent_field, schema_issues, seen_in
+from adcp_grade.results.misses import TAGS, Miss, absent_field, schema_issues, seen_in
 from adcp_grade.results.records import StepResult
 
 Row = tuple[str, str]
@@ -12,9 +12,9 @@ _MAX_ISSUES = 5
 _SELF_EVIDENT = ("field_value", "field_present", "field_absent", "error_code")
 
 
-def check_rows(finding: Finding, value_limit: int = MAX_CHARS) -> list[Row]:
+def check_rows(miss: Miss, value_limit: int = MAX_CHARS) -> list[Row]:
     """What was checked, and what was found."""
-    check = finding.check
+    check = miss.check
     promoted = "[REQUIRED, was advisory] " if check.severity_promoted_from_advisory else ""
     rows = [("check", promoted + check.description)]
     if issues := schema_issues(check):
@@ -24,8 +24,8 @@ def check_rows(finding: Finding, value_limit: int = MAX_CHARS) -> list[Row]:
     elif check.not_applicable or check.check == "invariant":
         rows.append(("problem", check.error or ""))
     else:
-        rows += _comparison(finding)
-    places = [("seen in", each) for each in some(seen_in(finding), 1)]
+        rows += _comparison(miss)
+    places = [("seen in", each) for each in some(seen_in(miss), 1)]
     rows += places or [("note", check.note or "")]
     rows += [("fix", check.remediation or ""), ("reason", check.known_failure or "")]
     cited = (f"{each.id}: {each.text} {each.url}" for each in check.requirements)
@@ -34,9 +34,9 @@ def check_rows(finding: Finding, value_limit: int = MAX_CHARS) -> list[Row]:
     return [(label, plain(text, limits.get(label, MAX_CHARS))) for label, text in rows if text]
 
 
-def _comparison(finding: Finding) -> list[Row]:
+def _comparison(miss: Miss) -> list[Row]:
     """The contract's `expected` and `actual` are for programs: null, say, stands for absent."""
-    check, absent = finding.check, absent_field(finding)
+    check, absent = miss.check, absent_field(miss)
     field = check.path or check.json_pointer or ""
     sides = check.expected, check.actual
     expected, actual = ("" if each in (MISSING, None) else show(each) for each in sides)
@@ -58,44 +58,44 @@ def _comparison(finding: Finding) -> list[Row]:
     return [(label, text) for label, text in rows.items() if text]
 
 
-def step_rows(finding: Finding) -> list[Row]:
+def step_rows(miss: Miss) -> list[Row]:
     """What the step as a whole adds to its checks."""
-    step = finding.step
+    step = miss.step
     if step is None:
         return []
     rows = []
-    if step.error and all(step.error != c.error for c in (finding.check, *step.validations)):
+    if step.error and all(step.error != c.error for c in (miss.check, *step.validations)):
         rows.append(("error", plain(step.error)))
-    if step.agent_url and len(finding.storyboard.agent_urls) > 1:
+    if step.agent_url and len(miss.storyboard.agent_urls) > 1:
         rows.append(("replica", plain(step.agent_url)))
     for hint in step.hints:
         message = hint.get("message")
         rows.append(("hint", plain(message) if isinstance(message, str) else value(hint)))
-    if step.spec_url and not finding.check.requirements:
+    if step.spec_url and not miss.check.requirements:
         rows.append(("spec", plain(step.spec_url)))
     return rows
 
 
-def explain(findings: list[Finding]) -> list[Row]:
-    """Everything to say about the findings of one step, short of its evidence."""
-    return [row for finding in findings for row in check_rows(finding)] + step_rows(findings[0])
+def explain(misses: list[Miss]) -> list[Row]:
+    """Everything to say about the misses of one step, short of its evidence."""
+    return [row for miss in misses for row in check_rows(miss)] + step_rows(misses[0])
 
 
-def rerun_command(finding: Finding) -> str | None:
+def rerun_command(miss: Miss) -> str | None:
     """A storyboard's steps share one command, so an invariant can borrow theirs."""
-    steps = [finding.step] if finding.step else finding.storyboard.steps()
+    steps = [miss.step] if miss.step else miss.storyboard.steps()
     return next((step.rerun for step in steps if step.rerun), None)
 
 
-def as_text(findings: list[Finding]) -> str:
-    """The findings of one step as plain lines, with the commands that repeat it."""
-    if not findings:
+def as_text(misses: list[Miss]) -> str:
+    """The misses of one step as plain lines, with the commands that repeat it."""
+    if not misses:
         return ""
     lines = []
-    for finding in findings:
-        lines.append(f"[{TAGS[finding.kind]}] {plain(finding.check.check)}")
-        lines += [f"  {label}: {text}" for label, text in check_rows(finding)]
-    first = findings[0]
+    for miss in misses:
+        lines.append(f"[{TAGS[miss.kind]}] {plain(miss.check.check)}")
+        lines += [f"  {label}: {text}" for label, text in check_rows(miss)]
+    first = misses[0]
     lines += [f"{label}: {text}" for label, text in step_rows(first)]
     if step := first.step:
         lines += [f"request: {value(step.request.payload, 2000)}"] if step.request else []

@@ -1,4 +1,4 @@
-"""What went wrong in a run, one finding for each check that missed or was not graded."""
+"""What went wrong in a run, as reports show it: each check that missed or was not graded."""
 
 import re
 from collections import Counter
@@ -37,7 +37,7 @@ TAGS: dict[Kind, str] = {
 _SEGMENT_END = re.compile(r"(?<=.)(?:[.\[]|$)")
 
 
-class Finding(Struct, kw_only=True):
+class Miss(Struct, kw_only=True):
     """One missed check, one failed invariant, or one step that failed with no check to blame."""
 
     kind: Kind
@@ -56,19 +56,19 @@ def invariant_id(storyboard: StoryboardResult, assertion: AssertionResult) -> st
     return f"{storyboard.storyboard_id}/invariants/{assertion.assertion_id}"
 
 
-def is_rule(finding: Finding) -> bool:
+def is_rule(miss: Miss) -> bool:
     """Whether it comes from the rules that are judged over every exchange of the run."""
-    return finding.storyboard.storyboard_id == RULES_STORYBOARD
+    return miss.storyboard.storyboard_id == RULES_STORYBOARD
 
 
-def seen_in(finding: Finding) -> list[str]:
+def seen_in(miss: Miss) -> list[str]:
     """The steps whose exchanges broke a rule."""
-    return strings_in(finding.check.observations) if is_rule(finding) else []
+    return strings_in(miss.check.observations) if is_rule(miss) else []
 
 
-def absent_field(finding: Finding) -> str:
+def absent_field(miss: Miss) -> str:
     """The outermost part of a check's path that the reply lacks, which is what to add."""
-    check, reply = finding.check, finding.step.response if finding.step else MISSING
+    check, reply = miss.check, miss.step.response if miss.step else MISSING
     reads_a_path = "field_" in check.check or check.check.startswith("capture_")
     if not (reads_a_path and check.path and check.actual is None and isinstance(reply, dict)):
         return ""
@@ -96,15 +96,15 @@ def with_a_reason(step: StepResult) -> StepResult:
     return replace(step, validations=[reason, *step.validations])
 
 
-def step_findings(storyboard: StoryboardResult, step: StepResult) -> list[Finding]:
-    """A skipped step may carry a missed check that says why. That is no finding on the agent."""
+def step_misses(storyboard: StoryboardResult, step: StepResult) -> list[Miss]:
+    """A skipped step may carry a missed check that says why. That is no fault of the agent."""
     checks = [
         check
         for check in with_a_reason(step).validations
         if check.not_applicable or not (check.passed or step.skipped)
     ]
     return [
-        Finding(
+        Miss(
             kind=_kind(step, check),
             test_id=step.test_id,
             storyboard=storyboard,
@@ -124,10 +124,10 @@ def named_steps(storyboard: StoryboardResult) -> Iterator[tuple[str, StepResult]
         yield step.test_id + (f" (pass {repeat})" if repeat > 1 else ""), step
 
 
-def invariant_findings(storyboard: StoryboardResult) -> list[Finding]:
+def invariant_misses(storyboard: StoryboardResult) -> list[Miss]:
     """Failed invariants of the whole storyboard. One of a single step is a check of that step."""
     return [
-        Finding(
+        Miss(
             kind="failure" if assertion.known_failure is None else "known",
             test_id=invariant_id(storyboard, assertion),
             storyboard=storyboard,
@@ -146,11 +146,11 @@ def invariant_findings(storyboard: StoryboardResult) -> list[Finding]:
     ]
 
 
-def all_findings(result: RunResult) -> Iterator[Finding]:
+def all_misses(result: RunResult) -> Iterator[Miss]:
     for storyboard in result.storyboards:
         for step in storyboard.steps():
-            yield from step_findings(storyboard, step)
-        yield from invariant_findings(storyboard)
+            yield from step_misses(storyboard, step)
+        yield from invariant_misses(storyboard)
 
 
 def _kind(step: StepResult, check: ValidationResult) -> Kind:
