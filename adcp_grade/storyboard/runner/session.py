@@ -75,7 +75,7 @@ async def open_session(
         check_names(available, options, also=[RULES_STORYBOARD])
         for text in unused_settings(available, options):
             observer(Note(redactor.text(text)))
-        receiving = Receiving(options, profiles.values())
+        receiving = Receiving(options, profiles.values(), everyone.shared.http)
         stack.push_async_callback(receiving.close)
         await receiving.start_if_asked_for()
         read_schemas = AmendedSchemas if options.errata else Schemas

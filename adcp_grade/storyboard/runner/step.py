@@ -127,7 +127,7 @@ class StepGrader:
         credential = credential_for(phase, step, run.planned.kit, operator, run.resolve)
         if credential and step.auth != "none":
             env.redactor.add_credential(credential)
-        turn = Turn(run, phase, env.receiving.fitted(run, step), task, key, replica, credential)
+        turn = Turn(run, phase, run.receiving.fitted(step), task, key, replica, credential)
         if turn.step is not step:
             turn.rules_applied.append(NO_WEBHOOK)
         outcome, captures = await self._act_and_judge(turn, result)

@@ -35,7 +35,8 @@ class Pass:
         if not run.halt:
             if run.storyboard.prerequisites.controller_seeding:
                 run.note_products(seeding.seeded_products(run.storyboard, run.fixture_resolutions))
-            await run.env.receiving.prepare(run)
+            home = run.env.agents[run.planned.home]
+            run.halt = await run.receiving.prepare(home.profile, home.key, run.ids.branch("inbox"))
             self.grader.assertions += self.grader.invariants.start()
 
     async def _seed(self) -> None:

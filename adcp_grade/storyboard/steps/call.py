@@ -54,11 +54,11 @@ async def _call_once(turn: Turn) -> StepOutcome:
     exchange = await send(turn, turn.task, request, retry=not _accepts(step, _THROTTLING))
     try:
         _skip_if_unsupported(turn, exchange)
-        turn.env.receiving.skip_if_url_refused(turn.run, exchange)
+        turn.run.receiving.skip_if_url_refused(exchange)
     except SkipStep as excused:
         plain = without_optional_webhook(step)
         can_resend = excused.skip.reason == "receiver_unusable" and plain is not step
-        if can_resend and turn.env.receiving.give_up(turn.run, excused.skip):
+        if can_resend and turn.run.receiving.give_up(excused.skip):
             turn.step = plain
             turn.rules_applied.append(NO_WEBHOOK)
             return await _call_once(turn)

@@ -22,7 +22,7 @@ from adcp_grade.storyboard.plan.captures import Capture
 from adcp_grade.storyboard.plan.identity import Names
 from adcp_grade.storyboard.plan.intent import Intent
 from adcp_grade.storyboard.plan.planned import Planned, RunFacts
-from adcp_grade.storyboard.steps.webhooks.receiver_urls import Receiving
+from adcp_grade.storyboard.steps.webhooks.receiver_urls import PassReceiving, Receiving
 from adcp_grade.suite.model import Phase, Step, StepAuth
 from adcp_grade.wire.transport import Transport
 
@@ -69,7 +69,7 @@ class StoryboardRun:
         self.names = names or Names()
         self.ids = env.ids.branch(f"{storyboard.id}/{offset}/{bool(names)}")
         self.env, self.planned, self.storyboard = env, planned, storyboard
-        self.id = self.ids.uuid().replace("-", "")
+        self.receiving = PassReceiving(env.receiving, storyboard)
         self.clock = datetime.now(UTC)
         self.context: JsonObject = {**storyboard.context, **env.options.context}
         self.provenance: dict[str, Provenance] = {}
@@ -127,7 +127,7 @@ class StoryboardRun:
         if placeholder.kind == "generate":
             generator, _, alias = name.partition("#")
             return self._generated(alias) if generator in templates.GENERATORS else MISSING
-        from_receiver = self.env.receiving.resolve(self, placeholder)
+        from_receiver = self.receiving.resolve(placeholder)
         if from_receiver is not MISSING or placeholder.kind == "runner":
             return from_receiver
         try:

@@ -1,14 +1,15 @@
 """The webhook URLs of one pass through a storyboard, and what was delivered to them."""
 
 import asyncio
-import uuid
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from urllib.parse import quote
 
 from msgspec import Struct
 
-from adcp_grade.core.jsonvalue import Json
+from adcp_grade.core.exchange import ASIDE, Exchange, Round
+from adcp_grade.core.ids import IdSource
+from adcp_grade.core.jsonvalue import MISSING, Json
 
 MAX_DELIVERIES = 500
 ACCEPTED = 204
@@ -22,21 +23,47 @@ class Delivery(Struct, kw_only=True, eq=False):
     arrived_at: float  # Unix time
     status: int = ACCEPTED  # what the receiver answered
 
+    def as_exchange(self) -> Exchange:
+        """Its payload is the exchange's `data` too, which is what checks read."""
+        body = self.body.decode(errors="replace") if self.payload is MISSING else self.payload
+        post = Round(
+            method="POST",
+            url=self.url,
+            request_headers=self.headers,
+            request_body=self.body,
+            started_at=self.arrived_at,
+            status=self.status,
+            body=b"",
+        )
+        return Exchange(
+            transport="http",
+            operation="webhook",
+            url=self.url,
+            request=body,
+            data=body,
+            status=self.status,
+            started_at=self.arrived_at,
+            caller="agent",
+            purpose=ASIDE,
+            rounds=[post],
+        )
+
 
 class Inbox:
-    def __init__(self, base_url: str) -> None:
-        self.base_url = base_url
+    def __init__(
+        self, base_url: str, ids: IdSource, on_delivery: Callable[[Delivery], None]
+    ) -> None:
+        self.base_url, self._ids, self._on_delivery = base_url, ids, on_delivery
         self.deliveries: list[Delivery] = []
         # Why a delivery was turned away unread. After that, silence proves nothing.
         self.turned_away: str | None = None
-        self._step_urls: dict[str, str] = {}
         self._refusals: dict[str, list[int]] = {}
         self._arrival = asyncio.Event()
 
     def url_for(self, step_id: str) -> str:
         """A step's own URL. Its last segment is random, so it is never an `operation_id`."""
-        url = f"{self.base_url}/step/{quote(step_id, safe='')}/{uuid.uuid4()}"
-        return self._step_urls.setdefault(step_id, url)
+        last = self._ids.branch(step_id).uuid()
+        return f"{self.base_url}/step/{quote(step_id, safe='')}/{last}"
 
     def refuse(self, urls: Sequence[str], count: int, status: int) -> None:
         """Answer with `status` the first `count` deliveries to each URL, or else to any."""
@@ -49,6 +76,7 @@ class Inbox:
             delivery.status = refusals.pop()
         self.deliveries.append(delivery)
         self._announce()
+        self._on_delivery(delivery)
 
     def turn_away(self, why: str) -> None:
         self.turned_away = why

@@ -5,12 +5,14 @@ import secrets
 import ssl
 import string
 import time
+from collections.abc import Callable
 from urllib.parse import quote, urlsplit
 
 from aiohttp import web
 
 from adcp_grade.core import urls
 from adcp_grade.core.errors import UsageError
+from adcp_grade.core.ids import IdSource
 from adcp_grade.core.jsonvalue import MISSING, Json, as_object, as_text
 from adcp_grade.core.options import Network, WebhookOptions
 from adcp_grade.signing.message import combined_headers
@@ -58,9 +60,9 @@ class Receiver:
     async def close(self) -> None:
         await self._runner.cleanup()
 
-    def open_inbox(self) -> Inbox:
-        token = secrets.token_hex(16)
-        self._inboxes[token] = Inbox(f"{self.base_url}/{token}")
+    def open_inbox(self, ids: IdSource, on_delivery: Callable[[Delivery], None]) -> Inbox:
+        token = ids.uuid().replace("-", "")
+        self._inboxes[token] = Inbox(f"{self.base_url}/{token}", ids, on_delivery)
         return self._inboxes[token]
 
     @property

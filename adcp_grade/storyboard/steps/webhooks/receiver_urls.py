@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from adcp_grade.core import urls
 from adcp_grade.core.exchange import Exchange
+from adcp_grade.core.ids import IdSource
 from adcp_grade.core.jsonvalue import MISSING, Json, as_text, objects_in, show
 from adcp_grade.core.options import RunOptions
 from adcp_grade.results.skips import Skip, SkipStep
@@ -22,10 +23,10 @@ from adcp_grade.storyboard.plan.webhook_needs import (
 )
 from adcp_grade.storyboard.templates import Placeholder
 from adcp_grade.suite.model import RetryTrigger, Step, Storyboard
+from adcp_grade.wire.http import HttpClient
 from adcp_grade.wire.listener.inbox import Delivery, Inbox
 
 if TYPE_CHECKING:
-    from adcp_grade.storyboard.steps.state import RunEnv, StoryboardRun
     from adcp_grade.wire.listener.receiver import Receiver
 
 RETRY_STEP = "expect_webhook_retry_keys_stable"
@@ -67,7 +68,10 @@ def trigger_of(storyboard: Storyboard, step: Step) -> Step | None:
 
 
 class Receiving:
-    def __init__(self, options: RunOptions, profiles: Iterable[AgentProfile]) -> None:
+    def __init__(
+        self, options: RunOptions, profiles: Iterable[AgentProfile], http: HttpClient
+    ) -> None:
+        self._http = http
         self._options, asked = options, options.webhooks
         settings = (asked.host, asked.port, asked.public_url, asked.tls_cert, asked.tls_key)
         self._is_asked_for = bool(asked.receiver or asked.jwks) or settings != (None,) * 5
@@ -78,8 +82,6 @@ class Receiving:
         self.on = asked.receiver is not False and (self._is_asked_for or is_called_for)
         self._receiver: Receiver | None = None
         self._starting = asyncio.Lock()
-        self._mailboxes: dict[str, Mailbox] = {}  # by the id of a pass
-        self._given_up: dict[str, Skip] = {}  # why a pass goes on without the receiver
 
     async def start_if_asked_for(self) -> None:
         """So that a wrong option stops the run before its first step. Otherwise it starts late."""
@@ -100,80 +102,28 @@ class Receiving:
                 self._receiver = receiver
             return self._receiver
 
-    async def prepare(self, run: "StoryboardRun") -> None:
-        """Called before the first step of a pass that is not skipped."""
-        if not self.on or not uses_receiver(run.storyboard):
-            return
+    async def open_mailbox(self, agent: AgentProfile, key: str, ids: IdSource) -> Mailbox | Skip:
+        """For one pass of a storyboard; or else why the agent could not deliver to one."""
         receiver, asked = await self._started(), self._options.webhooks
-        agent_url = run.env.facts.profiles[run.planned.home].url
         only_local = not asked.public_url and urls.is_loopback(receiver.base_url)
-        if only_local and not urls.is_loopback(agent_url):
-            detail = f"{agent_url} cannot reach a receiver on loopback. {HOW_TO_BE_REACHED}"
-            if not self.give_up(run, unusable := Skip("receiver_unusable", detail)):
-                run.halt = unusable
-            return
+        if only_local and not urls.is_loopback(agent.url):
+            detail = f"{agent.url} cannot reach a receiver on loopback. {HOW_TO_BE_REACHED}"
+            return Skip("receiver_unusable", detail)
+
+        def publish(delivery: Delivery) -> None:
+            exchange = delivery.as_exchange()
+            exchange.agent = key
+            self._http.publish(exchange)
+
         replays = MemoryReplayStore() if asked.replay_store is None else asked.replay_store
-        mailbox = self._mailboxes[run.id] = Mailbox(receiver.open_inbox(), replays)
-        # Armed now, since the first delivery may come before the step that waits for it.
-        for _, step in run.storyboard.steps():
-            if step.task == RETRY_STEP:
-                refusal = step.retry_trigger or RetryTrigger()
-                own_urls = mailbox.urls_of(trigger_of(run.storyboard, step))
-                mailbox.inbox.refuse(own_urls, refusal.count, refusal.http_status)
+        return Mailbox(receiver.open_inbox(ids, publish), replays)
 
-    def give_up(self, run: "StoryboardRun", why: Skip) -> bool:
-        """Go on without the receiver. False if the whole storyboard requires it."""
-        if "webhook_receiver" in (run.storyboard.requires or ()):
-            return False
-        self._given_up[run.id] = why
-        return True
-
-    def fitted(self, run: "StoryboardRun", step: Step) -> Step:
-        """The step as it can be sent. Raises SkipStep if it needs a receiver that is of no use."""
-        why = self._given_up.get(run.id)
-        if why and needs_receiver(run.storyboard, step):
-            raise why.error()
-        return step if self.on and not why else without_optional_webhook(step)
-
-    def mailbox(self, run: "StoryboardRun") -> Mailbox:
-        if run.id not in self._mailboxes:
-            detail = "No step gives the agent a {{runner.webhook_url:STEP}} to deliver to."
-            raise SkipStep("probe_skipped", detail)
-        return self._mailboxes[run.id]
-
-    def resolve(self, run: "StoryboardRun", placeholder: Placeholder) -> Json:
-        """The value of `{{runner.*}}`, or MISSING if it is not ours."""
-        mailbox, name = self._mailboxes.get(run.id), placeholder.name
-        if mailbox is None or placeholder.kind != "runner":
-            return MISSING
-        if name.startswith(_STEP_URL):
-            return mailbox.inbox.url_for(name.removeprefix(_STEP_URL))
-        return mailbox.inbox.base_url if name == "webhook_base" else MISSING
-
-    def skip_if_url_refused(self, run: "StoryboardRun", exchange: Exchange) -> None:
-        """A careful agent refuses to deliver to a local or plain-HTTP URL. That is no failure."""
-        mailbox = self._mailboxes.get(run.id)
-        if mailbox is None or mailbox.inbox.base_url not in show(exchange.request):
-            return
-        url = urls.origin(mailbox.inbox.base_url)
-        if url.startswith("https:") and not urls.is_loopback(url):
-            return
-        errors = [exchange.error or {"message": exchange.error_text}]
-        for account in objects_in(exchange.fields.get("accounts")):
-            errors += objects_in(account.get("errors"))
-        for error in errors:
-            words = as_text(error.get("message"))
-            names_url = _URL_FIELD.search(f"{as_text(error.get('field'))} {words}")
-            if names_url or (_ABOUT_A_URL.search(words) and _ABOUT_REACH.search(words)):
-                detail = f"The agent refuses a webhook URL at {url}: {words} {HOW_TO_BE_REACHED}"
-                raise SkipStep("receiver_unusable", detail)
-
-    async def skip_if_out_of_reach(self, env: "RunEnv") -> None:
+    async def skip_if_out_of_reach(self) -> None:
         """Unless the public URL is known to work, silence shows nothing about the agent."""
         receiver = self._receiver
         if not receiver or receiver.contacted or not self._options.webhooks.public_url:
             return
-        reply = await env.http.probe("webhook_receiver", "POST", receiver.probe_url)
+        reply = await self._http.probe("webhook_receiver", "POST", receiver.probe_url)
         if reply.data != receiver.probe_reply:
             cause = reply.fault.message if reply.fault else f"HTTP {reply.status} from elsewhere"
             raise SkipStep(
@@ -188,3 +138,76 @@ class Receiving:
         """Called once, at the end of the run."""
         if self._receiver:
             await self._receiver.close()
+
+
+class PassReceiving:
+    """The receiver, as one pass of a storyboard uses it."""
+
+    def __init__(self, receiving: Receiving, storyboard: Storyboard) -> None:
+        self._receiving, self._storyboard = receiving, storyboard
+        self._mailbox: Mailbox | None = None
+        self._given_up: Skip | None = None  # why the pass goes on without the receiver
+
+    async def prepare(self, agent: AgentProfile, key: str, ids: IdSource) -> Skip | None:
+        """Called before the first step. Returns why the whole pass must be skipped, if it must."""
+        if not self._receiving.on or not uses_receiver(self._storyboard):
+            return None
+        mailbox = await self._receiving.open_mailbox(agent, key, ids)
+        if isinstance(mailbox, Skip):
+            return None if self.give_up(mailbox) else mailbox
+        self._mailbox = mailbox
+        # Armed now, since the first delivery may come before the step that waits for it.
+        for _, step in self._storyboard.steps():
+            if step.task == RETRY_STEP:
+                refusal = step.retry_trigger or RetryTrigger()
+                own_urls = mailbox.urls_of(trigger_of(self._storyboard, step))
+                mailbox.inbox.refuse(own_urls, refusal.count, refusal.http_status)
+        return None
+
+    def give_up(self, why: Skip) -> bool:
+        """Go on without the receiver. False if the whole storyboard requires it."""
+        if "webhook_receiver" in (self._storyboard.requires or ()):
+            return False
+        self._given_up = why
+        return True
+
+    def fitted(self, step: Step) -> Step:
+        """The step as it can be sent. Raises SkipStep if it needs a receiver that is of no use."""
+        if self._given_up and needs_receiver(self._storyboard, step):
+            raise self._given_up.error()
+        if self._receiving.on and not self._given_up:
+            return step
+        return without_optional_webhook(step)
+
+    def mailbox(self) -> Mailbox:
+        if self._mailbox is None:
+            detail = "No step gives the agent a {{runner.webhook_url:STEP}} to deliver to."
+            raise SkipStep("probe_skipped", detail)
+        return self._mailbox
+
+    def resolve(self, placeholder: Placeholder) -> Json:
+        """The value of `{{runner.*}}`, or MISSING if it is not ours."""
+        mailbox, name = self._mailbox, placeholder.name
+        if mailbox is None or placeholder.kind != "runner":
+            return MISSING
+        if name.startswith(_STEP_URL):
+            return mailbox.inbox.url_for(name.removeprefix(_STEP_URL))
+        return mailbox.inbox.base_url if name == "webhook_base" else MISSING
+
+    def skip_if_url_refused(self, exchange: Exchange) -> None:
+        """A careful agent refuses to deliver to a local or plain-HTTP URL. That is no failure."""
+        mailbox = self._mailbox
+        if mailbox is None or mailbox.inbox.base_url not in show(exchange.request):
+            return
+        url = urls.origin(mailbox.inbox.base_url)
+        if url.startswith("https:") and not urls.is_loopback(url):
+            return
+        errors = [exchange.error or {"message": exchange.error_text}]
+        for account in objects_in(exchange.fields.get("accounts")):
+            errors += objects_in(account.get("errors"))
+        for error in errors:
+            words = as_text(error.get("message"))
+            names_url = _URL_FIELD.search(f"{as_text(error.get('field'))} {words}")
+            if names_url or (_ABOUT_A_URL.search(words) and _ABOUT_REACH.search(words)):
+                detail = f"The agent refuses a webhook URL at {url}: {words} {HOW_TO_BE_REACHED}"
+                raise SkipStep("receiver_unusable", detail)

@@ -14,7 +14,7 @@ from adcp_grade.storyboard.steps.state import Turn
 from adcp_grade.storyboard.steps.webhooks.receiver_urls import RETRY_STEP
 from adcp_grade.storyboard.steps.webhooks.retries import check_key, follow_retries, key_of
 from adcp_grade.storyboard.steps.webhooks.signatures import check_signatures
-from adcp_grade.storyboard.steps.webhooks.watch import Watch, as_exchange, fault, held
+from adcp_grade.storyboard.steps.webhooks.watch import Watch, fault, held
 from adcp_grade.wire.listener.inbox import Delivery
 
 
@@ -29,18 +29,18 @@ async def expect_webhook(turn: Turn) -> StepOutcome:
         findings.append(check_key(matches[0]))
     limit = step.expect_max_deliveries_per_logical_event
     if limit is None or any(finding.blocks for finding in findings):
-        return StepOutcome(as_exchange(matches[0]), findings=findings)
+        return StepOutcome(matches[0].as_exchange(), findings=findings)
     return await _after_window(watch, matches[0], findings, _count_events(watch, limit))
 
 
 @STEPS.register("expect_no_webhook")
 async def expect_no_webhook(turn: Turn) -> StepOutcome:
-    await turn.env.receiving.skip_if_out_of_reach(turn.env)
+    await turn.env.receiving.skip_if_out_of_reach()
     watch = Watch(turn, default_seconds=5)
     if watch.can_wait_behind and not watch.matches():
         return StepOutcome(pending=asyncio.create_task(_hear_silence(watch)))
     findings, matches = await _hear_silence(watch), watch.matches()
-    return StepOutcome(as_exchange(matches[0]) if matches else None, findings=findings)
+    return StepOutcome(matches[0].as_exchange() if matches else None, findings=findings)
 
 
 @STEPS.register(RETRY_STEP)
@@ -58,7 +58,7 @@ async def expect_signature_valid(turn: Turn) -> StepOutcome:
     matches = await watch.until(any)
     if not matches:
         return await _nothing_came(watch)
-    return StepOutcome(as_exchange(matches[0]), findings=[await check_signatures(watch, matches)])
+    return StepOutcome(matches[0].as_exchange(), findings=[await check_signatures(watch, matches)])
 
 
 async def _after_window(
@@ -68,13 +68,15 @@ async def _after_window(
     rest: Coroutine[None, None, list[ValidationResult]],
 ) -> StepOutcome:
     if watch.can_wait_behind:
-        return StepOutcome(as_exchange(first), findings=findings, pending=asyncio.create_task(rest))
-    return StepOutcome(as_exchange(first), findings=[*findings, *await rest])
+        return StepOutcome(
+            first.as_exchange(), findings=findings, pending=asyncio.create_task(rest)
+        )
+    return StepOutcome(first.as_exchange(), findings=[*findings, *await rest])
 
 
 async def _nothing_came(watch: Watch) -> StepOutcome:
     watch.skip_if_none_was_due()
-    await watch.turn.env.receiving.skip_if_out_of_reach(watch.turn.env)
+    await watch.turn.env.receiving.skip_if_out_of_reach()
     return StepOutcome(findings=[watch.nothing_came()], checks_apply=False)
 
 
@@ -121,6 +123,6 @@ async def _hear_silence(watch: Watch) -> list[ValidationResult]:
     matches = await watch.until(any)
     if not matches:
         return watch.unread() or [held(description)]
-    actual = as_exchange(matches[0]).data
+    actual = matches[0].as_exchange().data
     message = "A webhook came, though none was due."
     return [fault("unexpected_webhook_received", description, message, actual=actual)]

@@ -29,7 +29,7 @@ class Watch:
 
     def __init__(self, turn: Turn, default_seconds: float) -> None:
         run, step = turn.run, turn.step
-        self.turn, self.mailbox = turn, turn.env.receiving.mailbox(run)
+        self.turn, self.mailbox = turn, run.receiving.mailbox()
         self.trigger = trigger_of(run.storyboard, step)
         trace = run.history.get(step.triggered_by or "")
         if step.triggered_by and not (trace and trace.result.passed):
@@ -168,18 +168,3 @@ def held(description: str) -> ValidationResult:
 def fault(code: str, description: str, message: str, **details: Json) -> ValidationResult:
     details = {"check": "webhook", "description": description, "error_code": code} | details
     return failed(f"{code}: {message}", **details)
-
-
-def as_exchange(delivery: Delivery) -> Exchange:
-    """A delivery as evidence. The step's authored checks read its payload."""
-    payload = delivery.payload
-    body = delivery.body.decode(errors="replace") if payload is MISSING else payload
-    return Exchange(
-        transport="http",
-        operation="webhook",
-        url=delivery.url,
-        request=body,
-        data=body,
-        status=delivery.status,
-        started_at=delivery.arrived_at,
-    )
