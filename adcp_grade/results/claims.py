@@ -16,14 +16,14 @@ from adcp_grade.results.records import (
     StepResult,
     StoryboardResult,
 )
-from adcp_grade.results.skips import REASONS
+from adcp_grade.results.skips import REASONS, SkipReason
 from adcp_grade.spec.protocols import UNIVERSAL
 from adcp_grade.spec.tasks import CAPABILITIES
 
 _Placed = tuple[StoryboardResult, StepResult]
 
 # These skips only repeat an earlier one, or are of storyboards that ask for more than the task.
-_SECOND_HAND = (
+_SECOND_HAND: tuple[SkipReason, ...] = (
     "prerequisite_failed",
     "skip_if",
     "missing_test_controller",
@@ -161,12 +161,12 @@ def _why_unserved(required: RequiredTask, steps: list[StepResult]) -> str:
     if any(not step.skipped for step in tries):
         return "The agent turned down each call."
     skips = [step for step in tries if step.applies] or tries
-    direct = [step for step in skips if step.skip_reason not in _SECOND_HAND] or skips
-    causes = Counter((step.skip_reason, step.skip.detail) for step in direct if step.skip)
+    direct = [step for step in skips if step.why_skipped not in _SECOND_HAND] or skips
+    causes = Counter((step.why_skipped, step.skip.detail) for step in direct if step.skip)
     if not causes:
         return "No step of this run calls it."
     (reason, detail), _ = causes.most_common(1)[0]
-    unlock = f" To unlock: {REASONS[reason].unlock}." if reason in REASONS else ""
+    unlock = f" To unlock: {REASONS[reason].unlock}." if reason else ""
     return f"{detail.rstrip('.')}.{unlock}"
 
 

@@ -11,6 +11,7 @@ from adcp_grade.core.finding import Defect as Defect
 from adcp_grade.core.finding import Severity as Severity
 from adcp_grade.core.jsonvalue import MISSING, JsonObject
 from adcp_grade.core.redaction import Sensitive, is_secret_key
+from adcp_grade.results.skips import SkipReason, known_reason
 
 FORMAT_VERSION = 1
 RULES_STORYBOARD = "protocol_rules"  # the id under which the `extra` track's rules are reported
@@ -243,6 +244,10 @@ class StepResult(Record, kw_only=True):
         if self.passed:
             return "passed"
         return "tolerated" if self.optional else "failed"
+
+    @property
+    def why_skipped(self) -> SkipReason | None:
+        return known_reason(self.skip_reason)
 
     @property
     def is_new_failure(self) -> bool:

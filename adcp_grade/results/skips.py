@@ -1,8 +1,24 @@
 """Every reason for not grading a step: its canonical reason, and what would unlock it."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
+
+# Saved results hold these words, so none is ever renamed. Each has a row in REASONS.
+SkipReason = Literal[
+    "not_applicable", "capability_unsupported", "skip_if", "unresolved_scenario_reference",
+    "fixture_seed_unsupported", "force_scenario_unsupported", "oauth_not_advertised",
+    "rate_limit_not_triggered", "suite_defect", "suite_request_refused", "order_ruled_out",
+    "checks_not_graded", "probe_skipped", "not_in_only_vectors", "grader_skipped",
+    "mcp_mode_flattens_url_edges", "capability_profile_mismatch", "storyboard_unreadable",
+    "no_phases", "missing_tool", "missing_test_controller", "prerequisite_failed",
+    "controller_seeding_failed", "requirement_unmet", "controller_required", "receiver_required",
+    "receiver_unusable", "agents_required", "account_not_active", "kit_credential_required",
+    "missing_test_kit_contract", "live_side_effect_opt_in_required", "no_sandbox",
+    "no_sandbox_account", "outside_sandbox", "live_write_seen", "signature_required",
+    "signature_refused", "rate_abuse_opt_out", "operator_skip", "fixture_unavailable",
+    "fixture_unsatisfied", "peer_branch_taken", "peer_substituted",
+]  # fmt: skip
 
 
 class Reason(NamedTuple):
@@ -15,14 +31,14 @@ _PREREQUISITE, _REQUIREMENT = "prerequisite_failed", "requirement_unmet"
 _THROWAWAY = "grade a throwaway copy with --start or --allow-writes"
 
 # The reasons for which the write gate holds a call back, each as a headline gives it.
-UNSENT_WRITES = {
+UNSENT_WRITES: dict[SkipReason, str] = {
     "no_sandbox": "the agent declares no sandbox",
     "no_sandbox_account": "the agent lists no sandbox account",
     "outside_sandbox": "no sandbox account covers the call",
     "live_write_seen": "the agent called an earlier write live",
 }
 
-REASONS: dict[str, Reason] = {
+REASONS: dict[SkipReason, Reason] = {
     "not_applicable": Reason(_NA, "nothing: it does not apply to this agent"),
     "capability_unsupported": Reason(_NA, "declare the capability in get_adcp_capabilities"),
     "skip_if": Reason(_NA, "meet the phase's condition, usually with --test-kit"),
@@ -70,10 +86,15 @@ REASONS: dict[str, Reason] = {
 }
 
 
-class Skip(Struct, frozen=True):
-    """A decision not to grade. `reason` is a key of REASONS."""
+def known_reason(saved: str | None) -> SkipReason | None:
+    """A result from a later release may give a reason that this one lacks."""
+    return saved if saved in REASONS else None
 
-    reason: str
+
+class Skip(Struct, frozen=True):
+    """A decision not to grade."""
+
+    reason: SkipReason
     detail: str
 
     @property
@@ -87,6 +108,6 @@ class Skip(Struct, frozen=True):
 class SkipStep(Exception):
     """Raised anywhere under a step handler that finds the step cannot be graded."""
 
-    def __init__(self, reason: str, detail: str) -> None:
+    def __init__(self, reason: SkipReason, detail: str) -> None:
         super().__init__(detail)
         self.skip = Skip(reason, detail)

@@ -29,7 +29,7 @@ def lost_steps(baseline: Baseline, result: RunResult, ledger: Ledger) -> dict[st
             continue
         step, storyboard = skipped.get(test_id), storyboard_of(test_id)
         if step and step.skip:
-            if step.skip.reason not in NO_LOSS and step.skip_reason != "suite_defect":
+            if step.skip.reason not in NO_LOSS and step.why_skipped != "suite_defect":
                 lost[test_id] = step.skip.detail
         elif storyboard in excluded:
             lost[test_id] = excluded[storyboard]

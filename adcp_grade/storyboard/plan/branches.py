@@ -1,13 +1,13 @@
 """Branch sets: optional phases of which the agent must satisfy one."""
 
 from adcp_grade.results.records import StepResult
-from adcp_grade.results.skips import Skip
+from adcp_grade.results.skips import Skip, SkipReason
 from adcp_grade.storyboard import expressions
 from adcp_grade.storyboard.plan.cascade import mark_ungraded
 from adcp_grade.suite.model import Phase, Step, Storyboard
 
 # Skips that rule a branch out, as opposed to leaving it untried.
-_RULED_OUT = ("skip_if", "capability_unsupported", "oauth_not_advertised")
+_RULED_OUT: tuple[SkipReason, ...] = ("skip_if", "capability_unsupported", "oauth_not_advertised")
 
 
 class Branches:
@@ -38,19 +38,20 @@ class Branches:
             return None
         phases = [self._results.get(p, []) for flag in flags for p in self._members.get(flag, ())]
         skips = [r for results in phases if not _has_failure(results) for r in results if r.skipped]
-        cause = next((result for result in skips if result.skip_reason not in _RULED_OUT), None)
+        cause = next((result for result in skips if result.why_skipped not in _RULED_OUT), None)
         # Asking for OAuth metadata and finding none is an attempt; other skips are not.
         attempted = any(
-            not result.skipped or result.skip_reason == "oauth_not_advertised"
+            not result.skipped or result.why_skipped == "oauth_not_advertised"
             for results in phases
             for result in results
         )
         cause = cause or (skips[0] if skips and not attempted else None)
         if cause is None:
             return None
-        reason = "prerequisite_failed" if cause.skip_reason == "prerequisite_failed" else None
         detail = f"The branch {cause.phase_id} could not be tried ({cause.skip_reason})."
-        return Skip(reason or "not_applicable", detail)
+        if cause.why_skipped == "prerequisite_failed":
+            return Skip("prerequisite_failed", detail)
+        return Skip("not_applicable", detail)
 
     def settle(self) -> None:
         """Once every phase has run: drop the branches not taken, and count those that matter."""

@@ -1,21 +1,25 @@
 """When an earlier step's outcome means that later stateful steps have no state to work on."""
 
 from adcp_grade.results.records import SkipRecord, StepResult
-from adcp_grade.results.skips import UNSENT_WRITES, Skip
+from adcp_grade.results.skips import UNSENT_WRITES, Skip, SkipReason
 from adcp_grade.storyboard.plan.webhook_needs import subscribes
 from adcp_grade.suite.model import Phase, Step, Storyboard
 
-_MISSING = ("missing_tool", "missing_test_controller")
+_MISSING: tuple[SkipReason, ...] = ("missing_tool", "missing_test_controller")
 # A change of state was held back, so what follows cannot be fair even if the step is stateless.
-_WITHHELD = (
+_WITHHELD: tuple[SkipReason, ...] = (
     *UNSENT_WRITES,
     "live_side_effect_opt_in_required",
     "force_scenario_unsupported",
     "signature_required",
     "signature_refused",
 )
-_NO_RECEIVER = ("receiver_required", "receiver_unusable")
-_UNMET = ("prerequisite_failed", "kit_credential_required", "suite_request_refused")
+_NO_RECEIVER: tuple[SkipReason, ...] = ("receiver_required", "receiver_unusable")
+_UNMET: tuple[SkipReason, ...] = (
+    "prerequisite_failed",
+    "kit_credential_required",
+    "suite_request_refused",
+)
 
 
 class Cascade:
@@ -40,7 +44,7 @@ class Cascade:
 
     def record(self, phase: Phase, step: Step, result: StepResult) -> None:
         """Take note of a step that the cascade did not itself block."""
-        reason = result.skip_reason
+        reason = result.why_skipped
         if reason in _MISSING:
             trips = (
                 step.stateful
@@ -62,12 +66,12 @@ class Cascade:
         providers = {name: s for s, r in stateful if r.passed for name in s.stands_in_for}
         any_passed = any(result.passed for _, result in stateful)
         for step, result in stateful:
-            if result.skip_reason in _MISSING and step.id in providers:
+            if result.why_skipped in _MISSING and step.id in providers:
                 detail = f"{step.id} state provided by {phase.id}.{providers[step.id].id}"
                 mark_skipped(result, Skip("peer_substituted", detail))
             elif len(stateful) > 1 and (
-                (result.skip_reason == "not_applicable" and not any_passed)
-                or (result.skip_reason in _MISSING and (phase.id, step.id) in self._stood_in_for)
+                (result.why_skipped == "not_applicable" and not any_passed)
+                or (result.why_skipped in _MISSING and (phase.id, step.id) in self._stood_in_for)
             ):
                 self._tripped.setdefault(phase.id, result)
 

@@ -9,7 +9,7 @@ from adcp_grade.core import paths
 from adcp_grade.core.exchange import Exchange
 from adcp_grade.core.jsonvalue import MISSING, Json, JsonObject, as_list, as_object, show, walk
 from adcp_grade.results.records import ValidationResult
-from adcp_grade.results.skips import Skip
+from adcp_grade.results.skips import Skip, SkipReason
 from adcp_grade.storyboard.checks import not_graded
 from adcp_grade.storyboard.checks.fields import includes
 from adcp_grade.storyboard.plan.errata import (
@@ -101,7 +101,7 @@ class Excuses:
             if forgive.after and forgive.after not in called:
                 continue
             if self._fits(forgive, missed, exchange):
-                reason = "suite_request_refused" if exchange.refused else "suite_defect"
+                reason: SkipReason = "suite_request_refused" if exchange.refused else "suite_defect"
                 return Skip(reason, erratum.explanation)
         return None
 

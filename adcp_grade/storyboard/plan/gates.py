@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from adcp_grade.client.write_gate import write_gate
 from adcp_grade.core.jsonvalue import MISSING, JsonObject, among, same, show
-from adcp_grade.results.skips import Skip
+from adcp_grade.results.skips import Skip, SkipReason
 from adcp_grade.spec import tasks
 from adcp_grade.spec.profile import AgentProfile
 from adcp_grade.spec.tasks import CAPABILITIES, CONTROLLER
@@ -66,7 +66,7 @@ def _is_routable(planned: Planned, facts: RunFacts) -> bool:
 
 class Requirement(NamedTuple):
     is_met: Callable[[Planned, RunFacts], bool]
-    skip_reason: str = "requirement_unmet"
+    skip_reason: SkipReason = "requirement_unmet"
 
 
 # What a storyboard may name in `requires`.
@@ -168,5 +168,5 @@ def task_gate(task: str | None, step: Step, profile: AgentProfile, facts: RunFac
 
 
 def _missing(tools: list[str]) -> Skip:
-    reason = "missing_test_controller" if tools == [CONTROLLER] else "missing_tool"
+    reason: SkipReason = "missing_test_controller" if tools == [CONTROLLER] else "missing_tool"
     return Skip(reason, f"The agent does not advertise {' or '.join(tools)}.")

@@ -3,16 +3,22 @@
 from collections.abc import Container, Sequence
 
 from adcp_grade.results.records import PhaseResult, StepResult, StoryboardResult
+from adcp_grade.results.skips import SkipReason
 from adcp_grade.spec.tasks import CAPABILITIES, CONTROLLER
 from adcp_grade.storyboard.plan.cascade import ending_of
 from adcp_grade.storyboard.plan.planned import Planned, RunFacts
 from adcp_grade.suite.model import Step
 
 # Skips that say by themselves that the step is for another kind of agent.
-_FOR_OTHERS = frozenset(
-    {"not_applicable", "capability_unsupported", "capability_profile_mismatch"}
-    | {"peer_branch_taken", "peer_substituted", "oauth_not_advertised"}
-    | {"grader_skipped", "mcp_mode_flattens_url_edges"}
+_FOR_OTHERS: tuple[SkipReason, ...] = (
+    "not_applicable",
+    "capability_unsupported",
+    "capability_profile_mismatch",
+    "peer_branch_taken",
+    "peer_substituted",
+    "oauth_not_advertised",
+    "grader_skipped",
+    "mcp_mode_flattens_url_edges",
 )
 
 # Tasks that lead up to a test, in the order in which a storyboard needs them.
@@ -51,7 +57,7 @@ class Relevance:
         ruled_out: list[StepResult] = []
         has_gap = False
         for step in steps:
-            is_moot = step.skip_reason == "skip_if" and self._is_other_case(step, has_gap)
+            is_moot = step.why_skipped == "skip_if" and self._is_other_case(step, has_gap)
             if step.skipped and (is_for_others or is_moot or not self._applies(step, ruled_out)):
                 step.applies = False
                 ruled_out.append(step)
@@ -83,7 +89,7 @@ class Relevance:
         return step.optional
 
     def _applies(self, result: StepResult, ruled_out: Sequence[StepResult]) -> bool:
-        reason, step = result.skip_reason, self._step_of(result)
+        reason, step = result.why_skipped, self._step_of(result)
         if reason in _FOR_OTHERS:
             return False
         detail = result.skip.detail if result.skip else ""

@@ -9,7 +9,7 @@ from adcp_grade.client.signed_calls import digest_policy, signing_profile
 from adcp_grade.core import urls
 from adcp_grade.core.jsonvalue import JsonObject, as_object, strings_in
 from adcp_grade.core.options import DigestPolicy, RunOptions
-from adcp_grade.results.skips import Skip
+from adcp_grade.results.skips import Skip, SkipReason
 from adcp_grade.signing.profiles import REQUEST, Profile
 from adcp_grade.signing.vectors import Vector
 from adcp_grade.spec.profile import AgentProfile
@@ -21,7 +21,7 @@ ADAPTED = "-adapted"
 _STEP_ID = re.compile(r"(?:positive|negative)-((?:.*?-)??[0-9]{3})?.*", re.DOTALL)
 _AUTHORITY = re.compile(r"(?:(?P<ipv6>\[.*\])|[a-z0-9-]+(?:\.[a-z0-9-]+)*)(?P<port>:[0-9]+)?")
 _PLAIN_PATH = re.compile(r"(?:/[\w-]+)+")
-_MISMATCH = "capability_profile_mismatch"
+_MISMATCH: SkipReason = "capability_profile_mismatch"
 
 
 class Policy(Struct, frozen=True):

@@ -218,7 +218,7 @@ def _undeclared(session: Session, result: RunResult) -> str | None:
         if agent.replicas and not agent.profile.capabilities
     ]
     was_narrowed = "profile_excluded" in result.run_summary.not_selected_by_reason or any(
-        step.skip_reason == "capability_unsupported" for step in result.steps()
+        step.why_skipped == "capability_unsupported" for step in result.steps()
     )
     if not (silent and was_narrowed):
         return None

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from adcp_grade.core.errors import UsageError
 from adcp_grade.core.exchange import RATE_LIMITED, Exchange
 from adcp_grade.core.jsonvalue import JsonObject
-from adcp_grade.results.skips import SkipStep
+from adcp_grade.results.skips import SkipReason, SkipStep
 from adcp_grade.storyboard.checks import failed
 from adcp_grade.storyboard.checks.outcome import describe_refusal
 from adcp_grade.storyboard.plan.gates import task_gate
@@ -18,7 +18,7 @@ from adcp_grade.storyboard.steps.sending import build_request, send
 from adcp_grade.storyboard.steps.state import Turn
 from adcp_grade.suite.model import RateLimitTrip
 
-_NOT_TRIGGERED = "rate_limit_not_triggered"
+_NOT_TRIGGERED: SkipReason = "rate_limit_not_triggered"
 
 
 @STEPS.register("expect_rate_limit_not_replayed")

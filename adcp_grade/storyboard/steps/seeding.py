@@ -90,10 +90,10 @@ def seeding_failure(results: list[StepResult]) -> Skip | None:
         if result.outcome == "failed":
             return Skip("controller_seeding_failed", f"{PHASE_ID}/{result.step_id} failed.")
     for result in results:
-        if result.skip and result.skip_reason:
-            unknown = result.skip_reason == "force_scenario_unsupported"
-            reason = "fixture_seed_unsupported" if unknown else result.skip_reason
-            return Skip(reason, result.skip.detail)
+        if result.skip and result.why_skipped == "force_scenario_unsupported":
+            return Skip("fixture_seed_unsupported", result.skip.detail)
+        if result.skip and result.why_skipped:
+            return Skip(result.why_skipped, result.skip.detail)
     return None
 
 
