@@ -190,8 +190,9 @@ def _affording(package: JsonObject, offer: Offer) -> JsonObject:
 
 
 def _auction_bid(package: JsonObject, facts: Facts) -> JsonObject:
+    """Even in an order that must be refused, which would else be refused for its lack of a bid."""
     offer = offer_of(package, facts.products)
-    if facts.purpose.is_malformed or not offer.takes_bid or "bidding" in package:
+    if "bid_price" in facts.purpose.omits or not offer.takes_bid or "bidding" in package:
         return package
     floor = offer.pricing["floor_price"] if is_number(offer.pricing.get("floor_price")) else 0
     if "bid_price" in package:

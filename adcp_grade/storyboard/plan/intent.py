@@ -62,6 +62,7 @@ class Intent:
         # A storyboard that chooses a term elsewhere leaves it out of a refused step on purpose.
         if step.expect_error or any("failed" in check.candidates for check in step.validations):
             yield from self._written_terms
+            yield from _fields_named_by_checks(step).intersection(("bid_price", *_ACCOUNT_TERMS))
 
     def _fixed(self, step: Step) -> Iterator[str]:
         sample = step.sample_request or {}
@@ -120,12 +121,22 @@ def _tests_billing(step: Step) -> bool:
     """It takes the payer from an earlier reply, checks the payer, or expects it to be refused."""
     if _has_placeholder(paths.resolve_all(step.sample_request, "accounts[*].billing")):
         return True
+    if "billing" in _fields_named_by_checks(step):
+        return True
+    return any(value.startswith("BILLING_") for value in _expected_texts(step))
+
+
+def _fields_named_by_checks(step: Step) -> set[str]:
+    """Those that a check reads, or that it expects an error's `field` to point at."""
+    found = [check.path or "" for check in step.validations]
     for check in step.validations:
-        if (check.path or "").rpartition(".")[2] == "billing":
-            return True
-        if any(code.startswith("BILLING_") for code in strings_in(list(check.candidates))):
-            return True
-    return False
+        if (check.path or "").endswith("field"):
+            found += strings_in(list(check.candidates))
+    return {path.replace("/", ".").rpartition(".")[2] for path in found}
+
+
+def _expected_texts(step: Step) -> list[str]:
+    return strings_in([value for check in step.validations for value in check.candidates])
 
 
 def _expects_new_account(step: Step) -> bool:

@@ -45,6 +45,16 @@ def test_an_invalid_request_really_goes_out_unrepaired():
     assert rules == ["version", "idempotency_key"]
 
 
+@pytest.mark.parametrize("blamed", ["start_time", "packages[0].bid_price"])
+def test_an_order_that_must_be_refused_lacks_a_bid_only_if_that_is_its_fault(blamed):
+    package = {"product_id": "test-product", "pricing_option_id": "test-pricing", "budget": 5000}
+    check = {"check": "field_value", "path": "errors[0].field", "value": blamed}
+    request, _ = sent(
+        "create_media_buy", {"packages": [package]}, expect_error=True, validations=[check]
+    )
+    assert ("bid_price" in request["packages"][0]) == (blamed == "start_time")
+
+
 def test_each_write_gets_a_fresh_key_unless_the_step_omits_it():
     steps = [step(name, "sync_creatives") for name in "ab"]
     steps.append(step("c", "sync_creatives", omit_idempotency_key=True, expect_error=True))
