@@ -1,4 +1,4 @@
-"""The one extension mechanism: checks, steps, invariants, request rules and formats by name."""
+"""The one extension mechanism: checks, steps, invariants, defaults and formats by name."""
 
 from collections.abc import Callable, Iterator, Mapping
 from typing import TypeVar

@@ -6,7 +6,7 @@ from adcp_grade.core.jsonvalue import show
 from adcp_grade.storyboard import templates
 from adcp_grade.suite.model import Step, Storyboard
 
-NO_WEBHOOK = "no_webhook"  # among the request rules that a result lists
+NO_WEBHOOK = "no_webhook"  # among the defaults that a result lists
 # A buyer with no receiver leaves these out of a request, and polls.
 _OPTIONAL_WEBHOOKS = ("push_notification_config", "reporting_webhook")
 _REGISTERED = "has_webhook"  # how a list of tasks shows, and filters on, the first of them
