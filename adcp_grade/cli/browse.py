@@ -1,7 +1,7 @@
 """`adcp-grade list` and `adcp-grade show`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -12,7 +12,9 @@ from adcp_grade.core.jsonvalue import show as as_json_text
 from adcp_grade.core.option_table import SUITE
 from adcp_grade.core.options import Job, SuiteOptions
 from adcp_grade.core.text import plain
-from adcp_grade.suite.model import LoadedStoryboard, Step
+
+if TYPE_CHECKING:
+    from adcp_grade.suite.model import LoadedStoryboard, Step
 
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
@@ -73,7 +75,7 @@ def _titled(name: str, title: str) -> str:
     return f"{name}: {title}" if title else name
 
 
-def _step_lines(step: Step) -> list[str]:
+def _step_lines(step: "Step") -> list[str]:
     expects = ", expecting an error" if step.expect_error else ""
     lines = [_titled(f"  {step.id} ({step.task}{expects})", step.title)]
     for check in step.validations:
@@ -82,9 +84,10 @@ def _step_lines(step: Step) -> list[str]:
     return lines
 
 
-def _find(source: str | Path, options: SuiteOptions) -> LoadedStoryboard:
+def _find(source: str | Path, options: SuiteOptions) -> "LoadedStoryboard":
     from adcp_grade.core.document import read_document
     from adcp_grade.suite.files import storyboard_of
+    from adcp_grade.suite.model import LoadedStoryboard
 
     if isinstance(source, Path):  # its kit is not shown, so no suite is needed
         storyboard = storyboard_of(read_document(source))
@@ -96,7 +99,7 @@ def _find(source: str | Path, options: SuiteOptions) -> LoadedStoryboard:
     return by_id[source]
 
 
-def _available(options: SuiteOptions) -> list[LoadedStoryboard]:
+def _available(options: SuiteOptions) -> "list[LoadedStoryboard]":
     from adcp_grade.suite import builtin_storyboards
     from adcp_grade.suite.obtain import suite_to_browse
 

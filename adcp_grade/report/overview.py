@@ -5,17 +5,24 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from adcp_grade.core.text import count, plain
+from adcp_grade.core.text import count, plain, some
 from adcp_grade.report.causes import Cause, causes
 from adcp_grade.report.claims import ClaimLine, claim_lines, claim_sentences
-from adcp_grade.report.leftovers import clean_up_total, left_behind
 from adcp_grade.report.miss_rows import Row
 from adcp_grade.results.misses import ORIGINS, Kind, Miss, all_misses
-from adcp_grade.results.records import OriginSummary, RequirementCounts, RunResult, RunSummary
+from adcp_grade.results.records import (
+    OriginSummary,
+    RequirementCounts,
+    RunInfo,
+    RunResult,
+    RunSummary,
+)
 from adcp_grade.results.skips import REASONS, UNSENT_WRITES
 from adcp_grade.results.verdict import exit_code
 
 Tone = Literal["passed", "failed", "undecided"]
+
+_MAX_IDS = 10  # of one kind of thing left on the agent; the JSON result has them all
 
 SECTIONS: dict[Kind, str] = {
     "failure": "Failures",
@@ -102,7 +109,7 @@ def overview(result: RunResult) -> Overview:
         tracks=_tracks(summary, misses),
         sections=sections,
         listings=_listings(result),
-        totals=_totals(summary) + clean_up_total(summary.run),
+        totals=_totals(summary) + _clean_up_total(summary.run),
         skips=skips,
     )
 
@@ -268,7 +275,7 @@ def _listings(result: RunResult) -> list[Listing]:
     listings = {
         "Notices": [f"{notice.code}: {notice.message}" for notice in notices],
         "Storyboards not run": run.not_run,
-        "Left on the agent": left_behind(run),
+        "Left on the agent": _left_behind(run),
     }
     if run.baseline:
         by_cause = Counter(run.baseline.lost_steps.values())
@@ -296,3 +303,23 @@ def summary_text(view: Overview) -> str:
     for title, items in view.listings:
         lines += [f"{title}:", *(f"  {item}" for item in items)]
     return "\n".join(lines)
+
+
+def _clean_up_total(run: RunInfo) -> list[tuple[str, str]]:
+    if run.clean_up is None:
+        return []
+    undone, left = count(run.clean_up.undone, "thing"), len(run.clean_up.left)
+    return [("Clean-up", f"{undone} undone, {left:,} left on the agent")]
+
+
+def _left_behind(run: RunInfo) -> list[str]:
+    """A line for each kind of thing and cause."""
+    left = run.clean_up.left if run.clean_up else []
+    several_agents = len({each.agent_url for each in left}) > 1
+    groups: dict[str, list[str]] = {}
+    for each in left:
+        where = f" on {each.agent_url}" if several_agents else ""
+        groups.setdefault(f"{each.kind}{where} ({each.why})", []).append(plain(each.name, 80))
+    return [
+        f"{title}: {', '.join(some(dict.fromkeys(ids), _MAX_IDS))}" for title, ids in groups.items()
+    ]
