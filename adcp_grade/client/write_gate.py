@@ -11,14 +11,6 @@ from adcp_grade.spec import tasks
 from adcp_grade.spec.profile import AgentProfile
 from adcp_grade.spec.tasks import CONTROLLER
 
-_TAKES_NO_ACCOUNT = frozenset(
-    {"create_content_standards", "update_content_standards", "calibrate_content"}
-    | {"si_initiate_session", "si_send_message", "si_terminate_session"}
-    | {"sync_plans", "report_plan_outcome", "report_plan_adjustment"}
-    | {"log_event", "provide_performance_feedback", "creative_approval"}
-    | {"sync_agent_notification_configs"}
-)
-
 
 def write_gate(profile: AgentProfile, options: RunOptions) -> Skip | None:
     """Whether this agent may be written to at all."""
@@ -119,7 +111,7 @@ class WriteGate:
 
     def _stays_in_sandbox(self, task: str, request: JsonObject, as_operator: bool) -> bool:
         # An agent ignores an account in a task that has no such field.
-        refs = [] if task in _TAKES_NO_ACCOUNT else accounts_in(task, request)
+        refs = [] if tasks.task_of(task).reach == "agent" else accounts_in(task, request)
         if not refs:
             return as_operator and self._ledger.names_only_our_own(task, request)
         if task == "sync_accounts" and request.get("delete_missing"):

@@ -96,7 +96,8 @@ class RuleEngine:
         situation = call.task, caller, occasions
         if situation in self._due:
             return self._due[situation]
-        protocol = tasks.protocol_of(call.task)  # a recording may have no list of tools
+        # A recording may have no list of tools, and a later suite may have tasks that we lack.
+        protocol = tasks.task_of(call.task, call.subject.schemas).protocol
         if protocol in loading.areas() and protocol not in self._areas:
             self._load(protocol)
         if len(self._due) > _MAX_SITUATIONS:

@@ -16,7 +16,6 @@ from adcp_grade.core.jsonvalue import (
     objects_in,
 )
 from adcp_grade.rules.replies import (
-    LISTINGS,
     MAX_ITEMS,
     PACKAGE_TERMS,
     buy_status,
@@ -25,7 +24,7 @@ from adcp_grade.rules.replies import (
 )
 from adcp_grade.rules.values import digest, is_past
 from adcp_grade.spec import tasks
-from adcp_grade.spec.tasks import CONTROLLER
+from adcp_grade.spec.tasks import CONTROLLER, LISTINGS
 
 MAX_TEXT = 200
 

@@ -1,32 +1,10 @@
-"""Reading replies: where lists keep their items, and what became of an order or a change."""
-
-from typing import NamedTuple
+"""Reading replies: what became of an order or a change."""
 
 from adcp_grade.core.exchange import INTERIM_STATUSES
 from adcp_grade.core.jsonvalue import Json, JsonObject, objects_in
 
 MAX_ITEMS = 500  # kept or compared from any one list
 PACKAGE_TERMS = ("product_id", "pricing_option_id", "budget", "bid_price", "pacing", "paused")
-
-
-class Listing(NamedTuple):
-    items: str
-    id_key: str
-
-
-LISTINGS = {
-    "get_products": Listing("products", "product_id"),
-    "get_media_buys": Listing("media_buys", "media_buy_id"),
-    "get_media_buy_delivery": Listing("media_buy_deliveries", "media_buy_id"),
-    "list_creative_formats": Listing("formats", "format_id"),
-    "list_creatives": Listing("creatives", "creative_id"),
-    "list_accounts": Listing("accounts", "account_id"),
-    "get_signals": Listing("signals", "signal_agent_segment_id"),
-    "list_property_lists": Listing("lists", "list_id"),
-    "list_collection_lists": Listing("lists", "list_id"),
-    "list_content_standards": Listing("standards", "standards_id"),
-    "list_tasks": Listing("tasks", "task_id"),
-}
 
 
 def is_applied(reply: JsonObject) -> bool:

@@ -20,30 +20,13 @@ from adcp_grade.core.jsonvalue import (
     walk,
 )
 from adcp_grade.results.records import Hint, Provenance, SchemaIssue, ValidationResult
+from adcp_grade.spec.tasks import task_of
 from adcp_grade.storyboard.observation import Observation
 
 MAX_HINTS_OF_A_KIND = 5
 _ARRAY_OF_OBJECTS = re.compile(r"\s*\[\s*[{\]]")
 
-# The member that holds a task's list, and the id that marks one of its items.
-_LISTS = {
-    "get_products": ("products", "product_id"),
-    "list_products": ("products", "product_id"),
-    "get_media_buys": ("media_buys", "media_buy_id"),
-    "get_signals": ("signals", "signal_agent_segment_id"),
-    "get_plan_audit_logs": ("plans", "plan_id"),
-    "list_accounts": ("accounts", "account_id"),
-    "sync_accounts": ("accounts", "account_id"),
-    "list_creatives": ("creatives", "creative_id"),
-    "sync_creatives": ("creatives", "creative_id"),
-    "sync_audiences": ("audiences", "audience_id"),
-    "sync_catalogs": ("catalogs", "catalog_id"),
-    "list_creative_formats": ("formats", "format_id"),
-    "list_property_lists": ("lists", "list_id"),
-    "list_collection_lists": ("lists", "list_id"),
-    "list_content_standards": ("standards", "standards_id"),
-}
-# For other tasks: the members of a right reply, those of a common wrong one, and its name.
+# For tasks with no list: the members of a right reply, those of a common wrong one, and its name.
 _UNWRAPPED = {
     "build_creative": (
         {"creative_manifest", "creative_manifests", "creatives"},
@@ -154,7 +137,8 @@ def _payload(exchange: Exchange) -> Json:
 
 
 def _shape_drift(tool: str, data: Json) -> list[Hint]:
-    drift = _list_drift(data, *_LISTS[tool]) if tool in _LISTS else None
+    task = task_of(tool)
+    drift = _list_drift(data, task.items, task.id_key) if task.items else None
     if tool in _UNWRAPPED:
         right, wrong, variant, shape = _UNWRAPPED[tool]
         members = as_object(data).keys()

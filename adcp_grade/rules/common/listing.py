@@ -15,8 +15,8 @@ from adcp_grade.core.jsonvalue import (
     strings_in,
 )
 from adcp_grade.rules.base import Call, Findings, Group, expect
-from adcp_grade.rules.replies import LISTINGS
 from adcp_grade.rules.values import digest, entries
+from adcp_grade.spec.tasks import LISTINGS
 
 rule = Group("listing", "building/concepts/managing-response-size")
 _SPECIFICATION = "media-buy/specification"

@@ -12,24 +12,19 @@ from adcp_grade.core.jsonvalue import (
 )
 from adcp_grade.rules.base import Call, Findings, Group, expect
 from adcp_grade.rules.values import entries
+from adcp_grade.spec.tasks import TASKS
 
 rule = Group("syncing", "media-buy/specification")
 _SIGNALS = "signals/specification"
 
-# The list that a task takes and returns, and what names an item of it.
-_BATCHES = {
-    "sync_creatives": ("creatives", "creative_id"),
-    "sync_accounts": ("accounts", "brand.domain"),
-    "sync_audiences": ("audiences", "audience_id"),
-    "sync_catalogs": ("catalogs", "catalog_id"),
-    "sync_event_sources": ("event_sources", "event_source_id"),
-    "sync_plans": ("plans", "plan_id"),
-}
+_BATCHES = [name for name, task in TASKS.items() if task.effect == "write" and task.items]
 
 
 @rule.on("result", "A sync has a result for each item sent", *_BATCHES)
 def each_item_answered(call: Call) -> Findings:
-    items, key = _BATCHES[call.task]
+    items, key = TASKS[call.task].items, TASKS[call.task].id_key
+    if call.task == "sync_accounts":
+        key = "brand.domain"  # the buyer does not know the id yet
     answered = paths.resolve_all(call.reply, f"{items}[*].{key}")
     in_scope = call.request.get("creative_ids")
     for name in paths.resolve_all(call.request, f"{items}[*].{key}"):

@@ -2,7 +2,6 @@
 
 from adcp_grade.core.errors import did_you_mean
 from adcp_grade.spec import tasks
-from adcp_grade.spec.tasks import CAPABILITIES
 from adcp_grade.storyboard import templates
 from adcp_grade.storyboard.lint.findings import (
     Problem,
@@ -12,29 +11,18 @@ from adcp_grade.storyboard.lint.findings import (
     placed_steps,
     warning,
 )
-from adcp_grade.storyboard.plan.captures import CONVENTIONS
 from adcp_grade.storyboard.steps import STEPS
 from adcp_grade.suite.model import StepAuth, Storyboard
 
-_ADCP_TASKS = frozenset(
-    {CAPABILITIES, *CONVENTIONS, *tasks.ACCOUNT_TASKS, *tasks.PROBE_TASKS, *tasks.POLLING_TASKS}
-    | {"decline_proposals", "provide_performance_feedback", "log_event", "report_usage"}
-    | {"creative_approval", "get_creative_features", "list_transformers", "validate_input"}
-    | {"get_content_standards", "update_content_standards", "calibrate_content"}
-    | {"validate_content_delivery", "validate_property_delivery", "get_media_buy_artifacts"}
-    | {"sync_governance", "get_plan_audit_logs", "report_plan_adjustment"}
-    | {"get_brand_identity", "search_brands", "verify_brand_claim", "verify_brand_claims"}
-    | {"si_send_message", "si_terminate_session", "list_tasks", "sync_agent_notification_configs"}
-)
 _GRADER_PREFIXES = ("expect_", "assert_")
 _KIT_PREFIX = "$test_kit."
 
 
 def task_names(storyboard: Storyboard) -> Problems:
     """A misspelt task would only ever skip, as a tool that the agent lacks."""
-    known = _ADCP_TASKS.union(STEPS)
+    known = {*tasks.TASKS, *STEPS}
     for index, name in enumerate(storyboard.required_tools):
-        if name not in known and (hint := did_you_mean(name, _ADCP_TASKS, cutoff=0.8)):
+        if name not in known and (hint := did_you_mean(name, tasks.TASKS, cutoff=0.8)):
             yield warning(("required_tools", index), f"'{name}' is not an AdCP task.{hint}")
     accepted = set(known).union(storyboard.required_tools)
     for at, _, step in placed_steps(storyboard):
