@@ -2,6 +2,9 @@
 
 from adcp_grade.core.jsonvalue import JsonObject, as_text
 
+# Seconds. The spec allows a minute between two agents, and the clock of the grader may be off too.
+CLOCK_SKEW = 300
+
 _VERDICTS = ("approved", "denied", "conditions")
 _ENVELOPE = frozenset(
     {"status", "context_id", "task_id", "message", "timestamp", "replayed", "context", "ext"}

@@ -1,6 +1,6 @@
 id: extra_property_lists
 title: A property list from creation to deletion
-summary: A change is read back, and a deleted list is gone.
+summary: A change is read back, delivery elsewhere is not compliant, and a deleted list is gone.
 track: extra
 required_tools: [create_property_list]
 prerequisites: {test_kit: test_kits/extra.yaml}
@@ -16,8 +16,12 @@ phases:
           account: &account {brand: {domain: acmeoutdoor.example}, operator: pinnacle-agency.example}
           name: First name
           base_properties:
-            - {selection_type: identifiers, identifiers: [{type: domain, value: summit-news.example}]}
-        context_outputs: [{name: list, path: list.list_id}]
+            - selection_type: identifiers
+              identifiers:
+                - &member {type: domain, value: summit-news.example}
+                - &barred {type: domain, value: gossip.example}
+          filters: {countries_all: [US], channels_any: [display], exclude_identifiers: [*barred]}
+        context_outputs: [{name: list, path: list.list_id}, {name: has_members, path: list.list_id}]
         validations: [{check: status_code}]
 
   - id: plain_creation
@@ -52,6 +56,50 @@ phases:
         stateful: true
         sample_request: &by_id {account: *account, list_id: $context.list}
         validations: *renamed
+
+  - id: delivery
+    skip_if: "!context.has_members"
+    steps:
+      - id: validate
+        title: Delivery on a property outside the list is not compliant
+        task: validate_property_delivery
+        doc_ref: /governance/property/tasks/validate_property_delivery
+        sample_request:
+          account: *account
+          list_id: $context.list
+          include_compliant: true
+          records:
+            - {record_id: member, identifier: *member, impressions: 100}
+            - {record_id: barred, identifier: *barred, impressions: 20}
+            - {record_id: outsider, identifier: {type: domain, value: elsewhere.example}, impressions: 3}
+        validations:
+          - {check: field_less_than, path: summary.compliant_records, value: 2}
+          - {check: field_value, path: summary.compliant_impressions, allowed_values: [0, 100]}
+
+  - id: accounts
+    releases: ["3.1+"]
+    optional: true
+    skip_if: "!context.list"
+    steps:
+      - id: count_accounts
+        title: See whether the caller has several accounts
+        task: list_accounts
+        doc_ref: /accounts/tasks/list_accounts
+        sample_request: {status: active}
+        context_outputs: [{name: reachable, path: accounts.length}]
+        validations: [{check: status_code}]
+
+  - id: ambiguity
+    skip_if: "!context.reachable || context.reachable == 1"
+    steps:
+      - id: create_without_account
+        title: With several accounts, a list that names none is refused
+        task: create_property_list
+        doc_ref: *page
+        expect_error: true
+        negative_path: schema_invalid
+        sample_request: {name: Whose list}
+        validations: [{check: error_code}]
 
   - id: deletion
     skip_if: "!context.list"

@@ -3,7 +3,7 @@
 The tables are the `CASES` of every file here whose name ends in `cases.py`. A case has turns, and:
 
 - `breaks`: edits that must each break the rule; `allows`: edits that must not
-- `capabilities` (by path), `tools` and `version`, if the usual ones will not do
+- `capabilities` (by path), `tools`, `without_tools` and `version`, if the usual ones will not do
 
 An edit is to the last turn's reply, or starts with `request:`, `capabilities:` or `@`.
 """
@@ -39,7 +39,8 @@ def step_after(name, edits, schemas):
     declared = edited(declared, case.get("capabilities", {}) | under("capabilities:", edits))
     turns = [*case["turns"][:-1], *(broken(last, edits) for last in case["turns"][-1:])]
     version = case.get("version", f"{rule.until or max(rule.since, '3.1')}.0")
-    agent = profile(declared, TOOLS | set(case.get("tools", ())))
+    tools = TOOLS.union(case.get("tools", ())).difference(case.get("without_tools", ()))
+    agent = profile(declared, tools)
     choice = {"only": [name], "sides": [rule.side]}
     return judge(*turns, schemas=schemas, version=version, profiles=[agent], **choice)
 

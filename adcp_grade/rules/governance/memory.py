@@ -1,0 +1,85 @@
+"""What the rules remember of a governance agent: its plans, and digests of what it issued."""
+
+from collections import Counter
+
+from msgspec import Struct, field
+
+from adcp_grade.core import paths
+from adcp_grade.core.jsonvalue import Json, JsonObject, as_text, is_number, objects_in
+from adcp_grade.core.recent import Recent
+from adcp_grade.rules.base import Call, Group
+from adcp_grade.rules.values import digest
+from adcp_grade.signing import jws
+from adcp_grade.spec.governance import verdict_of
+
+keep = Group("campaign_governance", "governance/campaign/specification")
+
+
+class Plan(Struct):
+    """A plan as it was last synced, and the checks that the run has made on it."""
+
+    hashes: tuple[str | None, ...] = ()  # each that its tokens may rightly hold
+    version: Json = None
+    total: Json = None
+    verdicts: Counter[str] = field(default_factory=Counter)
+    intents: int = 0
+
+
+class Issued(Struct):
+    plans: Recent[bytes, Plan] = field(default_factory=Recent)
+    ids: Recent[bytes, None] = field(default_factory=Recent)  # of checks, tokens and lists' tokens
+
+
+def plan_of(call: Call, holder: JsonObject) -> Plan | None:
+    return call.state(Issued).plans.get(digest(holder.get("plan_id")))
+
+
+def is_new(call: Call, kind: str, name: Json) -> bool:
+    return digest([kind, name]) not in call.state(Issued).ids
+
+
+def note_id(call: Call, kind: str, name: Json) -> None:
+    call.state(Issued).ids[digest([kind, name])] = None
+
+
+def is_repeat(call: Call) -> bool:
+    """From 3.2, a statement of delivery that is sent again gets its first answer."""
+    statement = paths.resolve(call.request, "delivery_metrics.statement_id")
+    return call.reply.get("replayed") is True or bool(statement)
+
+
+@keep.after("controller")
+def forget_seeded_plan(call: Call) -> None:
+    call.state(Issued).plans.pop(digest(paths.resolve(call.request, "params.plan_id")), None)
+
+
+@keep.after("request", "sync_plans")
+def note_plans(call: Call) -> None:
+    if call.exchange.refused or call.reply.get("replayed") is True:
+        return
+    plans = call.state(Issued).plans
+    results = {as_text(each.get("plan_id")): each for each in objects_in(call.reply.get("plans"))}
+    for sent in objects_in(call.request.get("plans")):
+        result = results.get(as_text(sent.get("plan_id")), {})
+        plan = plans.pop(digest(sent.get("plan_id")), None) or Plan()
+        if result.get("status") != "active":
+            continue  # which revision stands is unknown
+        # The agent itself turns human review on where a policy calls for it.
+        revisions = (sent, {**sent, "human_review_required": True})
+        plan.hashes = tuple(map(jws.canonical_hash, revisions))
+        plan.version = result["version"] if is_number(result.get("version")) else None
+        plan.total = paths.resolve(sent, "budget.total")
+        plans[digest(sent.get("plan_id"))] = plan
+
+
+@keep.after("success", "check_governance")
+def note_check(call: Call) -> None:
+    verdict = verdict_of(call.reply)
+    if not verdict or is_repeat(call):
+        return
+    note_id(call, "check", call.reply.get("check_id"))
+    if token := jws.from_compact(call.reply.get("governance_context")):
+        note_id(call, "token", token.claims.get("jti"))
+    if plan := plan_of(call, call.request):
+        plan.verdicts[verdict] += 1
+        plan.intents += "tool" in call.request

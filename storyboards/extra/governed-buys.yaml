@@ -1,0 +1,93 @@
+id: extra_governed_buys
+title: Buys on a governed account
+summary: Once an account has a governance agent, a seller books nothing without that agent's valid token.
+track: extra
+required_tools: [sync_governance]
+requires_capability: {path: specialisms, contains: governance-aware-seller}
+prerequisites: {test_kit: test_kits/extra.yaml}
+context: {budget: 5000}
+phases:
+  # The account is always a new one: a governance agent cannot be removed, and this one never answers.
+  - id: account
+    optional: true
+    steps:
+      - id: open_account
+        title: Open an account
+        task: sync_accounts
+        doc_ref: /accounts/tasks/sync_accounts
+        sample_request:
+          accounts:
+            - <<: &account {brand: {domain: acmeoutdoor.example}, operator: $context.tag-agency.example}
+              billing: operator
+        context_outputs:
+          - {name: tag, generate: uuid_v4}
+          - {name: opened, path: "accounts[0].action"}
+        validations: [{check: field_value, path: "accounts[0].status", value: active}]
+
+  - id: control
+    optional: true
+    skip_if: "context.opened != 'created'"
+    steps:
+      - id: buy_ungoverned
+        title: Book an order while it has no governance agent
+        task: create_media_buy
+        doc_ref: &page /governance/campaign/specification#seller-enforcement
+        sample_request: &order
+          account: *account
+          packages: [{product_id: test-product, pricing_option_id: test-pricing, budget: $context.budget}]
+        if_declined: [{budget: 1000}]
+        context_outputs: [{name: booked, path: media_buy_id}]
+        validations: [{check: status_code}]
+
+      - id: register
+        title: Register a governance agent
+        task: sync_governance
+        doc_ref: /accounts/tasks/sync_governance
+        sample_request:
+          accounts:
+            - account: *account
+              governance_agents:
+                - url: https://governance.pinnacle-agency.example/mcp
+                  authentication: {schemes: [Bearer], credentials: $generate:uuid_v4}
+        context_outputs: [{name: registered, path: accounts}]
+        validations: [{check: field_value, path: "accounts[0].status", value: synced}]
+
+  - id: no_token
+    skip_if: &ungoverned "!context.booked || !context.registered"
+    steps:
+      - id: buy_without_token
+        title: An order with no token is refused
+        task: create_media_buy
+        doc_ref: *page
+        expect_error: true
+        negative_path: payload_well_formed
+        sample_request: &planned {<<: *order, plan_id: boots_plan}
+        validations:
+          - check: error_code
+            allowed_values: [PERMISSION_DENIED, GOVERNANCE_DENIED, GOVERNANCE_UNAVAILABLE]
+
+  - id: bad_tokens
+    releases: ["3.1+"]
+    skip_if: *ungoverned
+    steps:
+      - id: buy_with_malformed_token
+        title: An order whose token is no JWS is refused
+        task: create_media_buy
+        doc_ref: &checklist /building/by-layer/L1/security#seller-verification-checklist
+        expect_error: true
+        negative_path: payload_well_formed
+        sample_request: {<<: *planned, governance_context: approved-by-nobody}
+        validations: &denied
+          - {check: error_code, allowed_values: [PERMISSION_DENIED, governance_token_invalid]}
+
+      # {"alg":"none","typ":"adcp-gov+jws"} and {"sub":"boots_plan","phase":"intent","exp":4102444800}
+      - id: buy_with_unsigned_token
+        title: An order whose token is not signed is refused
+        task: create_media_buy
+        doc_ref: *checklist
+        expect_error: true
+        negative_path: payload_well_formed
+        sample_request:
+          <<: *planned
+          governance_context: eyJhbGciOiJub25lIiwidHlwIjoiYWRjcC1nb3YrandzIn0.eyJzdWIiOiJib290c19wbGFuIiwicGhhc2UiOiJpbnRlbnQiLCJleHAiOjQxMDI0NDQ4MDB9.
+        validations: *denied

@@ -1,0 +1,105 @@
+id: extra_governed_rights
+title: Rights on a governed account
+summary: Under governance, rights priced by CPM need an estimate of impressions, and no others do.
+track: extra
+introduced_in: "3.1"
+required_tools: [acquire_rights]
+prerequisites: {test_kit: test_kits/extra.yaml}
+phases:
+  # The account is always a new one: a governance agent cannot be removed, and this one never answers.
+  - id: account
+    optional: true
+    steps:
+      - id: find
+        title: Find offers priced by CPM and at a flat rate
+        task: get_rights
+        doc_ref: /brand-protocol/tasks/get_rights
+        sample_request:
+          query: Anything for an outdoor equipment campaign
+          uses: [likeness, voice, name, endorsement, sync, background_music, commercial, ai_generated_image]
+        context_outputs:
+          - {name: cpm_option, path: "rights[*].pricing_options[*]", where: &cpm [{path: /model, operator: equals, value: cpm}]}
+          - {name: cpm_offer, path: "rights[*]", where: [{path: /pricing_options, operator: any_match, where: *cpm}]}
+          - {name: flat_option, path: "rights[*].pricing_options[*]", where: &flat [{path: /model, operator: equals, value: flat_rate}]}
+          - {name: flat_offer, path: "rights[*]", where: [{path: /pricing_options, operator: any_match, where: *flat}]}
+        validations: [{check: status_code}]
+
+      - id: open_account
+        title: Open an account
+        task: sync_accounts
+        doc_ref: /accounts/tasks/sync_accounts
+        requires_tool: sync_governance
+        sample_request:
+          accounts:
+            - <<: &account {brand: &brand {domain: $context.tag-brand.example}, operator: pinnacle-agency.example}
+              billing: operator
+        context_outputs:
+          - {name: tag, generate: uuid_v4}
+          - {name: opened, path: "accounts[0].action"}
+        validations: [{check: field_value, path: "accounts[0].status", value: active}]
+
+  - id: governance
+    optional: true
+    skip_if: "context.opened != 'created'"
+    steps:
+      - id: register
+        title: Register a governance agent
+        task: sync_governance
+        doc_ref: /accounts/tasks/sync_governance
+        sample_request:
+          accounts:
+            - account: *account
+              governance_agents:
+                - url: https://governance.pinnacle-agency.example/mcp
+                  authentication: &bearer {schemes: [Bearer], credentials: $generate:uuid_v4}
+        context_outputs: [{name: registered, path: accounts}]
+        validations: [{check: field_value, path: "accounts[0].status", value: synced}]
+
+  - id: cpm
+    skip_if: "!context.registered || !context.cpm_option"
+    steps:
+      - id: no_estimate
+        title: CPM rights with no estimate of impressions are refused
+        task: acquire_rights
+        doc_ref: &page /brand-protocol/tasks/acquire_rights#cpm-priced-rights-under-a-governance-plan
+        negative_path: payload_well_formed
+        sample_request: &order
+          account: *account
+          rights_id: $context.cpm_offer.rights_id
+          pricing_option_id: $context.cpm_option.pricing_option_id
+          buyer: *brand
+          campaign: &campaign
+            description: Display advertising for hiking boots
+            uses: $context.cpm_option.uses
+            end_date: "2098-06-30"
+          revocation_webhook: {url: "https://pinnacle-agency.example/revocations", authentication: *bearer}
+        # An agent may first turn it down for having no token.
+        validations: &needs_estimate
+          - check: refused_or_excludes
+            path: rights_status
+            allowed_values: [acquired, pending_approval]
+            params: {codes: [INVALID_REQUEST, PERMISSION_DENIED]}
+          - {check: error_field, value: campaign.estimated_impressions, params: {code: INVALID_REQUEST}}
+
+      - id: zero_estimate
+        title: CPM rights with an estimate of zero are refused
+        task: acquire_rights
+        doc_ref: *page
+        negative_path: payload_well_formed
+        sample_request: {<<: *order, campaign: {<<: *campaign, estimated_impressions: 0}}
+        validations: *needs_estimate
+
+  - id: flat
+    skip_if: "!context.registered || !context.flat_option"
+    steps:
+      - id: flat_rate
+        title: No estimate is demanded for rights at a flat rate
+        task: acquire_rights
+        doc_ref: *page
+        negative_path: payload_well_formed
+        sample_request:
+          <<: *order
+          rights_id: $context.flat_offer.rights_id
+          pricing_option_id: $context.flat_option.pricing_option_id
+          campaign: {<<: *campaign, uses: $context.flat_option.uses}
+        validations: [{check: error_field, value: campaign.estimated_impressions, params: {is_not: true}}]
