@@ -17,12 +17,20 @@ phases:
         context_outputs: [{name: offer, path: "rights[*]", where: [{path: /brand_id, operator: present}]}]
         validations: &served [{check: status_code}]
 
+      - id: search
+        title: Search its brands
+        task: search_brands
+        doc_ref: /brand-protocol/tasks/search_brands
+        sample_request: {query: Any brand}
+        context_outputs: [{name: found, path: "brands[*]", where: [{path: /brand_id, operator: present}]}]
+        validations: *served
+
       - id: read
         title: Read a brand that the agent knows
         task: get_brand_identity
         doc_ref: &page /brand-protocol/tasks/get_brand_identity
         sample_request: &whole {brand_id: $context.brand_id}
-        if_declined: [{brand_id: $context.offer.brand_id}, {brand_id: nova_motors}]
+        if_declined: [{brand_id: $context.found.brand_id}, {brand_id: $context.offer.brand_id}, {brand_id: nova_motors}]
         context_outputs: [{name: known, path: brand_id}]
         validations: *served
 

@@ -2,12 +2,10 @@ id: extra_governed_rights
 title: Rights on a governed account
 summary: Under governance, rights priced by CPM need an estimate of impressions, and no others do.
 track: extra
-introduced_in: "3.1"
 required_tools: [acquire_rights]
 prerequisites: {test_kit: test_kits/extra.yaml}
 phases:
-  # The account is always a new one: a governance agent cannot be removed, and this one never answers.
-  - id: account
+  - id: offers
     optional: true
     steps:
       - id: find
@@ -18,12 +16,18 @@ phases:
           query: Anything for an outdoor equipment campaign
           uses: [likeness, voice, name, endorsement, sync, background_music, commercial, ai_generated_image]
         context_outputs:
+          - {name: offer, path: "rights[0]"}
           - {name: cpm_option, path: "rights[*].pricing_options[*]", where: &cpm [{path: /model, operator: equals, value: cpm}]}
           - {name: cpm_offer, path: "rights[*]", where: [{path: /pricing_options, operator: any_match, where: *cpm}]}
           - {name: flat_option, path: "rights[*].pricing_options[*]", where: &flat [{path: /model, operator: equals, value: flat_rate}]}
           - {name: flat_offer, path: "rights[*]", where: [{path: /pricing_options, operator: any_match, where: *flat}]}
         validations: [{check: status_code}]
 
+  # The account is always a new one: a governance agent cannot be removed, and this one never answers.
+  - id: account
+    releases: ["3.1+"]
+    optional: true
+    steps:
       - id: open_account
         title: Open an account
         task: sync_accounts
@@ -103,3 +107,40 @@ phases:
           pricing_option_id: $context.flat_option.pricing_option_id
           campaign: {<<: *campaign, uses: $context.flat_option.uses}
         validations: [{check: error_field, value: campaign.estimated_impressions, params: {is_not: true}}]
+
+  - id: inline_token
+    skip_if: "!context.cpm_option"
+    steps:
+      - id: token_without_estimate
+        title: CPM rights with a token and no estimate are not granted
+        task: acquire_rights
+        doc_ref: *page
+        negative_path: payload_well_formed
+        sample_request:
+          <<: *order
+          account: {brand: &known {domain: acmeoutdoor.example}, operator: pinnacle-agency.example}
+          buyer: *known
+          governance_context: approved-by-nobody
+        validations:
+          - {check: refused_or_excludes, path: rights_status, allowed_values: [acquired, pending_approval]}
+          - {check: refused_or_excludes, path: status, allowed_values: [acquired, pending_approval]}  # as in 3.0
+
+  - id: enforcement
+    requires_capability:
+      path: adcp.governance_enforcement.tasks
+      contains: {task: acquire_rights, modes: [signed_context]}
+    skip_if: "!context.offer"
+    steps:
+      - id: no_account
+        title: An agent that enforces governance does not guess the account
+        task: acquire_rights
+        doc_ref: /governance/campaign/specification#seller-enforcement
+        expect_error: true
+        negative_path: schema_invalid
+        sample_request:
+          rights_id: $context.offer.rights_id
+          pricing_option_id: $context.offer.pricing_options[0].pricing_option_id
+          buyer: *known
+          campaign: {<<: *campaign, uses: "$context.offer.pricing_options[0].uses", estimated_impressions: 1000}
+          revocation_webhook: {url: "https://pinnacle-agency.example/revocations", authentication: *bearer}
+        validations: [{check: error_code, value: ACCOUNT_REQUIRED}]

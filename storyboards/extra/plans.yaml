@@ -22,8 +22,9 @@ phases:
               objectives: Sell hiking boots to adults in the United States
               budget: {total: 100000, currency: USD, reallocation_threshold: 100000}
               flight: {start: "2026-01-01T00:00:00Z", end: "2098-12-31T00:00:00Z"}
-              countries: [US]
-              ext: {note: Zoë's 広告, ratio: 0.25, unset: null}  # each is a trap for a careless hash
+              # A careless hash sorts this list, or mends something in `ext`.
+              countries: [US, CA]
+              ext: {note: "Zoe\u0308's 広告", ratio: 0.25, unset: null}
             - {<<: *plan, plan_id: regional_plan, regions: [US-MA]}
         context_outputs: [{name: plans, path: plans}]
         validations: [{check: field_value, path: "plans[0].status", value: active}]
@@ -194,6 +195,14 @@ phases:
           planned_delivery: {<<: *delivery, geo: {countries: [US, FR]}}
         validations: *withheld
 
+      - id: deliver_without_metrics
+        title: A delivery check with no metrics is not approved
+        task: check_governance
+        doc_ref: *page
+        negative_path: schema_invalid
+        sample_request: {<<: *execution, phase: delivery}
+        validations: *withheld
+
   - id: bindings
     releases: ["3.2+"]
     skip_if: "!context.first.governance_context"
@@ -258,6 +267,37 @@ phases:
         doc_ref: *page
         sample_request: {<<: *intent, target_agent: "https://summit-news.example/mcp"}
         context_outputs: [{name: second, path: ""}]
+        validations: *served
+
+  # From 3.2 a change needs an intent of its own, and a statement of delivery needs a digest.
+  - id: later_phases
+    releases: ["3.0", "3.1"]
+    optional: true
+    skip_if: "!context.first.governance_context"
+    steps:
+      - id: modify
+        title: Ask about a change to the first buy
+        task: check_governance
+        doc_ref: *page
+        sample_request:
+          <<: *execution
+          phase: modification
+          modification_summary: The flight is a week shorter.
+          planned_delivery: {<<: *delivery, end_time: "2098-01-25T00:00:00Z"}
+        validations: *served
+
+      - id: deliver
+        title: Report its first week of delivery
+        task: check_governance
+        doc_ref: *page
+        sample_request:
+          <<: *execution
+          phase: delivery
+          delivery_metrics:
+            reporting_period: {start: *start, end: "2098-01-08T00:00:00Z"}
+            spend: 225
+            cumulative_spend: 225
+            pacing: on_track
         validations: *served
 
   - id: second_bindings

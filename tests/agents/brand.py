@@ -19,15 +19,21 @@ class BrandAgent(SigningAgent):
     TOOLS = (
         *("get_brand_identity", "get_rights", "acquire_rights", "update_rights"),
         *("verify_brand_claim", "verify_brand_claims", "sync_accounts", "sync_governance"),
-        *("get_products", "create_media_buy"),
+        *("get_products", "create_media_buy", "get_media_buy_artifacts", "search_brands"),
     )
     PURPOSE = "response-signing"
 
     def __init__(self, *faults):
+        enforced = {"task": "acquire_rights", "modes": ["signed_context"]}
         capabilities = {
             "supported_protocols": ["brand"],
             "specialisms": ["governance-aware-seller"],
-            "experimental_features": ["brand.rights_lifecycle"],
+            "experimental_features": ["brand.rights_lifecycle", "governance.campaign"],
+            "adcp": {
+                "major_versions": [3],
+                "supported_versions": ["3.1"],
+                "governance_enforcement": {"tasks": [enforced]},
+            },
         }
         super().__init__(faults, capabilities)
         self.governed, self.terms = [], {}
@@ -41,10 +47,15 @@ class BrandAgent(SigningAgent):
             return {"brand_id": BRAND["brand_id"], "logos": []}
         return {**BRAND, "names": [{"en": "Climber"}], "available_fields": ["tone"]}
 
+    def search_brands(self, _):
+        return {"brands": [BRAND]}
+
     def get_rights(self, _):
         return {"rights": [{**OFFER, "pricing_options": OPTIONS}]}
 
     def acquire_rights(self, request):
+        if "account" not in request and not self.has("account-guessed"):
+            return error("ACCOUNT_REQUIRED")
         campaign, model = request["campaign"], request["pricing_option_id"]
         if campaign["end_date"] < date.today().isoformat() and not self.has("elapsed-accepted"):
             field = "campaign" if self.has("vague-field") else "campaign.end_date"
@@ -103,7 +114,7 @@ class BrandAgent(SigningAgent):
         return {"accounts": [{"account": each, "status": "synced"} for each in accounts]}
 
     def _is_governed(self, request):
-        return request["account"] in self.governed
+        return request.get("account") in self.governed or "governance_context" in request
 
     def get_products(self, _):
         return {"products": [{"product_id": "p", "pricing_options": [{"pricing_option_id": "o"}]}]}
@@ -113,3 +124,6 @@ class BrandAgent(SigningAgent):
         if self._is_governed(request) and not is_trusted and not self.has("governance-ignored"):
             return error("PERMISSION_DENIED")
         return {"media_buy_id": request["idempotency_key"]}
+
+    def get_media_buy_artifacts(self, request):
+        return {"media_buy_id": request["media_buy_id"], "artifacts": []}

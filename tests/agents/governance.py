@@ -105,6 +105,7 @@ class GovernanceAgent(SigningAgent):
             "split-spend": amount <= threshold < amount + spent,
             "region": "regions" in plan and "regions" not in delivery.get("geo", {}),
             "dates": payload.get("end_time", "") > plan["flight"]["end"],
+            "no-metrics": request.get("phase") == "delivery" and "delivery_metrics" not in request,
             "flag": plan.get("human_review_required") and "policy_categories" not in plan,
             "category": REGULATED.intersection(plan.get("policy_categories", [])),
             "policy": paths.resolve_all(plan, "custom_policies[*].requires_human_review"),

@@ -38,11 +38,6 @@ SEARCH = Turn("get_rights", FILTERS, {"rights": [FILTERS]})
 TERMS = {"end_date": "2099-01-01", "impression_cap": 9, "pricing_option_id": "o"}
 
 CASES = {
-    "rights_lifecycle_declared": case(
-        SEARCH,
-        capabilities={"experimental_features": ["brand.rights_lifecycle"]},
-        breaks=[{"capabilities:experimental_features": each} for each in (MISSING, ["other"])],
-    ),
     "identity_is_of_brand": case(IDENTITY, breaks=[{"brand_id": "b"}]),
     "withheld_sections_are_absent": case(
         IDENTITY, breaks=[{"tone.voice": "dry"}], allows=[{"logos": [{}]}]

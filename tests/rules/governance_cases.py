@@ -64,6 +64,11 @@ FAILURE = Turn(
     {"outcome": "failed"},
     {"outcome_state": "accepted", "committed_budget": 0},
 )
+BOUGHT = Turn(
+    "report_plan_outcome",
+    {"plan_id": "spring_plan", "outcome": "completed", "seller_response": {"committed_budget": 10}},
+    {"committed_budget": 10},
+)
 
 SITE = {"type": "domain", "value": "news.example"}
 WRITTEN = {
@@ -102,11 +107,6 @@ def created(secret):
 
 
 CASES = {
-    "campaign_governance_declared": case(
-        SYNC,
-        capabilities={"experimental_features": ["governance.campaign"]},
-        breaks=[{"capabilities:experimental_features": each} for each in (MISSING, ["other"])],
-    ),
     "plan_version_rises": case(
         SYNC,
         Turn("sync_plans", {"plans": [AMENDED]}, {"plans": [{**SYNCED, "version": 2}]}),
@@ -137,6 +137,21 @@ CASES = {
         FAILURE,
         breaks=[{"outcome_state": "findings"}, {"findings": [{}]}],
         allows=[{"outcome_state": "findings", "findings": [{}]}],
+    ),
+    "confirmed_amount_is_committed": case(BOUGHT, breaks=[{"committed_budget": 12}]),
+    "audit_counts_commitments": case(
+        SYNC,
+        BOUGHT,
+        AUDIT,
+        breaks=[{"plans[0].budget.committed": 0}],
+        allows=[{"plans[0].budget.committed": 0, "plans[0].budget.gross_committed": 10}],
+    ),
+    "feature_value_fits_type": case(
+        Turn("get_creative_features", {}, {"results": [{"feature_id": "a", "value": 1}]}),
+        capabilities={
+            "governance.creative_features": [{"feature_id": "a", "type": "quantitative"}]
+        },
+        breaks=[{"results[0].value": True}, {"results[0].value": "1"}],
     ),
     "failure_commits_nothing": case(FAILURE, breaks=[{"committed_budget": 5}]),
     "audit_lists_each_check": case(
@@ -229,6 +244,7 @@ CASES = {
         breaks=[
             token(iat=1_900_000_000_000, exp=1_900_000_900_000),
             token(iat=1, exp=2),
+            token(iat=CLAIMS["iat"] - 3600),
             token(**PURCHASE, exp=CLAIMS["iat"] + 31 * 86400),
         ],
         allows=[token(**PURCHASE, exp=CLAIMS["iat"] + 30 * 86400)],

@@ -5,8 +5,9 @@ import pytest
 from adcp_grade.api import runs
 from adcp_grade.core.options import Credential, Network, RunOptions, SuiteOptions
 from adcp_grade.rules import all_rules
+from tests import support
 from tests.agents.brand import BrandAgent
-from tests.agents.governance import GovernanceAgent
+from tests.agents.governance import BUYER, GovernanceAgent
 from tests.agents.signer import TOKEN
 from tests.agents.suitability import SuitabilityAgent
 from tests.rules.test_storyboards import shared_store  # noqa: F401
@@ -51,6 +52,7 @@ BREACHES = {
         ("key-for-requests", "verify_token verify_revocations"),
         ("key-shared", "verify_token verify_revocations"),
         ("key-unpublished", "verify_token verify_revocations"),
+        ("allows-no-metrics", "deliver_without_metrics"),
         ("no-list", "verify_revocations"),
         ("list-unsigned", "verify_revocations"),
         ("list-mistyped", "verify_revocations"),
@@ -124,7 +126,8 @@ BREACHES = {
         ("vague-field crash:update_rights", "acquire_elapsed extend pause resume"),
     ],
     ("extra_governed_rights", BrandAgent): [
-        ("estimate-assumed", "no_estimate zero_estimate"),
+        ("estimate-assumed", "no_estimate zero_estimate token_without_estimate"),
+        ("account-guessed", "no_account"),
         ("vague-field", "no_estimate zero_estimate"),
         ("estimate-always-needed", "flat_rate"),
     ],
@@ -135,6 +138,7 @@ BREACHES = {
             "buy_without_token buy_with_malformed_token buy_with_unsigned_token",
         ),
     ],
+    ("extra_artifacts", BrandAgent): [("crash:get_media_buy_artifacts", "read_failures")],
     ("extra_brand_claims", BrandAgent): [
         (
             "signs-with-other-key anonymous-has-identity",
@@ -193,3 +197,15 @@ def test_an_agent_that_does_not_enforce_or_publish_is_not_passed():
     shown = outcomes(grade(GovernanceAgent("audit-mode", "no-jwks"), "extra_plans"))
 
     assert (shown["check_country"], shown["verify_token"]) == ("checks_not_graded", "probe_skipped")
+
+
+@pytest.mark.parametrize(
+    ("authored", "sent"),
+    [(BUYER, "https://buyer.example"), ("https://seller.example", "https://seller.example")],
+)
+def test_the_operator_may_say_who_the_made_up_caller_is(authored, sent):
+    check = support.step("check", "check_governance", sample_request={"caller": authored})
+    with support.ScriptedAgent({"check_governance": {"verdict": "approved"}}) as agent:
+        support.grade(agent, support.storyboard(check), context={"caller": "https://buyer.example"})
+
+    assert agent.requests_to("check_governance")[-1]["caller"] == sent

@@ -103,7 +103,7 @@ def signed_answer_matches(call: Call) -> Findings:
 
 @rule.on("result", "A signed answer is valid when it is given", *_CLAIMS, since="3.1")
 def signed_answer_is_in_date(call: Call) -> Findings:
-    issued, expiry = _payload(call).get("iat"), _payload(call).get("exp")
+    issued, expiry = (paths.resolve(_payload(call), name) for name in ("iat", "exp"))
     if is_number(issued) and is_number(expiry):
         sent = call.exchange.started_at
         is_issued = issued <= sent + call.exchange.duration_ms / 1000 + CLOCK_SKEW
@@ -181,7 +181,7 @@ def undeclared_claim_type_is_refused(call: Call) -> Findings:
 def pending_claim_has_window(call: Call) -> Findings:
     for at, _, answer in _answers(call):
         status = answer.get("verification_status") or answer.get("status")
-        if status == "pending_review" and answer.get("claim_type") == "subsidiary":
+        if status == "pending_review":
             path = "details.expected_resolution_window_days"
             yield expect(is_number(paths.resolve(answer, path)), at + path, "It is missing.")
 

@@ -2,7 +2,7 @@
 
 from adcp_grade.core.jsonvalue import JsonObject, strings_in
 from adcp_grade.rules.base import Call, Findings, Group, expect
-from adcp_grade.rules.rows import any_of, contains, equals, field, forbidden, required, satisfies
+from adcp_grade.rules.rows import any_of, equals, field, forbidden, satisfies
 
 rule = Group("brand_rights", "brand-protocol/tasks/acquire_rights")
 _IDENTITY, _IDENTITY_PAGE = "get_brand_identity", "brand-protocol/tasks/get_brand_identity"
@@ -13,17 +13,6 @@ def _awaits_approval(reply: JsonObject) -> bool:
     return "implementation_date" in reply and reply["implementation_date"] is None
 
 
-rule.row(
-    "rights_lifecycle_declared",
-    "The rights tasks are declared as experimental",
-    "get_rights",
-    "acquire_rights",
-    when=required("capabilities:supported_protocols"),
-    then=[
-        required("capabilities:experimental_features"),
-        contains("capabilities:experimental_features", "brand.rights_lifecycle"),
-    ],
-)
 rule.row(
     "identity_is_of_brand",
     "An identity is that of the brand asked for",

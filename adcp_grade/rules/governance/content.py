@@ -1,12 +1,14 @@
 """Rules on content standards, a buy's artifacts, and the evaluation of creatives."""
 
-from adcp_grade.core.jsonvalue import as_object, as_text, is_number, objects_in
+from adcp_grade.core.jsonvalue import JsonObject, as_object, as_text, is_number, objects_in
 from adcp_grade.rules.base import Call, Findings, Group, expect
 from adcp_grade.rules.rows import among, equals, field
 from adcp_grade.rules.values import entries
 
 rule = Group("content_governance", "governance/content-standards/tasks/validate_content_delivery")
 _FEATURES = "get_creative_features"
+_FEATURES_PAGE = "governance/creative/get_creative_features"
+_VALUE_TYPES = {"binary": (bool,), "quantitative": (int, float), "categorical": (str,)}
 _ARTIFACTS = "get_media_buy_artifacts"
 _ARTIFACTS_PAGE = "governance/content-standards/tasks/get_media_buy_artifacts"
 
@@ -14,7 +16,9 @@ _ARTIFACTS_PAGE = "governance/content-standards/tasks/get_media_buy_artifacts"
 @rule.on("result", "A validation of content counts each record once", "validate_content_delivery")
 def content_summary_adds_up(call: Call) -> Findings:
     records, summary = objects_in(call.request.get("records")), as_object(call.reply.get("summary"))
-    counts = {name: summary.get(f"{name}_records") for name in ("total", "passed", "failed")}
+    counts: JsonObject = {
+        name: summary.get(f"{name}_records") for name in ("total", "passed", "failed")
+    }
     if not all(map(is_number, counts.values())):
         return
     holds = counts["total"] == counts["passed"] + counts["failed"] == len(records)
@@ -55,8 +59,24 @@ rule.row(
     "An evaluation holds only the features asked for",
     _FEATURES,
     then=among("results[*].feature_id", field("request:feature_ids[*]")),
-    page="governance/creative/get_creative_features",
+    page=_FEATURES_PAGE,
 )
+
+
+@rule.on(
+    "result",
+    "A feature's value is of the type that the agent declares",
+    _FEATURES,
+    page=_FEATURES_PAGE,
+)
+def feature_value_fits_type(call: Call) -> Findings:
+    declared = objects_in(call.subject.profile.capability("governance.creative_features"))
+    types = {as_text(each.get("feature_id")): as_text(each.get("type")) for each in declared}
+    for at, result in entries(call.reply, "results"):
+        kind, value = types.get(as_text(result.get("feature_id")), ""), result.get("value")
+        if kind in _VALUE_TYPES and value is not None:
+            holds = type(value) in _VALUE_TYPES[kind]
+            yield expect(holds, f"{at}.value", f"The feature is declared as {kind}.", actual=value)
 
 
 @rule.on(

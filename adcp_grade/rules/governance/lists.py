@@ -75,7 +75,7 @@ def property_summary_adds_up(call: Call) -> Findings:
     summary, records = as_object(call.reply.get("summary")), objects_in(call.request.get("records"))
     results = objects_in(call.reply.get("results"))
     for unit, sent in _counts(records).items():
-        parts = [summary.get(f"{status}_{unit}") for status in _STATUSES]
+        parts: list[Json] = [summary.get(f"{status}_{unit}") for status in _STATUSES]
         total = summary.get(f"total_{unit}")
         if all(map(is_number, [total, *parts])):
             yield expect(total == sent, f"summary.total_{unit}", "It is not as sent.", sent, total)
@@ -97,5 +97,5 @@ def property_summary_adds_up(call: Call) -> Findings:
 
 
 def _counts(records: list[JsonObject]) -> dict[str, int]:
-    impressions = [each.get("impressions") for each in records]
+    impressions: list[Json] = [each.get("impressions") for each in records]
     return {"records": len(records), "impressions": sum(filter(is_number, impressions))}

@@ -23,6 +23,7 @@ class Plan(Struct):
     total: Json = None
     verdicts: Counter[str] = field(default_factory=Counter)
     intents: int = 0
+    committed: float = 0
 
 
 class Issued(Struct):
@@ -83,3 +84,11 @@ def note_check(call: Call) -> None:
     if plan := plan_of(call, call.request):
         plan.verdicts[verdict] += 1
         plan.intents += "tool" in call.request
+
+
+@keep.after("result", "report_plan_outcome")
+def note_outcome(call: Call) -> None:
+    plan, amount = plan_of(call, call.request), call.reply.get("committed_budget", 0)
+    if plan and is_number(amount) and call.request.get("outcome") == "completed":
+        # The largest, since a second report on one action may replace the first.
+        plan.committed = max(plan.committed, amount)

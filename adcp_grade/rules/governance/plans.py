@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from adcp_grade.core import paths
 from adcp_grade.core.jsonvalue import (
+    Json,
     JsonObject,
     as_list,
     as_object,
@@ -16,7 +17,7 @@ from adcp_grade.core.jsonvalue import (
 )
 from adcp_grade.rules.base import Call, Findings, Group, expect
 from adcp_grade.rules.governance.memory import Plan, is_new, is_repeat, plan_of
-from adcp_grade.rules.rows import contains, equals, field, required
+from adcp_grade.rules.rows import equals, field
 from adcp_grade.rules.values import agree, digest, entries, instant
 from adcp_grade.signing import jws
 from adcp_grade.spec.governance import CLOCK_SKEW, verdict_of
@@ -84,24 +85,14 @@ def _strictest_levels(result: JsonObject) -> dict[str, int]:
 
 @rule.on("refusal", "An error about a missing reference names its field", *_REFERENCES)
 def missing_reference_is_named(call: Call) -> Findings:
-    if call.exchange.error_code == "REFERENCE_NOT_FOUND":
+    is_lifted = call.task == OUTCOME and call.subject.speaks("3.2")
+    if call.exchange.error_code == "REFERENCE_NOT_FOUND" and not is_lifted:
         field, wanted = call.exchange.error.get("field"), _REFERENCES[call.task]
         holds = any(name in as_text(field) for name in wanted)
         message = "The error does not say which reference failed."
         yield expect(holds, "adcp_error.field", message, list(wanted), field)
 
 
-rule.row(
-    "campaign_governance_declared",
-    "Campaign governance is declared as experimental",
-    SYNC,
-    CHECK,
-    when=required("capabilities:supported_protocols"),
-    then=[
-        required("capabilities:experimental_features"),
-        contains("capabilities:experimental_features", "governance.campaign"),
-    ],
-)
 rule.row(
     "check_names_plan",
     "A check's reply names the plan that was asked about",
@@ -141,6 +132,14 @@ def outcome_state_fits_findings(call: Call) -> Findings:
         yield expect(bool(found) == (state == "findings"), "findings", message)
 
 
+rule.row(
+    "confirmed_amount_is_committed",
+    "An outcome commits the amount that the seller confirmed",
+    OUTCOME,
+    when=equals("request:outcome", "completed"),
+    then=equals("committed_budget", field("request:seller_response.committed_budget")),
+    until="3.1",
+)
 rule.row(
     "failure_commits_nothing",
     "A failed action commits no budget",
@@ -221,6 +220,18 @@ def audit_shows_plan(call: Call) -> Findings:
             if is_number(value) and is_number(synced):
                 message = "This is not the plan as it was last synced."
                 yield expect(agree(value, synced), f"{at}.{path}", message, synced, value)
+
+
+@rule.on("result", "An audit log counts what the run's outcomes committed", AUDIT)
+def audit_counts_commitments(call: Call) -> Findings:
+    for at, log, plan in _known_plans(call):
+        budget = as_object(log.get("budget"))
+        # From 3.2, adjustments may have lowered `committed`.
+        shown: Json = budget.get("gross_committed", budget.get("committed"))
+        if plan.committed and is_number(shown):
+            holds = shown >= plan.committed or agree(shown, plan.committed)
+            message = "It is less than the outcomes of this run committed."
+            yield expect(holds, f"{at}.budget.committed", message, plan.committed, shown)
 
 
 @rule.on("result", "The remaining budget is what was authorized less what is committed", AUDIT)

@@ -120,12 +120,13 @@ def token_names_media_buy(call: Call, token: Jws) -> Findings:
 @rule.on("result", "A token is valid when issued, and for at most 30 days", CHECK)
 @_on_token
 def token_is_in_date(call: Call, token: Jws) -> Findings:
-    issued, expiry = token.claims.get("iat"), token.claims.get("exp")
+    issued, expiry = (paths.resolve(token.claims, name) for name in ("iat", "exp"))
     if is_repeat(call) or not (is_number(issued) and is_number(expiry)):
         return
     sent = call.exchange.started_at
     answered = sent + call.exchange.duration_ms / 1000
-    yield _expect(issued <= answered + CLOCK_SKEW, "iat", f"about {answered:.0f}", issued)
+    is_now = sent - CLOCK_SKEW <= issued <= answered + CLOCK_SKEW
+    yield _expect(is_now, "iat", f"about {answered:.0f}", issued)
     yield _expect(expiry > max(issued, sent - CLOCK_SKEW), "exp", "a time to come", expiry)
     if token.claims.get("phase") in _LATER_PHASES:
         seconds = expiry - issued
@@ -135,7 +136,7 @@ def token_is_in_date(call: Call, token: Jws) -> Findings:
 @rule.on("result", "An intent token lasts at most 15 minutes", CHECK, advisory=True)
 @_on_token
 def intent_token_is_brief(_: Call, token: Jws) -> Findings:
-    issued, expiry = token.claims.get("iat"), token.claims.get("exp")
+    issued, expiry = (paths.resolve(token.claims, name) for name in ("iat", "exp"))
     if token.claims.get("phase") == "intent" and is_number(issued) and is_number(expiry):
         seconds = expiry - issued
         yield _expect(seconds <= _INTENT_SECONDS + 1, "lifetime", _INTENT_SECONDS, seconds)

@@ -34,7 +34,7 @@ def not_approved(validation: Validation, evidence: Evidence) -> ValidationResult
 def _only_observes(reply: JsonObject) -> bool:
     """In audit mode an agent approves with findings attached, and need not name its mode."""
     if reply.get("mode"):
-        return reply["mode"] != "enforce"
+        return as_text(reply["mode"]) != "enforce"
     return any(each in ("warning", "critical") for each in paths.resolve_all(reply, _SEVERITIES))
 
 

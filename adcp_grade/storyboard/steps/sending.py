@@ -7,6 +7,9 @@ from adcp_grade.storyboard.plan.assets import AssetBuilder, uses_directive, with
 from adcp_grade.storyboard.plan.handles import Handles
 from adcp_grade.storyboard.steps.state import StoryboardRun, Turn
 
+# Who the official governance checks claim to be. `--context caller=URL` says who we really are.
+_MADE_UP_CALLER = "https://pinnacle-agency.example"
+
 
 async def build_request(turn: Turn, task: str, sample: JsonObject | None) -> JsonObject:
     """The sample with its placeholders filled, its assets built, and the client's defaults."""
@@ -18,6 +21,8 @@ async def build_request(turn: Turn, task: str, sample: JsonObject | None) -> Jso
     if uses_directive(turn.step):
         request = asset_builder(run).expand(request)
     request = with_listed_formats(request, run.context.get("formats"))
+    if request.get("caller") == _MADE_UP_CALLER:
+        request = {**request, "caller": run.context.get("caller", _MADE_UP_CALLER)}
     request = Handles(run.fixture_resolutions, run.env.facts.schemas).replaced(task, request)
     return await turn.client.with_defaults(
         task, request, turn.purpose, turn.route, turn.rules_applied
