@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 from adcp_grade.core import paths
 from adcp_grade.core.exchange import ExtractionPath, TransportName
 from adcp_grade.core.finding import Defect as Defect
+from adcp_grade.core.finding import Hint as Hint
 from adcp_grade.core.finding import Severity as Severity
 from adcp_grade.core.jsonvalue import MISSING, JsonObject
 from adcp_grade.core.redaction import Sensitive, is_secret_key
@@ -38,9 +39,6 @@ Outcome = Literal["passed", "failed", "tolerated", "skipped"]
 Stop = Literal["interrupted", "cut_short", "unreachable", "auth_required", "grader_fault"]
 Standing = Literal["passed", "failed", "skipped"]
 ClaimVerdict = Literal["full", "partial", "not_shown", "failed"]
-
-# `kind` and `message`, then the structured fields of that kind.
-Hint = dict[str, Any]
 
 
 class Record(Struct, kw_only=True, omit_defaults=True):

@@ -1,8 +1,8 @@
 """What a rule is, what it is shown, and how it is registered."""
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Literal, TypedDict, TypeVar, Unpack
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import Any, Literal, TypedDict, TypeVar, Unpack, get_args
 
 from msgspec import Struct
 
@@ -19,6 +19,7 @@ from adcp_grade.spec.schemas import Schemas
 from adcp_grade.spec.versions import is_between
 
 Occasion = Literal[
+    "any",  # every exchange
     "request",  # any task call, answered or not
     "reply",  # any AdCP reply
     "refusal",
@@ -38,6 +39,7 @@ class Subject(Struct, frozen=True):
     version: str
     schemas: Schemas | None
     schema_mode: SchemaMode
+    secrets: Collection[str] = ()  # the run's credentials, in every form that is sent
     states: dict[type, Any] = {}
 
     def speaks(self, release: str) -> bool:
@@ -136,6 +138,21 @@ class Rule(Struct, kw_only=True, frozen=True):
 RULES: Registry[Rule] = Registry("protocol rule")
 # What keeps the rules' own states. They bind nobody and yield nothing.
 KEEPERS: list[Rule] = []
+
+
+def invariant(id: str, title: str, page: str, judge: CallJudge) -> Rule:
+    """A rule on every exchange, whoever called. It is in no registry: see `rules/invariants`."""
+    return Rule(
+        id=id,
+        area="invariants",
+        group="invariants",
+        title=title,
+        page=page,
+        occasion="any",
+        tasks=(),
+        judge=judge,
+        callers=get_args(Caller),
+    )
 
 
 class Group:

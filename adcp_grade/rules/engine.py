@@ -32,9 +32,13 @@ class RuleEngine:
         *,
         sides: Sequence[Side] = ("agent",),
         only: Collection[str] | None = None,
+        extra: Iterable[Rule] = (),
+        secrets: Collection[str] = (),
     ) -> None:
-        """`only` names the rules to judge by, if not all."""
-        self._subjects = [Subject(each, version, schemas, schema_mode) for each in profiles]
+        """`only` names the rules to judge by, if not all. `extra` adds some, such as invariants."""
+        self._subjects = [
+            Subject(each, version, schemas, schema_mode, secrets) for each in profiles
+        ]
         self._version, self._sides, self._only = version, sides, only
         self._areas: set[str] = set()
         self._rules: list[Rule] = []
@@ -44,6 +48,7 @@ class RuleEngine:
         self.declared: list[Finding] = []  # what is wrong with the agents' profiles
         for area in loading.areas_for(subject.profile for subject in self._subjects):
             self._load(area)
+        self._add(extra)
 
     def observe(
         self, exchange: Exchange, *, settled: Mapping[str, bool] = {}, tally: bool = True
@@ -61,7 +66,7 @@ class RuleEngine:
             elif settled[rule.id]:
                 self._tallies[rule.id].add([], call.task, exchange)
         if exchange.transport != "http" and exchange.caller == "operator":
-            call.subject.memory.note(exchange)
+            call.subject.memory.note(exchange, self._version)
         return findings
 
     def forget(self) -> None:
@@ -77,8 +82,12 @@ class RuleEngine:
 
     def _load(self, area: str) -> None:
         self._areas.add(area)
+        self._add(loading.rules_of(area))
+        self._keepers += [each for each in KEEPERS if each.area == area]
+
+    def _add(self, rules: Iterable[Rule]) -> None:
         self._due.clear()
-        for rule in loading.rules_of(area):
+        for rule in rules:
             if rule.side not in self._sides or (self._only and rule.id not in self._only):
                 continue
             self._tallies[rule.id] = _tally_for(rule, self._version)
@@ -88,7 +97,6 @@ class RuleEngine:
             for subject in self._subjects:
                 if rule.occasion == "declaration" and subject.profile.tools:
                     self.declared += self._judge(rule, subject)
-        self._keepers += [each for each in KEEPERS if each.area == area]
 
     def _rules_due(self, call: Call) -> list[Rule]:
         """In order: those that judge, then those that keep state."""
@@ -105,7 +113,7 @@ class RuleEngine:
         self._due[situation] = [
             rule
             for rule in (*self._rules, *self._keepers)
-            if rule.occasion in occasions
+            if rule.occasion in ("any", *occasions)
             and caller in rule.callers
             and (call.task in rule.tasks or not rule.tasks)
         ]

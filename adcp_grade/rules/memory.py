@@ -1,7 +1,5 @@
 """What the rules remember of one agent: ids, amounts and digests, and never a whole reply."""
 
-from typing import NamedTuple
-
 from msgspec import Struct
 
 from adcp_grade.core import paths
@@ -15,34 +13,23 @@ from adcp_grade.core.jsonvalue import (
     is_number,
     objects_in,
 )
+from adcp_grade.core.recent import Recent
+from adcp_grade.rules.keys import Keys
 from adcp_grade.rules.replies import (
     MAX_ITEMS,
+    MAX_TEXT,
     PACKAGE_TERMS,
     buy_status,
     is_applied,
     paired,
 )
+from adcp_grade.rules.statuses import Statuses
 from adcp_grade.rules.values import digest, is_past
 from adcp_grade.spec import tasks
 from adcp_grade.spec.tasks import CONTROLLER, LISTINGS
 
-MAX_TEXT = 200
-
-# They describe one reply, so a replay need not repeat them.
-_ENVELOPE = frozenset(
-    {"context", "context_id", "replayed", "timestamp", "message", "governance_context"}
-    | {"adcp_version", "adcp_major_version", "idempotency_key", "push_notification_config"}
-)
-_NOT_STORED = ("working", "input-required")  # only `completed` and `submitted` replies are
-_NOT_PAYLOAD = ("idempotency_key", "context", "governance_context")
-
-
-class KeyUse(NamedTuple):
-    """The first success under an idempotency key."""
-
-    account: bytes
-    payload: bytes
-    reply: dict[str, bytes]  # a digest of each field
+_MAX_BUYS = 500
+_MAX_IDS = 10_000
 
 
 class Buy(Struct):
@@ -59,83 +46,85 @@ class Buy(Struct):
     added: int = 0  # packages, whose ids the seller need not have told
 
 
-class Memory(Struct):
-    keys: dict[str, KeyUse | None] = {}  # None: its outcome is unknown
-    buy_ids: set[str] = set()
-    simulated: set[str] = set()  # ids that the test controller has touched
-    currencies: dict[tuple[str, str], str] = {}  # by product and option
-    # The rest is by storyboard too, since storyboards may run side by side.
-    buys: dict[tuple[str, str], Buy] = {}
-    creatives: dict[tuple[str, str], bytes] = {}  # to their account
-    last_page: dict[tuple[str, str], tuple[bytes, set[bytes]]] = {}
+class Memory:
+    """Each part is bounded, and forgets what is oldest."""
+
+    def __init__(self) -> None:
+        self.keys = Keys()
+        self.statuses = Statuses()
+        self.buy_ids: Recent[str, None] = Recent(_MAX_IDS)
+        self.simulated: Recent[str, None] = Recent(_MAX_IDS)  # touched by the test controller
+        self.currencies: Recent[tuple[str, str], str] = Recent(_MAX_IDS)  # by product and option
+        # The rest is by scope too, since storyboards may run side by side.
+        self.buys: Recent[tuple[str, str], Buy] = Recent(_MAX_BUYS)
+        self.creatives: Recent[tuple[str, str], bytes] = Recent()  # to their account
+        self.last_page: Recent[tuple[str, str], tuple[bytes, set[bytes]]] = Recent(100)
 
     def is_replay(self, exchange: Exchange) -> bool:
-        request = as_object(exchange.request)
-        is_write = tasks.is_write(exchange.operation, request)
-        was_used = as_text(request.get("idempotency_key")) in self.keys
-        return is_write and (was_used or exchange.fields.get("replayed") is True)
+        return self.keys.may_be_replay(exchange)
 
-    def note(self, exchange: Exchange) -> None:
-        storyboard = exchange.purpose.scope
-        task, request, reply = exchange.operation, as_object(exchange.request), exchange.fields
+    def note(self, exchange: Exchange, version: str) -> None:
+        task, request, scope = (
+            exchange.operation,
+            as_object(exchange.request),
+            exchange.purpose.scope,
+        )
         if task == CONTROLLER:
-            self._note_controller(storyboard, as_object(request.get("params")))
-        elif exchange.succeeded and not tasks.is_write(task, request):
-            self._note_read(storyboard, task, reply)
-        elif tasks.is_write(task, request):
-            if not exchange.refused and not self.is_replay(exchange):
-                self._note_write(storyboard, exchange)
-            key = as_text(request.get("idempotency_key"))
-            if key and not exchange.refused:
-                # A batch whose every item failed may count as an error, which is not stored.
-                actions = paths.resolve_all(list(reply.values()), "[*][*].action")
-                is_unsure = exchange.fault or (actions and all(a == "failed" for a in actions))
-                is_unsure = is_unsure or reply.get("status") in _NOT_STORED
-                self.keys.setdefault(key, None if is_unsure else key_use(request, reply))
+            self._note_controller(scope, as_object(request.get("params")))
+        elif not tasks.is_write(task, request):
+            self._note_read(scope, task, exchange.fields if exchange.succeeded else {})
+        elif not exchange.refused and not self.is_replay(exchange):
+            self._note_write(scope, exchange)
+        self.note_keys_and_statuses(exchange, version)
 
-    def _note_controller(self, storyboard: str, params: JsonObject) -> None:
+    def note_keys_and_statuses(self, exchange: Exchange, version: str) -> None:
+        """All that the invariants read."""
+        if not self.keys.repeats_a_success(exchange):
+            self.statuses.note(exchange, version)
+        self.keys.note(exchange)
+
+    def _note_controller(self, scope: str, params: JsonObject) -> None:
         buy_id, creative_id = (as_text(params.get(key)) for key in ("media_buy_id", "creative_id"))
-        self.simulated |= {buy_id, creative_id}
-        self.buys.pop((storyboard, buy_id), None)
-        self.creatives.pop((storyboard, creative_id), None)
+        self.simulated[buy_id] = self.simulated[creative_id] = None
+        self.buys.pop((scope, buy_id), None)
+        self.creatives.pop((scope, creative_id), None)
         if product := params.get("product_id"):
-            self.currencies = {k: v for k, v in self.currencies.items() if k[0] != product}
+            _forget(self.currencies, product)
 
-    def _note_read(self, storyboard: str, task: str, reply: JsonObject) -> None:
+    def _note_read(self, scope: str, task: str, reply: JsonObject) -> None:
         if task not in LISTINGS:
             return
         items = objects_in(reply.get(LISTINGS[task].items))[:MAX_ITEMS]
         if cursor := paths.resolve(reply, "pagination.cursor"):
             ids = {digest(item.get(LISTINGS[task].id_key)) for item in items}
-            self.last_page[storyboard, task] = digest(cursor), ids
+            self.last_page[scope, task] = digest(cursor), ids
         for product in items if task == "get_products" else ():
             for option in objects_in(product.get("pricing_options"))[:MAX_ITEMS]:
                 name = _short(product.get("product_id")), _short(option.get("pricing_option_id"))
-                if name in self.currencies or len(self.currencies) < 10 * MAX_ITEMS:
-                    self.currencies[name] = _short(option.get("currency"))
+                self.currencies[name] = _short(option.get("currency"))
 
-    def _note_write(self, storyboard: str, exchange: Exchange) -> None:
+    def _note_write(self, scope: str, exchange: Exchange) -> None:
         task, request, reply = exchange.operation, as_object(exchange.request), exchange.fields
         applied = exchange.succeeded and is_applied(reply)
-        named = storyboard, as_text(request.get("media_buy_id"))
+        named = scope, as_text(request.get("media_buy_id"))
         self.last_page.clear()  # a list may have moved under its cursor
         if task == "create_media_buy":
             if applied and (buy_id := _short(reply.get("media_buy_id"))):
-                self.buy_ids.add(buy_id)
-                self.buys[storyboard, buy_id] = _booked(request, reply, exchange.started_at)
+                self.buy_ids[buy_id] = None
+                self.buys[scope, buy_id] = _booked(request, reply, exchange.started_at)
         elif task == "update_media_buy" and applied and named in self.buys:
             _update(self.buys[named], request, reply)
         elif task == "sync_creatives":
-            self._note_creatives(storyboard, request, reply)
+            self._note_creatives(scope, request, reply)
         elif task != "provide_performance_feedback":
             self.buys.pop(named, None)  # what became of it is unknown
 
-    def _note_creatives(self, storyboard: str, request: JsonObject, reply: JsonObject) -> None:
+    def _note_creatives(self, scope: str, request: JsonObject, reply: JsonObject) -> None:
         if request.get("delete_missing"):
-            self.creatives = {k: v for k, v in self.creatives.items() if k[0] != storyboard}
+            _forget(self.creatives, scope)
         for creative in objects_in(reply.get("creatives"))[:MAX_ITEMS]:
             if creative.get("action") in ("created", "updated") and not request.get("dry_run"):
-                name = storyboard, _short(creative.get("creative_id"))
+                name = scope, _short(creative.get("creative_id"))
                 self.creatives[name] = digest(request.get("account"))
 
 
@@ -160,14 +149,9 @@ def _booked(request: JsonObject, reply: JsonObject, sent_at: float) -> Buy:
     )
 
 
-def key_use(request: JsonObject, reply: JsonObject) -> KeyUse:
-    payload = {key: value for key, value in request.items() if key not in _NOT_PAYLOAD}
-    rotating = "push_notification_config.authentication.credentials"
-    if paths.resolve(payload, rotating):
-        payload = paths.assign(payload, rotating, None)
-    names = sorted(reply.keys() - _ENVELOPE)[:MAX_ITEMS]
-    fields = {name[:MAX_TEXT]: digest(reply[name]) for name in names}
-    return KeyUse(digest(request.get("account")), digest(payload), fields)
+def _forget(entries: dict[tuple[str, str], Json], owner: Json) -> None:
+    for name in [name for name in entries if name[0] == owner]:
+        del entries[name]
 
 
 def _update(buy: Buy, request: JsonObject, reply: JsonObject) -> None:

@@ -1,10 +1,32 @@
 """Reading replies: what became of an order or a change."""
 
+from adcp_grade.core import paths
 from adcp_grade.core.exchange import INTERIM_STATUSES
-from adcp_grade.core.jsonvalue import Json, JsonObject, objects_in
+from adcp_grade.core.jsonvalue import Json, JsonObject, as_object, objects_in
 
 MAX_ITEMS = 500  # kept or compared from any one list
+MAX_TEXT = 200  # of any text that is kept
 PACKAGE_TERMS = ("product_id", "pricing_option_id", "budget", "bid_price", "pacing", "paused")
+
+
+_NATURAL_KEY = ("brand.domain", "brand.brand_id", "operator", "operator_unit.id")
+_NATURAL_KEY_SETTINGS = ("currency", "timezone", "sandbox")
+
+
+def account_named(request: JsonObject) -> JsonObject:
+    """Only what tells one account from another."""
+    account = as_object(request.get("account"))
+    if "account_id" in account:
+        return {"account_id": account["account_id"]}
+    if "brand" not in account:
+        return {}
+    parts = (*_NATURAL_KEY, *_NATURAL_KEY_SETTINGS)
+    return {path: paths.resolve(account, path) or None for path in parts}
+
+
+def may_be_one_account(one: JsonObject, other: JsonObject) -> bool:
+    """An id and a natural key, or no name at all, may stand for the same account."""
+    return one.keys() != other.keys() or one == other
 
 
 def is_applied(reply: JsonObject) -> bool:

@@ -16,7 +16,7 @@ def writes_not_shown(
         return
     subject = Subject(profile, version, None, "strict")
     for write in writes:
-        subject.memory.note(write)
+        subject.memory.note(write, version)
     for rule in rules_of("media_buy"):
         is_due = rule.group == "reading" and read.operation in rule.tasks and rule.holds_in(version)
         if is_due and not rule.advisory and any(rule.judge(Call.of(subject, read))):

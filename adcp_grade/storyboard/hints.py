@@ -6,8 +6,8 @@ from itertools import islice
 
 from adcp_grade.core import a2a_task, paths
 from adcp_grade.core.exchange import Exchange
+from adcp_grade.core.finding import hint
 from adcp_grade.core.jsonvalue import (
-    MISSING,
     Json,
     JsonObject,
     among,
@@ -59,11 +59,6 @@ def hints_for(
     return hints
 
 
-def _hint(kind: str, message: str, **fields: Json) -> Hint:
-    known = {name: value for name, value in fields.items() if value not in (None, MISSING)}
-    return {"kind": kind, "message": message, **known}
-
-
 def _rejected_values(
     exchange: Exchange, context: JsonObject, provenance: dict[str, Provenance]
 ) -> Iterator[Hint]:
@@ -110,7 +105,7 @@ def _rejection(
     )
     if source.source_task and source.source_kind != "generator":
         message += f" Check that {source.source_task} offers only what this task accepts."
-    return _hint(
+    return hint(
         "context_value_rejected",
         message,
         context_key=key,
@@ -147,7 +142,7 @@ def _shape_drift(tool: str, data: Json) -> list[Hint]:
         return []
     observed, expected, where = drift
     return [
-        _hint(
+        hint(
             "shape_drift",
             f"The reply to {tool} has the wrong shape ({observed}); it must be {expected}.",
             tool=tool,
@@ -179,7 +174,7 @@ def _missing_fields(tool: str, check: ValidationResult, issues: list[SchemaIssue
             place = issue.instance_path, issue.schema_path
             groups.setdefault(place, []).append(issue.missing_field)
     return [
-        _hint(
+        hint(
             "missing_required_field",
             f"The reply to {tool} lacks {', '.join(names)} at {where or 'the top level'}.",
             tool=tool,
@@ -195,13 +190,13 @@ def _missing_fields(tool: str, check: ValidationResult, issues: list[SchemaIssue
 def _format_mismatches(tool: str, check: ValidationResult, issues: list[SchemaIssue]) -> list[Hint]:
     """The messages hold none of the agent's values, so they are safe to pass to a model."""
 
-    def hint(message: str, where: str, rule: str, keyword: str) -> Hint:
+    def mismatch(message: str, where: str, rule: str, keyword: str) -> Hint:
         place = {"instance_path": where, "schema_path": rule, "keyword": keyword}
-        return _hint("format_mismatch", message, tool=tool, **place, schema_url=check.schema_url)
+        return hint("format_mismatch", message, tool=tool, **place, schema_url=check.schema_url)
 
     broken = [issue for issue in issues if issue.keyword != "required"]
     hints = [
-        hint(
+        mismatch(
             f"In the reply to {tool}, {issue.instance_path or 'the top level'} breaks the "
             f"schema's '{issue.keyword}' rule at {issue.schema_path}.",
             issue.instance_path,
@@ -211,5 +206,5 @@ def _format_mismatches(tool: str, check: ValidationResult, issues: list[SchemaIs
         for issue in broken[:MAX_HINTS_OF_A_KIND]
     ]
     if more := len(broken) - len(hints):
-        hints.append(hint(f"{more} more schema rule(s) are broken.", "", "", "truncated"))
+        hints.append(mismatch(f"{more} more schema rule(s) are broken.", "", "", "truncated"))
     return hints

@@ -1,6 +1,4 @@
-"""What invariants, rules and hints are shown of a step: the real exchange, not a redacted one."""
-
-from collections.abc import Callable
+"""What invariants and hints are shown of a step: the real exchange, not a redacted one."""
 
 from msgspec import Struct
 
@@ -15,7 +13,6 @@ class Observation(Struct, kw_only=True, frozen=True):
     result: StepResult  # as graded by its own checks
     exchange: Exchange | None  # None when the step sent nothing
     origin: Origin
-    curl: Callable[[], str | None] = lambda: None  # gives the shell lines that repeat the call
 
     @property
     def request(self) -> JsonObject:

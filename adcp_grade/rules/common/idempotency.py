@@ -3,12 +3,13 @@
 from typing import NamedTuple
 
 from adcp_grade.core import paths
-from adcp_grade.core.jsonvalue import as_text
+from adcp_grade.core.jsonvalue import as_text, is_number
 from adcp_grade.rules.base import Call, Findings, Group, expect
-from adcp_grade.rules.memory import KeyUse, key_use
+from adcp_grade.rules.keys import KeyUse, key_use
 from adcp_grade.spec import tasks
 
 rule = Group("idempotency", "building/by-layer/L1/security#idempotency")
+_LEAST_TTL = 3600.0  # seconds for which any agent must keep a key
 _CONFLICT = "IDEMPOTENCY_CONFLICT"
 # Refusals that may come before the seller looks at the key, or while it cannot yet answer.
 _NOT_YET = ("RATE_LIMITED", "SERVICE_UNAVAILABLE", "IDEMPOTENCY_IN_FLIGHT", "IDEMPOTENCY_EXPIRED")
@@ -37,8 +38,15 @@ def _key(call: Call) -> str:
 
 def _reuse(call: Call) -> _Reuse | None:
     first = call.subject.memory.keys.get(_key(call))
-    now = key_use(call.request, call.reply) if first else None
-    return _Reuse(first, now) if first and now and first.account == now.account else None
+    if first is None or call.exchange.started_at - first.sent_at >= _time_to_live(call):
+        return None
+    now = key_use(call.exchange)
+    return _Reuse(first, now) if first.account == now.account else None
+
+
+def _time_to_live(call: Call) -> float:
+    declared = call.subject.profile.capability("adcp.idempotency.replay_ttl_seconds")
+    return max(declared, _LEAST_TTL) if is_number(declared) else _LEAST_TTL
 
 
 def _is_unused(call: Call) -> bool:

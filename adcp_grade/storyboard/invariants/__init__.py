@@ -1,16 +1,11 @@
 """Invariants: properties that must hold across the steps of a storyboard."""
 
-from adcp_grade.storyboard.invariants import (
-    governance,
-    idempotency,
-    impairment,
-    monotonic,
-    secret_echo,
-)
+from adcp_grade.rules.invariants import INVARIANTS
 from adcp_grade.storyboard.invariants.assertion import (
     Assertion,
     AssertionContext,
     Finding,
+    as_assertion,
     clear_assertion_registry,
     get_assertion,
     list_assertions,
@@ -35,8 +30,8 @@ __all__ = [
 
 def register_default_assertions() -> None:
     """Done on import. Call it again to bring the defaults back after clearing the registry."""
-    for module in (monotonic, idempotency, secret_echo, governance, impairment):
-        register_assertion(module.ASSERTION)
+    for rule in INVARIANTS.values():
+        register_assertion(as_assertion(rule))
 
 
 register_default_assertions()

@@ -1,6 +1,6 @@
 """What an invariant is made of, and the registry that storyboards name it in."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any, TypeAlias
 
 from msgspec import Struct
@@ -9,6 +9,7 @@ from adcp_grade.core.errors import UsageError, did_you_mean
 from adcp_grade.core.jsonvalue import JsonObject
 from adcp_grade.core.registry import Registry
 from adcp_grade.results.records import Hint
+from adcp_grade.rules.base import Call, Rule, Subject
 from adcp_grade.storyboard.observation import Observation
 from adcp_grade.suite.model import InvariantChoice, Storyboard
 
@@ -29,6 +30,7 @@ class AssertionContext(Struct, kw_only=True):
     version: str  # of the graded suite
     secrets: Collection[str]  # the run's credentials, in every form that is sent
     capabilities: JsonObject
+    subject: Subject  # what the default invariants share
     state: dict[str, Any] = {}
 
 
@@ -86,16 +88,22 @@ def resolve_assertions(invariants: list[str] | InvariantChoice | None = None) ->
     return [ASSERTIONS.require(name) for name in names if name not in choice.disable]
 
 
-def summarise(context: AssertionContext) -> Findings:
-    """The end hook of the defaults: one pass, if there was something to judge and it all held."""
-    held = context.state.get("judged") and not context.state.get("violated")
-    return Finding(passed=True) if held else None
+def as_assertion(rule: Rule) -> Assertion:
+    """A default invariant. It passes once, at the end, if it had something to judge."""
 
+    def on_step(context: AssertionContext, observation: Observation) -> Iterator[Finding]:
+        if observation.exchange is None:
+            return
+        for breach in rule.judge(Call.of(context.subject, observation.exchange)):
+            context.state["judged"] = True
+            if breach:
+                context.state["broken"] = True
+                yield Finding(passed=False, error=breach.message, hint=breach.hint)
 
-def judged(context: AssertionContext, violations: Iterable[Finding | str]) -> list[Finding]:
-    """Note for `summarise` that something was judged. A string is a violation's message."""
-    found = [Finding(passed=False, error=v) if isinstance(v, str) else v for v in violations]
-    context.state["judged"] = True
-    if found:
-        context.state["violated"] = True
-    return found
+    def on_end(context: AssertionContext) -> Findings:
+        has_held = context.state.keys() == {"judged"}
+        return Finding(passed=True) if has_held else None
+
+    return Assertion(
+        id=rule.id, description=rule.title, default=True, on_step=on_step, on_end=on_end
+    )

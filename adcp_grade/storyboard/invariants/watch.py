@@ -7,6 +7,8 @@ import msgspec
 from adcp_grade.core.errors import UsageError, did_you_mean
 from adcp_grade.core.jsonvalue import JsonObject
 from adcp_grade.results.records import AssertionResult
+from adcp_grade.rules.base import Subject
+from adcp_grade.spec.profile import AgentProfile
 from adcp_grade.storyboard.invariants.assertion import (
     ASSERTIONS,
     Assertion,
@@ -36,8 +38,14 @@ class InvariantSet:
                 check_opt_outs(step, [assertion.id for assertion in assertions])
         except UsageError as error:
             raise UsageError(f"Storyboard '{storyboard.id}': {error}") from None
+        profile = AgentProfile(url="", tools=frozenset(), capabilities=capabilities or {})
+        self._subject = Subject(profile, version, None, "strict", secrets)
         shared = AssertionContext(
-            storyboard=storyboard, version=version, secrets=secrets, capabilities=capabilities or {}
+            storyboard=storyboard,
+            version=version,
+            secrets=secrets,
+            capabilities=profile.capabilities,
+            subject=self._subject,
         )
         self._running = [(each, msgspec.structs.replace(shared, state={})) for each in assertions]
 
@@ -50,12 +58,16 @@ class InvariantSet:
 
     def step(self, observation: Observation) -> list[AssertionResult]:
         step = observation.step
-        return [
+        results = [
             result
             for assertion, context in self._running
             if assertion.id not in _opt_outs(step)
             for result in _run(assertion, "on_step", step.id, context, observation)
         ]
+        if observation.exchange:
+            subject = self._subject
+            subject.memory.note_keys_and_statuses(observation.exchange, subject.version)
+        return results
 
     def end(self) -> list[AssertionResult]:
         return [

@@ -20,7 +20,7 @@ _KIT_PREFIX = "$test_kit."
 
 def task_names(storyboard: Storyboard) -> Problems:
     """A misspelt task would only ever skip, as a tool that the agent lacks."""
-    known = {*tasks.TASKS, *STEPS}
+    known = frozenset({*tasks.TASKS, *STEPS})
     for index, name in enumerate(storyboard.required_tools):
         if name not in known and (hint := did_you_mean(name, tasks.TASKS, cutoff=0.8)):
             yield warning(("required_tools", index), f"'{name}' is not an AdCP task.{hint}")

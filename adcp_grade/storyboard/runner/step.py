@@ -3,11 +3,11 @@
 import asyncio
 import time
 from collections.abc import Callable
-from functools import partial
 
 from msgspec.structs import replace
 
-from adcp_grade.core.jsonvalue import JsonObject, as_object
+from adcp_grade.core.finding import Hint, hint
+from adcp_grade.core.jsonvalue import as_object
 from adcp_grade.results.records import AssertionResult, Extraction, StepResult, ValidationResult
 from adcp_grade.results.skips import Skip, SkipStep
 from adcp_grade.spec import tasks
@@ -21,7 +21,7 @@ from adcp_grade.storyboard.plan.cascade import Cascade, ending_of, mark_skipped,
 from adcp_grade.storyboard.plan.dispatch import Dispatcher, Write
 from adcp_grade.storyboard.plan.routing import UnroutedError, route
 from adcp_grade.storyboard.plan.webhook_needs import NO_WEBHOOK
-from adcp_grade.storyboard.runner.evidence import ContextView, attach_evidence, curl_for
+from adcp_grade.storyboard.runner.evidence import ContextView, attach_evidence
 from adcp_grade.storyboard.runner.judge import judge, pardon
 from adcp_grade.storyboard.runner.planning import static_gate
 from adcp_grade.storyboard.runner.rereading import Rereader
@@ -181,9 +181,7 @@ class StepGrader:
             raise outcome.excuse.error()
         if turn.credential is None and is_call:
             for each in outcome.exchanges or filter(None, [exchange]):
-                self._observe(
-                    replace(observation, exchange=each, curl=partial(curl_for, turn, each))
-                )
+                self._observe(replace(observation, exchange=each))
         missed = not all(check.passed for check in result.validations)
         if missed or any(check.warning for check in result.validations):
             result.hints += hints_for(observation, run.context, run.provenance)
@@ -256,13 +254,12 @@ def _skip_unresolved(
     result.validations = [finding]
 
 
-def _crossing(turn: Turn, write: Write) -> JsonObject:
+def _crossing(turn: Turn, write: Write) -> Hint:
     writer, reader = turn.agent.urls[write.replica], turn.agent_url
-    return {
-        "kind": "replica_state",
-        "message": f"{write.step_id} wrote to replica {write.replica + 1} ({writer}), and this "
-        f"step read from replica {turn.replica + 1} ({reader}). They may not share state.",
-        "writer_step_id": write.step_id,
-        "writer_url": writer,
-        "reader_url": reader,
-    }
+    message = (
+        f"{write.step_id} wrote to replica {write.replica + 1} ({writer}), and this "
+        f"step read from replica {turn.replica + 1} ({reader}). They may not share state."
+    )
+    return hint(
+        "replica_state", message, writer_step_id=write.step_id, writer_url=writer, reader_url=reader
+    )

@@ -1,16 +1,20 @@
-"""Finds the resources, and their statuses, that a reply reports."""
+"""The statuses that replies report of resources, and what is remembered of them."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from adcp_grade.core import paths
+from adcp_grade.core.exchange import Exchange
 from adcp_grade.core.jsonvalue import Json, JsonObject, as_object, as_text, objects_in
+from adcp_grade.core.recent import Recent
+from adcp_grade.rules.replies import account_named, may_be_one_account
+from adcp_grade.spec.lifecycles import graph_of
 from adcp_grade.spec.tasks import CONTROLLER
-from adcp_grade.storyboard.observation import Observation
 
 
 class Resource(NamedTuple):
-    agent: str | None  # ids are unique only within one agent
+    scope: str  # storyboards may run side by side
+    agent: str  # ids are unique only within one agent
     type: str
     id: str
     parent: str = ""  # the package of an approval, or the catalog of an item
@@ -64,31 +68,81 @@ _CONTROLLED = {
 }
 
 
-def is_current(observation: Observation) -> bool:
+_MAX_RESOURCES = 10_000
+
+
+class Anchor(NamedTuple):
+    """A status in a resource's lifecycle, and where it was seen."""
+
+    status: str
+    step_id: str
+    account: JsonObject  # as the request named it; empty if it named none
+
+
+class Statuses:
+    def __init__(self) -> None:
+        self._latest: Recent[Resource, str] = Recent(_MAX_RESOURCES)
+        self._anchors: Recent[Resource, list[Anchor]] = Recent(_MAX_RESOURCES)
+
+    def latest(self, asker: Exchange, kind: str, resource_id: str) -> str:
+        """As last reported to the calls that the asker belongs with. Empty if it never was."""
+        return self._latest.get(Resource(asker.purpose.scope, asker.agent, kind, resource_id), "")
+
+    def anchors(self, resource: Resource, request: JsonObject) -> list[Anchor]:
+        """Those that may be of the request's account: two may each have a resource of one id."""
+        account = _owner(resource, request)
+        earlier = self._anchors.get(resource, [])
+        return [each for each in earlier if may_be_one_account(each.account, account)]
+
+    def note(self, exchange: Exchange, version: str) -> None:
+        request, step_id = as_object(exchange.request), step_id_of(exchange)
+        for resource, status, arranged in sightings(exchange):
+            self._latest[resource._replace(parent="")] = status
+            if not status or arranged:
+                self._anchors.pop(resource, None)
+            if status not in graph_of(resource.type, version):
+                continue
+            own, account = self.anchors(resource, request), _owner(resource, request)
+            if len(own) == 1:
+                account = account or own[0].account
+            others = [each for each in self._anchors.get(resource, []) if each not in own]
+            self._anchors[resource] = [*others, Anchor(status, step_id, account)]
+
+
+def _owner(resource: Resource, request: JsonObject) -> JsonObject:
+    return {} if resource.type == "account" else account_named(request)
+
+
+def step_id_of(exchange: Exchange) -> str:
+    return exchange.purpose.test_id.rpartition("/")[2]
+
+
+def is_current(exchange: Exchange) -> bool:
     """Whether the reply tells how things stand now. A replay or a dry run does not."""
-    if not observation.exchange or not observation.exchange.succeeded:
-        return False
-    stale = observation.response.get("replayed"), observation.request.get("dry_run")
-    return not any(flag is True for flag in stale)
+    stale = exchange.fields.get("replayed"), as_object(exchange.request).get("dry_run")
+    return exchange.succeeded and not any(flag is True for flag in stale)
 
 
-def sightings(observation: Observation) -> Iterator[Sighting]:
+def sightings(exchange: Exchange) -> Iterator[Sighting]:
     """An empty status means that what was known of the resource no longer holds."""
-    if not observation.exchange or not is_current(observation):
+    if not is_current(exchange):
         return
-    task = observation.exchange.operation
-    found = _arranged(observation.request) if task == CONTROLLER else _read(task, observation)
+    is_arranged = exchange.operation == CONTROLLER
+    if is_arranged:
+        found = _arranged(as_object(exchange.request))
+    else:
+        found = _read(exchange.operation, exchange.fields)
+    where = exchange.purpose.scope, exchange.agent
     for kind, parent, resource_id, status in found:
         if as_text(resource_id) and isinstance(status, str):
-            resource = Resource(observation.step.agent, kind, resource_id, as_text(parent))
-            yield Sighting(resource, status, arranged=task == CONTROLLER)
+            resource = Resource(*where, kind, resource_id, as_text(parent))
+            yield Sighting(resource, status, is_arranged)
 
 
 _Found = Iterator[tuple[str, Json, Json, Json]]  # type, parent, id, status
 
 
-def _read(task: str, observation: Observation) -> _Found:
-    reply = observation.response
+def _read(task: str, reply: JsonObject) -> _Found:
     if task in BUY_WRITES:
         yield "media_buy", "", reply.get("media_buy_id"), _status_after_write(reply)
     if place := _PLACES.get(task):

@@ -4,15 +4,8 @@ from collections.abc import Iterator
 
 from adcp_grade.core.exchange import Exchange
 from adcp_grade.core.jsonvalue import JsonObject, as_text, objects_in, show
-from adcp_grade.results.clipping import clipped
-from adcp_grade.storyboard.invariants.assertion import (
-    Assertion,
-    AssertionContext,
-    Findings,
-    judged,
-    summarise,
-)
-from adcp_grade.storyboard.observation import Observation
+from adcp_grade.rules.base import Breach, Call, Findings, invariant
+from adcp_grade.rules.keys import key_of
 
 _CONFLICT = "IDEMPOTENCY_CONFLICT"
 # Members that say nothing of a payload. `field`, `issues` and `details` do.
@@ -23,19 +16,14 @@ _HARMLESS = frozenset(
 _SHORTEST_TELLING_ID = 6
 
 
-def _on_step(context: AssertionContext, observation: Observation) -> Findings:
-    exchange = observation.exchange
-    if not exchange:
-        return None
-    key = as_text(observation.request.get("idempotency_key"))
-    cached: dict[str, JsonObject] = context.state.setdefault("cached", {})
-    if key and exchange.succeeded:
-        ids = {name: value for name, value in exchange.fields.items() if name.endswith("_id")}
-        cached.setdefault(key, clipped(ids))  # not the whole reply, which may be large
+def _judge(call: Call) -> Findings:
+    exchange = call.exchange
     if exchange.error_code != _CONFLICT:
-        return None
-    problems = [*_error_problems(exchange), *_leaked_ids(exchange, cached.get(key, {}))]
-    return judged(context, [f"The {_CONFLICT} reply {each}." for each in dict.fromkeys(problems)])
+        return
+    yield None
+    ids = call.subject.memory.keys.ids_given(key_of(exchange))
+    for problem in dict.fromkeys([*_error_problems(exchange), *_leaked_ids(exchange, ids)]):
+        yield Breach("", f"The {_CONFLICT} reply {problem}.")
 
 
 def _error_problems(exchange: Exchange) -> Iterator[str]:
@@ -63,10 +51,9 @@ def _leaked_ids(exchange: Exchange, first_reply: JsonObject) -> Iterator[str]:
             yield f"repeats the {show(name)} of the cached response"
 
 
-ASSERTION = Assertion(
-    id="idempotency.conflict_no_payload_leak",
-    description="An idempotency conflict reveals nothing of the first request or its response",
-    default=True,
-    on_step=_on_step,
-    on_end=summarise,
+RULE = invariant(
+    "idempotency.conflict_no_payload_leak",
+    "An idempotency conflict reveals nothing of the first request or its response",
+    "building/by-layer/L1/security#idempotency",
+    _judge,
 )

@@ -1,6 +1,7 @@
 """`context.no_secret_echo`: no reply carries a credential."""
 
 import re
+from collections import deque
 from collections.abc import Collection, Iterator
 
 import msgspec
@@ -8,15 +9,9 @@ import msgspec
 from adcp_grade.core import paths, spellings
 from adcp_grade.core.exchange import Exchange
 from adcp_grade.core.jsonvalue import Json, show, walk
+from adcp_grade.core.recent import Recent
 from adcp_grade.core.redaction import is_secret_key
-from adcp_grade.storyboard.invariants.assertion import (
-    Assertion,
-    AssertionContext,
-    Findings,
-    judged,
-    summarise,
-)
-from adcp_grade.storyboard.observation import Observation
+from adcp_grade.rules.base import Breach, Call, Findings, invariant
 
 _CREDENTIAL_KEYS = frozenset({"authorization", "api_key", "apikey", "bearer", "x-api-key"})
 _TELLTALES = (b"bearer", *(f'"{key}":"'.encode() for key in _CREDENTIAL_KEYS))
@@ -24,34 +19,36 @@ _BEARER = re.compile(r"\bbearer\s{1,8}([\w.~+/-]{10,})", re.IGNORECASE | re.ASCI
 _MASKED = re.compile(r"\*\*\*|redacted|^[*x•.…\s]*$", re.IGNORECASE)
 _UNMISTAKABLE = 16  # a secret this long cannot be part of another word by chance
 _LONGER_THAN_WORDS = 24
+_MAX_REQUESTS = 5000
 
 
 class _Sent:
-    """A storyboard's requests so far, as JSON text. The newest is the likeliest to be echoed."""
+    """The latest requests, as JSON text. The newest is the likeliest to be echoed."""
 
     def __init__(self) -> None:
-        self.requests: list[str] = []
-        self._found: set[str] = set()
+        self.requests: deque[str] = deque(maxlen=_MAX_REQUESTS)
+        self._found: Recent[str, None] = Recent()
 
     def __contains__(self, text: str) -> bool:
         if text not in self._found and any(text in each for each in reversed(self.requests)):
-            self._found.add(text)
+            self._found[text] = None
         return text in self._found
 
 
-def _on_step(context: AssertionContext, observation: Observation) -> Findings:
-    exchange = observation.exchange
-    if not exchange or exchange.fault:
-        return None
-    # What the storyboard itself put in a payload, the agent may be bound to return.
-    sent: _Sent = context.state.setdefault("sent", _Sent())
+def _judge(call: Call) -> Findings:
+    exchange, secrets = call.exchange, call.subject.secrets
+    if exchange.fault:
+        return
+    # What the caller itself put in a payload, the agent may be bound to return.
+    sent = call.state(_Sent)
     sent.requests.append(show(exchange.request))
+    yield None
     parts = _parts_of(exchange)
-    needles = {needle.encode() for secret in context.secrets for needle in _needles(secret)}
+    needles = {needle.encode() for secret in secrets for needle in _needles(secret)}
     is_in_message = exchange.extraction == "structured_content" and exchange.transport == "mcp"
-    if not _is_suspect({**parts, "payload": None} if is_in_message else parts, needles):
-        return judged(context, [])
-    return judged(context, list(_first_leak(parts, context.secrets, sent)))
+    if _is_suspect({**parts, "payload": None} if is_in_message else parts, needles):
+        for problem in _first_leak(parts, secrets, sent):
+            yield Breach("", problem)
 
 
 def _needles(secret: str) -> tuple[str, ...]:
@@ -117,10 +114,9 @@ def _escaped(text: str) -> str:
     return show(text)[1:-1]
 
 
-ASSERTION = Assertion(
-    id="context.no_secret_echo",
-    description="No reply carries a credential",
-    default=True,
-    on_step=_on_step,
-    on_end=summarise,
+RULE = invariant(
+    "context.no_secret_echo",
+    "No reply carries a credential",
+    "building/by-layer/L1/security",
+    _judge,
 )

@@ -1,19 +1,12 @@
 """`impairment.coherence`: a buy's `impairments` and `health` agree with what it depends on."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from adcp_grade.core import paths
 from adcp_grade.core.jsonvalue import JsonObject, as_text, objects_in, show, strings_in
-from adcp_grade.spec.versions import minor_release
-from adcp_grade.storyboard.invariants.assertion import (
-    Assertion,
-    AssertionContext,
-    Findings,
-    judged,
-    summarise,
-)
-from adcp_grade.storyboard.invariants.sightings import is_current, sightings
-from adcp_grade.storyboard.observation import Observation
+from adcp_grade.rules.base import Breach, Call, Findings, invariant
+from adcp_grade.rules.statuses import is_current
 
 _OFFLINE = {
     "creative": ("suspended", "rejected"),
@@ -24,33 +17,26 @@ _OFFLINE = {
 }
 _TERMINAL = ("completed", "canceled", "rejected")
 
-Ledger = dict[tuple[str, str], str]  # the last status seen, by resource type and id
+Ledger = Callable[[str, str], str]  # the last status seen, given a resource's type and id
 
 
-def _on_step(context: AssertionContext, observation: Observation) -> Findings:
-    if not observation.exchange or not is_current(observation) or not _applies(context):
-        return None
-    ledger: Ledger = context.state.setdefault("ledgers", {}).setdefault(observation.step.agent, {})
-    for resource, status, _ in sightings(observation):
-        if resource.type in _OFFLINE:
-            ledger[resource.type, resource.id] = status
-    if observation.exchange.operation != "get_media_buys":
-        return None
-    buys = objects_in(observation.response.get("media_buys"))
-    live = [buy for buy in buys if buy.get("status") not in _TERMINAL]
-    problems = [
-        f"The media buy {show(buy.get('media_buy_id'))} {problem}."
-        for buy in live
-        for problem in (*_stale(buy, ledger), *_unreported(buy, ledger), *_wrong_health(buy))
-    ]
-    reports_health = any("health" in buy or "impairments" in buy for buy in live)
-    return judged(context, problems) if problems or reports_health else None
+def _judge(call: Call) -> Findings:
+    if call.task != "get_media_buys" or not is_current(call.exchange) or not _applies(call):
+        return
+    ledger = partial(call.subject.memory.statuses.latest, call.exchange)
+    for buy in objects_in(call.reply.get("media_buys")):
+        if buy.get("status") in _TERMINAL:
+            continue
+        if "health" in buy or "impairments" in buy:
+            yield None
+        for problem in (*_stale(buy, ledger), *_unreported(buy, ledger), *_wrong_health(buy)):
+            yield Breach("", f"The media buy {show(buy.get('media_buy_id'))} {problem}.")
 
 
-def _applies(context: AssertionContext) -> bool:
+def _applies(call: Call) -> bool:
     """Impairments came with 3.1, and a seller may report them elsewhere than on the buy."""
-    surfaces = strings_in(paths.resolve(context.capabilities, "media_buy.propagation_surfaces"))
-    return minor_release(context.version) != "3.0" and "snapshot" in (surfaces or ["snapshot"])
+    surfaces = strings_in(call.subject.profile.capability("media_buy.propagation_surfaces"))
+    return call.subject.speaks("3.1") and "snapshot" in (surfaces or ["snapshot"])
 
 
 def _resource_of(impairment: JsonObject) -> tuple[str, str]:
@@ -61,7 +47,7 @@ def _stale(buy: JsonObject, ledger: Ledger) -> Iterator[str]:
     for impairment in objects_in(buy.get("impairments")):
         kind, name = _resource_of(impairment)
         claimed = as_text(paths.resolve(impairment, "transition.to"))
-        for status in dict.fromkeys([ledger.get((kind, name), ""), claimed]):
+        for status in dict.fromkeys([ledger(kind, name), claimed]):
             if status and kind in _OFFLINE and status not in _OFFLINE[kind]:
                 yield f"lists the {kind} {show(name)} as impaired, though it is {show(status)}"
 
@@ -75,12 +61,12 @@ def _unreported(buy: JsonObject, ledger: Ledger) -> Iterator[str]:
         for resource in _blocking_resources(package, ledger)
     }
     for kind, name in sorted(blocking - listed):
-        yield f"depends on the {ledger[kind, name]} {kind} {show(name)} but lists no impairment"
+        yield f"depends on the {ledger(kind, name)} {kind} {show(name)} but lists no impairment"
 
 
 def _blocking_resources(package: JsonObject, ledger: Ledger) -> list[tuple[str, str]]:
     def offline(kind: str, names: list[str]) -> list[tuple[str, str]]:
-        return [(kind, name) for name in names if ledger.get((kind, name)) in _OFFLINE[kind]]
+        return [(kind, name) for name in names if ledger(kind, name) in _OFFLINE[kind]]
 
     creatives = [
         name
@@ -99,10 +85,9 @@ def _wrong_health(buy: JsonObject) -> Iterator[str]:
         yield f"has health {show(health)} with {count} impairment(s)"
 
 
-ASSERTION = Assertion(
-    id="impairment.coherence",
-    description="A buy's impairments and health agree with the resources that it depends on",
-    default=True,
-    on_step=_on_step,
-    on_end=summarise,
+RULE = invariant(
+    "impairment.coherence",
+    "A buy's impairments and health agree with the resources that it depends on",
+    "media-buy/specification",
+    _judge,
 )
