@@ -35,7 +35,7 @@ class RuleEngine:
         extra: Iterable[Rule] = (),
         secrets: Collection[str] = (),
     ) -> None:
-        """`only` names the rules to judge by, if not all. `extra` adds some, such as invariants."""
+        """`only` names the rules to judge by. `extra` adds some, such as invariants."""
         self._subjects = [
             Subject(each, version, schemas, schema_mode, secrets) for each in profiles
         ]
