@@ -8,6 +8,7 @@ from adcp_grade.core.errors import UsageError
 from adcp_grade.core.options import Credential
 from adcp_grade.core.redaction import Redactor, is_secret_header
 from adcp_grade.wire.http import HttpClient
+from adcp_grade.wire.http.client import off_the_record
 from adcp_grade.wire.oauth_discovery import Directory
 
 if TYPE_CHECKING:
@@ -46,7 +47,10 @@ class Principal:
         if self.credential.scheme == "basic":
             pair = base64.b64encode(secret.encode()).decode()
             return {"authorization": f"Basic {pair}", **self.extra_headers}
-        token = await self.tokens.current(deadline) if self.tokens else secret.strip()
+        token = secret.strip()
+        if self.tokens:
+            with off_the_record():
+                token = await self.tokens.current(deadline)
         return {"authorization": f"Bearer {token}", "x-adcp-auth": token, **self.extra_headers}
 
     def discard(self, refused: dict[str, str]) -> bool:

@@ -14,7 +14,6 @@ from adcp_grade.core.options import Credential
 from adcp_grade.core.redaction import Redactor
 from adcp_grade.core.urls import origin
 from adcp_grade.wire.http import HttpReply
-from adcp_grade.wire.http.client import off_the_record
 from adcp_grade.wire.oauth_discovery import Directory, Resource, TokenRefusedError, error_in
 
 _RENEW_AT = 0.9  # of a token's lifetime
@@ -121,15 +120,14 @@ class Tokens:
         _, headers, body = client.prepare("POST", self.url, dict(_FORM), form)
         self._redactor.add_secret(headers.get("Authorization", "").removeprefix("Basic "))
         self._redactor.add_secret(quote_plus(self._secret))
-        with off_the_record():
-            return await self._directory.http.request(
-                "POST",
-                self.url,
-                headers=headers,
-                body=body.encode(),
-                supplied_by=self._directory.supplier_of(self.url),
-                deadline=deadline,
-            )
+        return await self._directory.http.request(
+            "POST",
+            self.url,
+            headers=headers,
+            body=body.encode(),
+            supplied_by=self._directory.supplier_of(self.url),
+            deadline=deadline,
+        )
 
     def _take(self, reply: HttpReply) -> None:
         grant = as_object(reply.json_or_text())

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from adcp_grade.wire.http.connections import Outgoing, Wire
 
 MAX_REDIRECTS = 5
+# A larger body must be freed before the text inside it is parsed, to stay within the memory limit.
+MAX_RECORDED_BYTES = 8 * 2**20
 
 # The exchange that the running task's requests belong to.
 _RECORDED: ContextVar[Exchange | None] = ContextVar("recorded", default=None)
@@ -206,7 +208,9 @@ class HttpClient:
             raise
         finally:
             record.duration_ms = round((time.time() - record.started_at) * 1000, 1)
-        record.status, record.headers, record.body = reply.status, reply.headers, reply.body
+        record.status, record.headers = reply.status, reply.headers
+        if len(reply.body) <= MAX_RECORDED_BYTES:
+            record.body = reply.body
         return reply
 
 

@@ -36,11 +36,13 @@ async def raw_verifier(
 async def _raw_profile(url: str, principal: Principal, http: HttpClient) -> AgentProfile:
     try:
         headers = _JSON | await principal.headers(http.deadline())
-        target = raw_url(url, f"/adcp/{CAPABILITIES}")
-        reply = await http.request("POST", target, headers=headers, body=b"{}")
-        capabilities = as_object(reply.json_or_text()) if reply.status == 200 else {}
     except HttpFault as error:
         raise NoVerdictError("unreachable", f"Cannot reach the agent: {error}.") from None
+    target = raw_url(url, f"/adcp/{CAPABILITIES}")
+    reply = await http.probe(CAPABILITIES, "POST", target, headers=headers, body=b"{}")
+    if reply.fault:
+        raise NoVerdictError("unreachable", f"Cannot reach the agent: {reply.fault.message}.")
+    capabilities = reply.fields if reply.status == 200 else {}
     return AgentProfile(url=url, tools=frozenset(), capabilities=capabilities)
 
 
