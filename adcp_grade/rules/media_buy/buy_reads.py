@@ -38,7 +38,7 @@ def _known_buys(call: Call) -> Iterator[tuple[str, JsonObject, Buy]]:
             yield at, shown, buy
 
 
-def _known_packages(call: Call) -> Iterator[tuple[str, JsonObject, JsonObject, Buy]]:
+def known_packages(call: Call) -> Iterator[tuple[str, JsonObject, JsonObject, Buy]]:
     for buy_at, shown, buy in _known_buys(call):
         for at, package in entries(shown, "packages", buy_at):
             if terms := buy.packages.get(as_text(package.get("package_id"))):
@@ -55,7 +55,7 @@ def _since(buy: Buy | None) -> str:
 
 
 def _terms_kept(call: Call, *names: str) -> Findings:
-    for at, package, terms, buy in _known_packages(call):
+    for at, package, terms, buy in known_packages(call):
         for name in names:
             # Canceling may release what is left of a budget.
             if name in terms and name in package and buy.state != "canceled":
@@ -123,7 +123,7 @@ def budget_kept(call: Call) -> Findings:
 @rule.on("result", "A package shows the bid, pacing and pause last agreed", READ)
 def settings_kept(call: Call) -> Findings:
     yield from _terms_kept(call, "bid_price", "pacing")
-    for at, package, terms, buy in _known_packages(call):
+    for at, package, terms, buy in known_packages(call):
         if terms.get("paused") is True and "paused" in package and not buy.state:
             yield expect(
                 package["paused"],
@@ -197,7 +197,7 @@ def buy_context_kept(call: Call) -> Findings:
 
 @rule.on("result", "A package keeps the context it was booked with", READ, page=_PAGE, since="3.1")
 def package_context_kept(call: Call) -> Findings:
-    for at, package, terms, _ in _known_packages(call):
+    for at, package, terms, _ in known_packages(call):
         if "context" in terms:
             values = terms["context"], package.get("context")
             yield expect(same(*values), f"{at}.context", "It is lost or changed.", *values)
@@ -206,7 +206,7 @@ def package_context_kept(call: Call) -> Findings:
 @rule.on("result", "A media buy is in the currency of its pricing options", READ, CREATE)
 def currency_kept(call: Call) -> Findings:
     currencies = call.subject.memory.currencies
-    for at, shown in _buys_in(call):
+    for at, shown in buys_in(call):
         buy = remembered(call, shown.get("media_buy_id"))
         if buy and buy.terms["currency"] and "currency" in shown:
             values = buy.terms["currency"], shown["currency"]
@@ -221,7 +221,7 @@ def currency_kept(call: Call) -> Findings:
                 )
 
 
-def _buys_in(call: Call) -> list[tuple[str, JsonObject]]:
+def buys_in(call: Call) -> list[tuple[str, JsonObject]]:
     """Each with the prefix of its fields' paths."""
     if call.task == READ:
         return [(f"{at}.", shown) for at, shown in entries(call.reply, "media_buys")]
@@ -230,7 +230,7 @@ def _buys_in(call: Call) -> list[tuple[str, JsonObject]]:
 
 @rule.on("result", "total_budget is the sum of the packages' budgets", READ, CREATE, page=_PAGE)
 def total_budget_adds_up(call: Call) -> Findings:
-    for at, shown in _buys_in(call):
+    for at, shown in buys_in(call):
         buy, packages = remembered(call, shown.get("media_buy_id")), shown.get("packages")
         packages = objects_in(packages)
         summed, stated = total(packages, "budget"), shown.get("total_budget")
@@ -264,7 +264,7 @@ def cancellation_recorded(call: Call) -> Findings:
 
 @rule.on("result", "A media buy that has ended offers no actions", READ, UPDATE)
 def ended_buy_offers_nothing(call: Call) -> Findings:
-    for at, shown in _buys_in(call):
+    for at, shown in buys_in(call):
         status = shown.get("status") if call.task == READ else buy_status(shown)
         for name in ("valid_actions", "available_actions") if status in _TERMINAL else ():
             offered = shown.get(name)

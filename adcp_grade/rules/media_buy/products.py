@@ -5,16 +5,18 @@ from collections.abc import Iterator
 from adcp_grade.core import paths
 from adcp_grade.core.jsonvalue import JsonObject, as_list, as_object, objects_in, same, strings_in
 from adcp_grade.rules.base import Call, Findings, Group, expect
+from adcp_grade.rules.media_buy.product_terms import LISTS
 from adcp_grade.rules.values import entries, total
 
 rule = Group("products", "media-buy/task-reference/get_products")
 FIND = "get_products"
-_REFINEMENT = "media-buy/product-discovery/refinement"
-_EXCLUDED = "The filter excludes it."
+REFINEMENT = "media-buy/product-discovery/refinement"
+EXCLUDED = "The filter excludes it."
 
 
-def _filters(call: Call) -> JsonObject:
-    return as_object(call.request.get("filters"))
+def filters_of(call: Call) -> JsonObject:
+    filters = call.request.get("filters") or paths.resolve(call.request, "criteria.offer_filters")
+    return as_object(filters)
 
 
 def _options(call: Call) -> Iterator[tuple[str, JsonObject]]:
@@ -22,27 +24,27 @@ def _options(call: Call) -> Iterator[tuple[str, JsonObject]]:
         yield from entries(product, "pricing_options", at)
 
 
-@rule.on("result", "Products have the delivery type asked for", FIND)
+@rule.on("result", "Products have the delivery type asked for", *LISTS)
 def delivery_type_filter(call: Call) -> Findings:
-    if wanted := _filters(call).get("delivery_type"):
+    if wanted := filters_of(call).get("delivery_type"):
         yield None
         for at, product in entries(call.reply, "products"):
             given = product.get("delivery_type", wanted)
-            yield expect(given == wanted, f"{at}.delivery_type", _EXCLUDED, wanted, given)
+            yield expect(given == wanted, f"{at}.delivery_type", EXCLUDED, wanted, given)
 
 
-@rule.on("result", "Products are in a channel asked for", FIND)
+@rule.on("result", "Products are in a channel asked for", *LISTS)
 def channel_filter(call: Call) -> Findings:
-    if wanted := strings_in(_filters(call).get("channels")):
+    if wanted := strings_in(filters_of(call).get("channels")):
         yield None
         for at, product in entries(call.reply, "products"):
             if given := strings_in(product.get("channels")):
-                yield expect({*given} & {*wanted}, f"{at}.channels", _EXCLUDED, wanted, given)
+                yield expect({*given} & {*wanted}, f"{at}.channels", EXCLUDED, wanted, given)
 
 
-@rule.on("result", "Products have the kind of price asked for", FIND)
+@rule.on("result", "Products have the kind of price asked for", *LISTS)
 def fixed_price_filter(call: Call) -> Findings:
-    if isinstance(wanted := _filters(call).get("is_fixed_price"), bool):
+    if isinstance(wanted := filters_of(call).get("is_fixed_price"), bool):
         yield None
         # Since 3.1 the options that do not match are pruned too.
         enough = all if call.subject.speaks("3.1") else any
@@ -58,27 +60,27 @@ def fixed_price_filter(call: Call) -> Findings:
                 )
 
 
-@rule.on("result", "Prices are in a currency asked for", FIND, since="3.1")
+@rule.on("result", "Prices are in a currency asked for", *LISTS, since="3.1")
 def currency_filter(call: Call) -> Findings:
-    if wanted := strings_in(_filters(call).get("pricing_currencies")):
+    if wanted := strings_in(filters_of(call).get("pricing_currencies")):
         yield None
         for at, option in _options(call):
             given = option.get("currency")
-            yield expect(given in wanted, f"{at}.currency", _EXCLUDED, wanted, given)
+            yield expect(given in wanted, f"{at}.currency", EXCLUDED, wanted, given)
 
 
-@rule.on("result", "Products report every metric asked for", FIND, since="3.1")
+@rule.on("result", "Products report every metric asked for", *LISTS, since="3.1")
 def metrics_filter(call: Call) -> Findings:
-    if wanted := strings_in(_filters(call).get("required_metrics")):
+    if wanted := strings_in(filters_of(call).get("required_metrics")):
         yield None
         path = "reporting_capabilities.available_metrics"
         for at, product in entries(call.reply, "products"):
             if given := strings_in(paths.resolve(product, path)):
                 holds = {*wanted} <= {"impressions", "spend", *given}  # those two are implied
-                yield expect(holds, f"{at}.{path}", _EXCLUDED, wanted, given)
+                yield expect(holds, f"{at}.{path}", EXCLUDED, wanted, given)
 
 
-@rule.on("result", "What a refinement omits does not come back", FIND, page=_REFINEMENT)
+@rule.on("result", "What a refinement omits does not come back", FIND, page=REFINEMENT)
 def omitted_stays_out(call: Call) -> Findings:
     for ask in objects_in(call.request.get("refine")):
         if ask.get("action") == "omit" and (scope := ask.get("scope")) in ("product", "proposal"):
@@ -87,7 +89,7 @@ def omitted_stays_out(call: Call) -> Findings:
             yield expect(name not in listed, f"{scope}s", "It was to be omitted.", actual=name)
 
 
-@rule.on("result", "refinement_applied answers each ask, in order", FIND, page=_REFINEMENT)
+@rule.on("result", "refinement_applied answers each ask, in order", FIND, page=REFINEMENT)
 def refinement_answers_each_ask(call: Call) -> Findings:
     if "refine" in call.request and "refinement_applied" in call.reply:
         asked, answered = (

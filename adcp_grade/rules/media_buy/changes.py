@@ -1,0 +1,184 @@
+"""Rules that hold an update to what the seller last said of the buy: revision, actions, history."""
+
+from collections.abc import Iterator
+
+import msgspec
+from msgspec import Struct
+
+from adcp_grade.core import paths
+from adcp_grade.core.jsonvalue import (
+    JsonObject,
+    as_object,
+    as_text,
+    is_number,
+    objects_in,
+    strings_in,
+)
+from adcp_grade.core.recent import Recent
+from adcp_grade.rules.base import Call, Findings, Group, expect
+from adcp_grade.rules.media_buy.booking import CREATE, FLIGHT_SLACK, UPDATE, remembered
+from adcp_grade.rules.media_buy.buy_reads import READ, buys_in
+from adcp_grade.rules.memory import MAX_TEXT, Buy
+from adcp_grade.rules.replies import MAX_ITEMS, buy_status, is_applied
+from adcp_grade.rules.values import agree, digest, entries, instant, total
+from adcp_grade.spec import tasks
+
+rule = Group("changes", "media-buy/task-reference/update_media_buy")
+_SPECIFICATION = "media-buy/specification"
+# The older and coarser names under which a seller may list an action.
+_ALSO_LISTED_AS = {
+    "increase_budget": ("update_budget", "update_packages"),
+    "decrease_budget": ("update_budget", "update_packages"),
+    "extend_flight": ("update_dates", "update_flight_dates"),
+    "remove_packages": ("update_packages",),
+}
+
+
+class Sighting(Struct):
+    """What replies have shown of a buy that its storyboard booked."""
+
+    actions: list[str] | None = None  # its available_actions, while nothing can have changed them
+    was_active: bool = False
+    history: list[tuple[float, bytes]] = []  # each entry's revision and digest
+
+
+class Sightings(Struct):
+    buys: Recent[tuple[str, str], Sighting] = msgspec.field(default_factory=Recent)
+
+
+def _sighting(call: Call, shown: JsonObject) -> Sighting:
+    name = as_text(shown.get("media_buy_id"))[:MAX_TEXT]
+    return call.state(Sightings).buys.get((call.scope, name)) or Sighting()
+
+
+def _history_of(shown: JsonObject) -> list[tuple[float, bytes]]:
+    history = objects_in(shown.get("history"))[:MAX_ITEMS]
+    return [(each["revision"], digest(each)) for each in history if is_number(each.get("revision"))]
+
+
+@rule.after("result", CREATE, UPDATE, READ)
+def note_sighting(call: Call) -> None:
+    for _, shown in buys_in(call):
+        if call.task != CREATE and not remembered(call, shown.get("media_buy_id")):
+            continue
+        sighting = _sighting(call, shown)
+        names = strings_in(paths.resolve_all(shown, "available_actions[*].action"))
+        sighting.actions = None
+        if "available_actions" in shown:
+            sighting.actions = [name[:MAX_TEXT] for name in names[:MAX_ITEMS]]
+        sighting.was_active |= buy_status(shown) == "active"
+        sighting.history = _history_of(shown) or sighting.history
+        name = as_text(shown.get("media_buy_id"))[:MAX_TEXT]
+        call.state(Sightings).buys[call.scope, name] = sighting
+
+
+@rule.after("request")
+def note_other_write(call: Call) -> None:
+    """Assigning a creative, for one, moves a buy on to a state with other actions."""
+    if call.task not in (CREATE, UPDATE) and tasks.is_write(call.task, call.request):
+        for (scope, _), sighting in call.state(Sightings).buys.items():
+            if scope == call.scope:
+                sighting.actions = None
+
+
+def _changed_buy(call: Call) -> Buy | None:
+    """The buy as it was, if the seller has applied this update to it."""
+    return remembered(call, call.request.get("media_buy_id")) if is_applied(call.reply) else None
+
+
+@rule.on(
+    "result", "An update that names an earlier revision is not applied", UPDATE, page=_SPECIFICATION
+)
+def stale_revision_is_refused(call: Call) -> Findings:
+    buy, named = _changed_buy(call), call.request.get("revision")
+    if buy and buy.revision is not None and is_number(named):
+        message = "The buy had moved past that revision, so the update is a CONFLICT."
+        yield expect(named >= buy.revision, "revision", message, buy.revision, named)
+
+
+def _actions_taken(request: JsonObject, buy: Buy) -> Iterator[str]:
+    """Only those that a comparison with the buy puts beyond doubt."""
+    if request.get("canceled") is True:
+        yield "cancel"
+        return
+    if request.get("paused") is True and buy.state != "paused":
+        yield "pause"
+    if request.get("paused") is False and buy.state == "paused":
+        yield "resume"
+    if request.get("new_packages"):
+        yield "add_packages"
+    old_end, new_end = instant(buy.terms.get("end_time")), instant(request.get("end_time"))
+    if old_end and new_end and new_end - old_end > FLIGHT_SLACK and "start_time" not in request:
+        yield "extend_flight"
+    changes = objects_in(request.get("packages"))
+    if any(change.get("canceled") for change in changes):
+        yield "remove_packages"
+    elif len(changes) == 1:  # several may be a reallocation
+        old = buy.packages.get(as_text(changes[0].get("package_id")), {}).get("budget")
+        new = changes[0].get("budget")
+        if is_number(old) and is_number(new) and not agree(old, new):
+            yield "increase_budget" if new > old else "decrease_budget"
+
+
+@rule.on("result", "A change outside available_actions is not applied", UPDATE, since="3.1")
+def unoffered_action_is_refused(call: Call) -> Findings:
+    buy, offered = _changed_buy(call), _sighting(call, call.request).actions
+    # A buy that starts at once may have moved on by itself.
+    if buy and offered is not None and instant(buy.terms.get("start_time")):
+        for action in _actions_taken(call.request, buy):
+            is_offered = any(name in offered for name in (action, *_ALSO_LISTED_AS.get(action, ())))
+            message = f"The buy did not offer {action}, so that is ACTION_NOT_ALLOWED."
+            yield expect(is_offered, "", message, offered, action, case=action)
+
+
+@rule.on("result", "A seller that adds packages lists add_packages", UPDATE, page=_SPECIFICATION)
+def adding_packages_is_advertised(call: Call) -> Findings:
+    buy = _changed_buy(call)
+    if (
+        buy
+        and buy.actions
+        and call.request.get("new_packages")
+        and not call.request.get("canceled")
+    ):
+        now_listed = strings_in(call.reply.get("valid_actions"))
+        is_listed = "add_packages" in (*buy.actions, *now_listed)
+        message = "A package was added, and add_packages is not listed."
+        yield expect(is_listed, "valid_actions", message, "add_packages", sorted(buy.actions))
+
+
+@rule.on("result", "A new total alone is shared out among the packages", UPDATE, since="3.2")
+def new_total_is_shared_out(call: Call) -> Findings:
+    request, buy = call.request, _changed_buy(call)
+    amount = as_object(request.get("total_budget")).get("amount")
+    is_alone = request.keys().isdisjoint(
+        ("packages", "new_packages", "budget_allocation", "canceled")
+    )
+    if not buy or not buy.is_summed or not is_alone or not is_number(amount):
+        return
+    if not agree(total(list(buy.packages.values()), "budget"), amount):
+        summed = total(objects_in(call.reply.get("affected_packages")), "budget")
+        message = "Their budgets do not come to the new total."
+        yield expect(agree(summed, amount), "affected_packages", message, amount, summed)
+
+
+@rule.on("result", "A media buy that has been active is never rejected", READ, page=_SPECIFICATION)
+def active_buy_is_not_rejected(call: Call) -> Findings:
+    for at, shown in entries(call.reply, "media_buys"):
+        if remembered(call, shown.get("media_buy_id")) and _sighting(call, shown).was_active:
+            status = shown.get("status")
+            yield expect(status != "rejected", f"{at}.status", "It has been active.", actual=status)
+
+
+@rule.on("result", "History is only added to", READ, page="media-buy/task-reference/get_media_buys")
+def history_only_grows(call: Call) -> Findings:
+    for at, shown in entries(call.reply, "media_buys"):
+        history, most = _history_of(shown), call.request.get("include_history")
+        if not history or not is_number(most) or not remembered(call, shown.get("media_buy_id")):
+            continue
+        # A full page may have lost its oldest entries, even some of its oldest revision.
+        is_whole = len(history) < min(most, MAX_ITEMS)
+        oldest = min(revision for revision, _ in history)
+        for entry in _sighting(call, shown).history:
+            if is_whole or entry[0] > oldest:
+                message = "An entry that was shown before is changed or gone."
+                yield expect(entry in history, f"{at}.history", message, actual=entry[0])
