@@ -111,9 +111,6 @@ PRODUCT_CASES = {
             {f"{P0}.vendor_metric_optimization.supported_metrics": [VENDOR, VENDOR]},
         ],
     ),
-    "forecast_dimensions_are_unique": case(
-        offered(forecast=FORECAST), breaks=[{f"{AT_DIMENSIONS}[1].kind": "time"}]
-    ),
     "forecast_windows_run_forward": case(
         offered(forecast=FORECAST), breaks=[{f"{AT_DIMENSIONS}[0].end_time": START}]
     ),
@@ -200,11 +197,6 @@ PRODUCT_CASES = {
         breaks=[{"status": "submitted"}],
         allows=[{"status": "submitted", "request:buying_mode": "brief"}],
     ),
-    "feed_version_is_given": case(
-        products(WHOLESALE, wholesale_feed_version="7"),
-        capabilities={"wholesale_feed_versioning.supported": True},
-        breaks=[{"wholesale_feed_version": MISSING}],
-    ),
     "unchanged_echoes_version": case(
         Turn(
             "get_products",
@@ -251,11 +243,6 @@ GOALS = [
 ]
 PLACES = {"targeting_overlay": {"geo_countries": ["US"], "geo_regions_exclude": ["US-AK"]}}
 COMMITTED = {"committed_metrics": [{"metric_id": "spend", "committed_at": CONFIRMED}]}
-RECORD = {"idempotency_key": "k", "attempt": 1, "status": "success", "error_message": None}
-ACTIVITY = read(
-    webhook_activity=[RECORD | {"url": "https://a.example/hook"}, RECORD | {"attempt": 2}]
-)
-AT_RECORD = f"{BUY}.webhook_activity[0]"
 IMPAIRED = read(health="impaired", impairments=[{"package_ids": ["k1"]}])
 ENTRIES = [{"revision": number, "action": "updated"} for number in (3, 2, 1)]
 WITH_HISTORY = {"account": ACCOUNT, "media_buy_ids": ["b1"], "include_history": 3}
@@ -355,25 +342,6 @@ BUY_CASES = {
     "impairment_names_own_packages": case(
         IMPAIRED, breaks=[{f"{BUY}.impairments[0].package_ids": ["k9"]}]
     ),
-    "activity_needs_webhooks": case(
-        read(),
-        capabilities={"media_buy.propagation_surfaces": ["snapshot"]},
-        breaks=[{f"{BUY}.webhook_activity": []}],
-        allows=[
-            {
-                f"{BUY}.webhook_activity": [],
-                "capabilities:media_buy.propagation_surfaces": ["webhook"],
-            }
-        ],
-    ),
-    "activity_url_is_stripped": case(
-        ACTIVITY, breaks=[{f"{AT_RECORD}.url": "https://a.example/hook?token=t"}]
-    ),
-    "activity_attempts_are_unique": case(ACTIVITY, breaks=[{f"{AT_RECORD}.attempt": 2}]),
-    "activity_states_nulls": case(
-        ACTIVITY,
-        breaks=[{f"{AT_RECORD}.error_message": MISSING}, {f"{AT_RECORD}.status": "timeout"}],
-    ),
     "read_names_product": case(book(), read(), breaks=[{f"{PACKAGE}.product_id": MISSING}]),
     "buy_starts_on_time": case(
         Turn("get_media_buys", {}, read(status="pending_start").reply, {"started_at": NOW}),
@@ -381,7 +349,8 @@ BUY_CASES = {
         allows=[{f"{BUY}.start_time": CONFIRMED, f"{BUY}.status_as_of": CONFIRMED}],
     ),
     "name_is_echoed": case(
-        book(request={"name": "Spring"}, name="Spring"), breaks=[{"name": MISSING}]
+        book(request={"name": "Spring"}, name="Spring"),
+        breaks=[{"name": MISSING}, {"name": "spring"}],
     ),
     "daily_cap_is_echoed": case(
         book(request={"daily_budget_cap": 9}, daily_budget_cap=9, budget_cap_timezone="UTC"),

@@ -11,11 +11,9 @@ from adcp_grade.rules.rows import (
     all_of,
     among,
     any_of,
-    contains,
     equals,
     field,
     forbidden,
-    matches,
     not_empty,
     present,
     required,
@@ -29,14 +27,6 @@ _CREATE_PAGE = "media-buy/task-reference/create_media_buy"
 _READ_PAGE = "media-buy/task-reference/get_media_buys"
 _LIFECYCLE = "media-buy/media-buys/lifecycle"
 _INDICATORS = "media-buy/media-buys/indicators"
-_UNANSWERED = ("pending", "timeout", "connection_error")
-# The fields of a webhook record, and the statuses in which each is an explicit null.
-_NULL_WHEN = {
-    "completed_at": ("pending",),
-    "http_status_code": _UNANSWERED,
-    "response_time_ms": _UNANSWERED,
-    "error_message": ("success",),
-}
 _INDICATOR_OF_WARNING = {
     "inventory_shortfall_forecast": "inventory_shortfall_forecast",
     "flight_change_creates_pacing_risk": "pacing_risk",
@@ -108,41 +98,17 @@ rule.row(
     since="3.1",
 )
 rule.row(
-    "activity_needs_webhooks",
-    "A seller that does not propagate by webhook shows no webhook_activity",
-    READ,
-    when=present("capabilities:media_buy.propagation_surfaces"),
-    unless=contains("capabilities:media_buy.propagation_surfaces", "webhook"),
-    then=forbidden("media_buys[*].webhook_activity"),
-    page=_READ_PAGE,
-    since="3.1",
-    until="3.1",
-)
-rule.row(
-    "activity_url_is_stripped",
-    "A webhook record's URL has no query and no fragment",
-    READ,
-    then=matches("media_buys[*].webhook_activity[*].url", "[^?#]*", "a URL without them"),
-    page=_READ_PAGE,
-    since="3.1",
-)
-rule.row(
-    "activity_attempts_are_unique",
-    "Each attempt to deliver a webhook has one record",
-    READ,
-    each="media_buys[*]",
-    then=unique("webhook_activity[*]", "idempotency_key", "subscriber_id", "attempt"),
-    page=_READ_PAGE,
-    since="3.1",
-)
-rule.row(
     "name_is_echoed",
     "A media buy's name is echoed",
     CREATE,
     UPDATE,
     when=present("request:name"),
     unless=present("request:canceled"),
-    then=required("name"),
+    # An update that could not rename the buy shows the name that it still has.
+    then=[
+        required("name"),
+        any_of(equals("name", field("request:name")), present("request:media_buy_id")),
+    ],
     page=_CREATE_PAGE,
     since="3.2",
 )
@@ -235,22 +201,6 @@ def buy_starts_on_time(call: Call) -> Findings:
             yield expect(
                 now - start < FLIGHT_SLACK, f"{at}.status", message, "active", "pending_start"
             )
-
-
-@rule.on(
-    "result",
-    "A webhook record writes null for what does not apply",
-    READ,
-    page=_READ_PAGE,
-    since="3.1",
-)
-def activity_states_nulls(call: Call) -> Findings:
-    for buy_at, shown in entries(call.reply, "media_buys"):
-        for at, record in entries(shown, "webhook_activity", buy_at):
-            for name, statuses in _NULL_WHEN.items():
-                if record.get("status") in statuses:
-                    is_null = name in record and record[name] is None
-                    yield expect(is_null, f"{at}.{name}", "It must be there, as null.")
 
 
 @rule.on(

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from adcp_grade.core import paths
 from adcp_grade.core.jsonvalue import (
+    Json,
     JsonObject,
     as_object,
     as_text,
@@ -114,8 +115,8 @@ def _actions_taken(request: JsonObject, buy: Buy) -> Iterator[str]:
     if any(change.get("canceled") for change in changes):
         yield "remove_packages"
     elif len(changes) == 1:  # several may be a reallocation
-        old = buy.packages.get(as_text(changes[0].get("package_id")), {}).get("budget")
-        new = changes[0].get("budget")
+        old: Json = buy.packages.get(as_text(changes[0].get("package_id")), {}).get("budget")
+        new: Json = changes[0].get("budget")
         if is_number(old) and is_number(new) and not agree(old, new):
             yield "increase_budget" if new > old else "decrease_budget"
 
@@ -172,7 +173,7 @@ def active_buy_is_not_rejected(call: Call) -> Findings:
 @rule.on("result", "History is only added to", READ, page="media-buy/task-reference/get_media_buys")
 def history_only_grows(call: Call) -> Findings:
     for at, shown in entries(call.reply, "media_buys"):
-        history, most = _history_of(shown), call.request.get("include_history")
+        history, most = _history_of(shown), call.request.get("include_history", 0)
         if not history or not is_number(most) or not remembered(call, shown.get("media_buy_id")):
             continue
         # A full page may have lost its oldest entries, even some of its oldest revision.

@@ -29,14 +29,6 @@ rule.row(
     since="3.1",
 )
 rule.row(
-    "feed_version_is_given",
-    "Each page of a versioned feed has the version",
-    FIND,
-    when=[_IS_WHOLESALE, equals("capabilities:wholesale_feed_versioning.supported", True)],
-    then=required("wholesale_feed_version"),
-    since="3.1",
-)
-rule.row(
     "unchanged_echoes_version",
     "unchanged comes with the versions that the request named",
     *LISTS,

@@ -72,14 +72,6 @@ rule.row(
     since="3.1",
 )
 rule.row(
-    "forecast_dimensions_are_unique",
-    "A forecast point has one dimension of each kind",
-    *LISTS,
-    each=_FORECAST_POINTS,
-    then=unique("dimensions[*].kind"),
-    since="3.1",
-)
-rule.row(
     "forecast_windows_run_forward",
     "A forecast's time window ends after it starts",
     *LISTS,
@@ -110,6 +102,7 @@ rule.row(
     each=_PRODUCTS,
     unless=present("request:fields"),
     then=required("format_options"),
+    advisory=True,  # the schema, and the official suite, still allow format_ids alone
     page="media-buy/specification",
     since="3.2",
 )
@@ -154,16 +147,16 @@ def installment_names_collection(call: Call) -> Findings:
 
 
 def _adjusted_price(breakdown: JsonObject) -> float | None:
-    price = breakdown.get("list_price")
-    if not is_number(price):
+    if not is_number(breakdown.get("list_price")):
         return None
+    price: float = breakdown["list_price"]
     for adjustment in objects_in(breakdown.get("adjustments")):
         sign = _SIGNS.get(as_text(adjustment.get("kind")), 0)
         if is_number(adjustment.get("rate")):
             price += sign * price * adjustment["rate"]
         elif is_number(adjustment.get("amount")):
             price += sign * adjustment["amount"]
-    return float(price)
+    return price
 
 
 @rule.on(
@@ -180,7 +173,7 @@ def price_follows_breakdown(call: Call) -> Findings:
             price = _adjusted_price(breakdown)
             if price is not None and is_number(stated):
                 roundings = 1 + len(objects_in(breakdown.get("adjustments")))
-                if stated == int(stated):  # some currencies are rounded to whole units
+                if option["fixed_price"] % 1 == 0:  # some currencies are rounded to whole units
                     roundings *= 50
                 holds = agree(price, stated, roundings)
                 message = "It is not what price_breakdown comes to."
