@@ -1,9 +1,10 @@
-"""What a rule found wrong, and the name that it goes by."""
+"""What a rule or a schema found wrong, and the name that it goes by."""
 
 from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
+from adcp_grade.core import paths
 from adcp_grade.core.jsonvalue import MISSING, Json
 
 Severity = Literal["required", "advisory"]
@@ -57,3 +58,35 @@ class Finding(Struct, kw_only=True, frozen=True):
     expected: Json = None
     actual: Json = None
     hint: Hint | None = None
+
+
+class SchemaIssue(Struct, kw_only=True, omit_defaults=True):
+    instance_path: str
+    schema_path: str
+    keyword: str
+    message: str
+    missing_field: str | None = None  # for the keyword `required`
+    unexpected_fields: list[str] = []  # for the keyword `additionalProperties`
+
+    @property
+    def paths(self) -> list[str]:
+        """Each field at fault, written like `packages[0].budget`."""
+        tokens = paths.pointer_segments(self.pointer)
+        extras = [paths.path_of([*tokens, name]) for name in self.unexpected_fields]
+        return extras or [paths.path_of(tokens)]
+
+    @property
+    def pointer(self) -> str:
+        """To the value at fault, or to where the missing field belongs."""
+        return self.instance_path + paths.pointer(
+            [self.missing_field] if self.missing_field else []
+        )
+
+
+class SchemaVerdict(Struct, kw_only=True, omit_defaults=True):
+    valid: bool
+    variant: str
+    issues: list[SchemaIssue] = []
+    has_more_issues: bool = False  # the search for them stopped at its limit
+    variant_fallback_applied: bool = False
+    requested_variant: str | None = None

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from adcp_grade.core import defects
+from adcp_grade.results import naming
 from adcp_grade.results.format1_names import OldName, old_names, rule_defect
 from adcp_grade.results.misses import invariant_id, schema_issues, with_a_reason
 from adcp_grade.results.records import (
@@ -54,7 +55,7 @@ def named_checks(step: StepResult) -> Iterator[tuple[ValidationResult, Names]]:
     checks = step.validations
     named = replace(step, validations=[_with_defects(check, is_rule) for check in checks])
     for check, (_, found), old in zip(
-        checks, defects.named_checks(named), old_names(named), strict=True
+        checks, naming.named_checks(named), old_names(named), strict=True
     ):
         yield check, {Failure(place, d.code, d.task, d.field): old.get(d) for d in found}
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from adcp_grade.core import defects
 from adcp_grade.core.text import plain
 from adcp_grade.results.misses import schema_issues
+from adcp_grade.results.naming import named_checks
 from adcp_grade.results.records import RULES_STORYBOARD, Defect, StepResult
 
 _UPDATED = [("It is not as the last update left it", "updated")]
@@ -98,7 +99,7 @@ def rule_defect(rule: str, words: str) -> Defect:
 def old_names(step: StepResult) -> Iterator[dict[Defect, OldName]]:
     """For each check of a step, the format 1 name of each defect that format 1 could name."""
     seen: Counter[str] = Counter()
-    for check, found in defects.named_checks(step):
+    for check, found in named_checks(step):
         if step.storyboard_id == RULES_STORYBOARD:
             yield {each: _of_rule(_without_extra_field(each)) for each in found}
         elif not check.passed and (issues := schema_issues(check)):

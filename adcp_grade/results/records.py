@@ -5,10 +5,11 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from adcp_grade.core import paths
 from adcp_grade.core.exchange import ExtractionPath, TransportName
 from adcp_grade.core.finding import Defect as Defect
 from adcp_grade.core.finding import Hint as Hint
+from adcp_grade.core.finding import SchemaIssue as SchemaIssue
+from adcp_grade.core.finding import SchemaVerdict as SchemaVerdict
 from adcp_grade.core.finding import Severity as Severity
 from adcp_grade.core.jsonvalue import MISSING, JsonObject
 from adcp_grade.core.redaction import Sensitive, is_secret_key
@@ -36,6 +37,7 @@ Status = Literal[
 ]
 # `tolerated` is a failure that the storyboard itself does not count: see `StepResult.optional`.
 Outcome = Literal["passed", "failed", "tolerated", "skipped"]
+CheckOutcome = Literal["held", "missed", "not_graded"]
 Stop = Literal["interrupted", "cut_short", "unreachable", "auth_required", "grader_fault"]
 Standing = Literal["passed", "failed", "skipped"]
 ClaimVerdict = Literal["full", "partial", "not_shown", "failed"]
@@ -73,38 +75,6 @@ class SkipRecord(Record, kw_only=True):
     detail: str
 
 
-class SchemaIssue(Record, kw_only=True):
-    instance_path: str
-    schema_path: str
-    keyword: str
-    message: str
-    missing_field: str | None = None  # for the keyword `required`
-    unexpected_fields: list[str] = []  # for the keyword `additionalProperties`
-
-    @property
-    def paths(self) -> list[str]:
-        """Each field at fault, written like `packages[0].budget`."""
-        tokens = paths.pointer_segments(self.pointer)
-        extras = [paths.path_of([*tokens, name]) for name in self.unexpected_fields]
-        return extras or [paths.path_of(tokens)]
-
-    @property
-    def pointer(self) -> str:
-        """To the value at fault, or to where the missing field belongs."""
-        return self.instance_path + paths.pointer(
-            [self.missing_field] if self.missing_field else []
-        )
-
-
-class SchemaVerdict(Record, kw_only=True):
-    valid: bool
-    variant: str
-    issues: list[SchemaIssue] = []
-    has_more_issues: bool = False  # the search for them stopped at its limit
-    variant_fallback_applied: bool = False
-    requested_variant: str | None = None
-
-
 class SchemaUsed(Record, kw_only=True):
     schema_id: str
     schema_url: str
@@ -125,7 +95,7 @@ class ValidationResult(Record, Sensitive, kw_only=True):
     id: str | None = None
     severity: Severity = "required"
     severity_promoted_from_advisory: bool | None = None
-    # Not graded. The contract wants `passed: true` on it, so always test this first.
+    # Not graded. The contract wants `passed: true` on it, so read `outcome` and not that.
     not_applicable: bool = False
     note: str | None = None
     path: str | None = None
@@ -147,6 +117,12 @@ class ValidationResult(Record, Sensitive, kw_only=True):
     defects: list[Defect] = []  # all that a missed check found, though it may show only some
     requirements: list[Citation] = []  # what a missed check enforces
     grader_fault: bool = False  # not graded, because our code or a plugin's raised an error
+
+    @property
+    def outcome(self) -> CheckOutcome:
+        if self.not_applicable:
+            return "not_graded"
+        return "held" if self.passed else "missed"
 
     @property
     def blocks(self) -> bool:

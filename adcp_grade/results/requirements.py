@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from adcp_grade.core.defects import named_checks
+from adcp_grade.results.naming import named_checks
 from adcp_grade.results.records import (
     RULES_STORYBOARD,
     Citation,
@@ -85,7 +85,7 @@ class _Audit:
                 self._cite(step, check, [each for each in fitting if not each.tasks][:1])
             else:
                 self._cite(step, check, own)
-        if step.passed and all(c.passed and not c.not_applicable for c in step.validations):
+        if step.passed and all(c.outcome == "held" for c in step.validations):
             self._shown.update(each.id for each in own)
 
     def _enforced_by(self, enforcer: str) -> list[Requirement]:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import msgspec
 
 from adcp_grade.core import defects, paths
+from adcp_grade.core.finding import SchemaIssue
 from adcp_grade.core.jsonvalue import Json, as_list, show
-from adcp_grade.results.records import SchemaIssue
 
 if TYPE_CHECKING:
     from jsonschema_rs import ValidationError, Validator

@@ -9,9 +9,9 @@ import orjson
 from adcp_grade.core import paths
 from adcp_grade.core.errors import UsageError
 from adcp_grade.core.exchange import INTERIM_STATUSES
+from adcp_grade.core.finding import SchemaVerdict
 from adcp_grade.core.jsonvalue import MISSING, Json, JsonObject, as_object, as_text
 from adcp_grade.core.options import SchemaMode
-from adcp_grade.results.records import SchemaVerdict
 from adcp_grade.spec.schema_issues import find_issues, ref_of
 
 if TYPE_CHECKING:

@@ -8,11 +8,13 @@ from types import SimpleNamespace
 import pytest
 
 from adcp_grade.core.jsonvalue import MISSING
+from adcp_grade.core.recent import Recent
 from adcp_grade.results.records import Defect, ValidationResult
 from adcp_grade.results.tallies import MAX_DEFECTS
 from adcp_grade.rules import RuleEngine
+from adcp_grade.rules.invariants import FOR_ANY_TRAFFIC
 from adcp_grade.storyboard.runner.run import _settled
-from tests.rules.cases import CONTEXT, book, products, refusal
+from tests.rules.cases import CONTEXT, book, products, read, refusal
 from tests.rules.judging import URL, broken, exchange_of, judge, missed, profile, write_schemas
 
 NO_ECHO = products({"context": CONTEXT})
@@ -121,3 +123,27 @@ def test_two_agents_may_use_the_same_id():
     steps = judge(book(), elsewhere, profiles=[profile(), profile(url=other)])
 
     assert steps["buy_id_is_new"].outcome == "passed"
+
+
+def test_invariants_judge_traffic_that_no_storyboard_sent():
+    engine = RuleEngine([profile()], None, "3.1.0", extra=FOR_ANY_TRAFFIC, secrets=["s3cret-1"])
+    turns = read(status="canceled"), read(status="active"), products(note="s3cret-1")
+
+    found = [{each.rule for each in engine.observe(exchange_of(turn))} for turn in turns]
+
+    assert found == [set(), {"status.monotonic"}, {"context.no_secret_echo"}]
+
+
+@pytest.mark.parametrize(("seconds", "outcome"), [(3599, "failed"), (3600, "skipped")])
+def test_a_key_is_owed_only_for_its_time_to_live(seconds, outcome):
+    late = broken(book(), {"@started_at": seconds})
+
+    assert judge(book(), late)["retry_is_marked"].outcome == outcome
+
+
+def test_what_is_remembered_is_bounded():
+    recent = Recent(2)
+    for name in "abac":
+        recent[name] = None
+
+    assert list(recent) == ["a", "c"]

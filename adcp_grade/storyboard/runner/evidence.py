@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from adcp_grade.core import defects
 from adcp_grade.core.exchange import Exchange
 from adcp_grade.core.jsonvalue import MISSING, JsonObject
 from adcp_grade.results.clipping import clipped, records
+from adcp_grade.results.naming import named_checks
 from adcp_grade.results.records import Provenance, StepResult
 from adcp_grade.spec import DOCS_URL
 from adcp_grade.storyboard.steps.state import StoryboardRun, Turn
@@ -42,7 +42,7 @@ def attach_evidence(result: StepResult, turn: Turn, exchange: Exchange | None) -
     doc_ref = turn.step.doc_ref
     if doc_ref:
         result.spec_url = DOCS_URL + doc_ref.removeprefix("/docs") if doc_ref[0] == "/" else doc_ref
-    for check, found in defects.named_checks(result):
+    for check, found in named_checks(result):
         check.defects = [] if check.passed else found
         check.expected, check.actual = clipped(check.expected), clipped(check.actual)
         for name in () if check.passed else _REQUIRED_ON_FAILURE:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from adcp_grade import rules
 from adcp_grade.core.errors import NoVerdictError
+from adcp_grade.core.exchange import Exchange
 from adcp_grade.core.options import RunOptions
 from adcp_grade.core.redaction import Redactor
 from adcp_grade.results import verdict
@@ -87,7 +88,13 @@ class Run:
 
     async def _grade(self) -> None:
         options = self._options
-        opening = open_session(options, self._redactor, self._observer, verbose=self._verbose)
+        opening = open_session(
+            options,
+            self._redactor,
+            self._observer,
+            verbose=self._verbose,
+            on_exchange=self._overhear,
+        )
         async with opening as session, undoing(session, self._info):
             self._begin(session)
             queue = iter(session.plan.storyboards)
@@ -146,6 +153,11 @@ class Run:
     def _forget(self) -> None:
         if self._engine:
             self._engine.forget()
+
+    def _overhear(self, exchange: Exchange) -> None:
+        """Task calls wait for `_observe`, since a step may repeat a read that was stale."""
+        if self._engine and exchange.transport == "http":
+            self._engine.observe(exchange)
 
     def _observe(self, observation: Observation) -> None:
         if self._engine and observation.exchange:

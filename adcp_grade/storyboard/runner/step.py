@@ -179,7 +179,7 @@ class StepGrader:
         self._apply_invariants(observation)
         if outcome.excuse and result.passed:
             raise outcome.excuse.error()
-        if turn.credential is None and is_call:
+        if is_call:
             for each in outcome.exchanges or filter(None, [exchange]):
                 self._observe(replace(observation, exchange=each))
         missed = not all(check.passed for check in result.validations)
