@@ -51,6 +51,18 @@ phases:
         sample_request: {name_search: no such format}
         validations: [{check: status_code}]
 
+  - id: format_lookup
+    optional: true
+    skip_if: "!context.page"
+    steps:
+      - id: unknown_id
+        title: Ask for a format that does not exist
+        task: list_creative_formats
+        doc_ref: *formats_page
+        negative_path: payload_well_formed
+        sample_request: {format_ids: [{$fields: $context.format, id: no_such_format}]}
+        validations: [{check: refused_or_excludes, path: "formats[*].format_id.id", value: no_such_format}]
+
   - id: format_paging
     skip_if: "!context.page.pagination.cursor"
     steps:

@@ -77,3 +77,25 @@ phases:
           pricing_option_id: $context.pricing
           destinations: *destinations
         validations: [{check: error_code, allowed_values: [INVALID_REQUEST, VALIDATION_ERROR]}]
+
+  - id: keys
+    optional: true
+    skip_if: "!context.activation"
+    steps:
+      - id: search_again
+        title: Find the signal again, with its deployment
+        task: get_signals
+        doc_ref: /signals/specification#get_signals
+        sample_request: {account: *account, destinations: *destinations}
+        validations: [{check: status_code}]
+
+  - id: strangers
+    steps:
+      - id: anonymous_search
+        title: A caller with no credential is given no activation key
+        task: get_signals
+        doc_ref: /signals/specification#activation-key-security
+        auth: none
+        negative_path: payload_well_formed
+        sample_request: {destinations: *destinations}
+        validations: [{check: field_absent, path: "signals[*].deployments[*].activation_key"}]

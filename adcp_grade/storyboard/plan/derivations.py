@@ -17,11 +17,17 @@ from adcp_grade.core.jsonvalue import (
 from adcp_grade.storyboard.plan.manifests import format_samples
 
 _PROVENANCE_PARTS = ("digital_source_type", "disclosure_metadata", "embedded_provenance")
-_NO_SUCH_VALUE = "no-such-value"
+_NO_SUCH_VALUE = "no_such_value"
+# Where a transformer lists its outputs, and the field of a build that names one.
+_TARGETS = {
+    "output_capability_ids": "target_capability_id",
+    "output_format_ids": "target_format_id",
+}
+_IMAGE_SLOT = {"asset_group_id": "image_main", "asset_type": "image", "required": True}
 
 
 def transformer_samples(transformers: Json) -> JsonObject:
-    """`valid` holds the fields of a build by a transformer; the others have one bad `config` key.
+    """`valid` holds the fields of a build by a transformer; each other entry has one fault.
 
     `expandable` names the parameters whose options the agent lists on request.
     """
@@ -37,7 +43,8 @@ def transformer_samples(transformers: Json) -> JsonObject:
             for name, (field, value) in faults.items():
                 fields = build | {"config": build["config"] | {field: value}}
                 samples[name] = {"fields": fields, "key": field}
-            return samples | {"valid": {"fields": build}}
+            foreign = build | _foreign_target(transformer, offered)
+            return samples | {"valid": {"fields": build}, "foreign_target": {"fields": foreign}}
     return samples
 
 
@@ -46,14 +53,20 @@ def _build_by(transformer: JsonObject) -> JsonObject | None:
     config = {as_text(param.get("field")): _good_value(param) for param in required}
     if any(value is MISSING for value in config.values()):
         return None
-    for output, target in (
-        ("output_capability_ids", "target_capability_id"),
-        ("output_format_ids", "target_format_id"),
-    ):
+    for output, target in _TARGETS.items():
         if outputs := as_list(transformer.get(output)):
             name = transformer.get("transformer_id")
             return {"transformer_id": name, target: outputs[0], "config": config}
     return None
+
+
+def _foreign_target(transformer: JsonObject, offered: list[JsonObject]) -> JsonObject:
+    """Another transformer's output is the better test, since the agent does know that one."""
+    output = next(name for name in _TARGETS if as_list(transformer.get(name)))
+    own = transformer[output]
+    made_up = own[0] | {"id": _NO_SUCH_VALUE} if isinstance(own[0], dict) else _NO_SUCH_VALUE
+    others = [each for each in paths.resolve_all(offered, f"[*].{output}[*]") if each not in own]
+    return {_TARGETS[output]: [*others, made_up][0]}
 
 
 def _good_value(param: JsonObject) -> Json:
@@ -109,8 +122,6 @@ def capability_samples(supported_formats: Json) -> JsonObject:
             samples.setdefault(operation, {"id": entry["capability_id"], "manifest": manifest})
     return samples
 
-
-_IMAGE_SLOT = {"asset_group_id": "image_main", "asset_type": "image", "required": True}
 
 DERIVATIONS: dict[str, Callable[[Json], JsonObject]] = {
     derive.__name__: derive

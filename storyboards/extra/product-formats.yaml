@@ -1,0 +1,32 @@
+id: extra_product_formats
+title: The formats that products name
+summary: A product names a template format only with its size or length.
+track: extra
+required_tools: [get_products]
+prerequisites: {test_kit: test_kits/extra.yaml}
+phases:
+  - id: formats
+    optional: true
+    releases: ["3.0", "3.1"]
+    steps:
+      - id: formats
+        title: Look for a template format
+        task: list_creative_formats
+        doc_ref: &page /creative/template-format-ids#placement-constraints
+        sample_request: {}
+        context_outputs:
+          - {name: template, path: "formats[*]", where: [{path: /accepts_parameters/0, operator: present}]}
+        validations: [{check: status_code}]
+
+  - id: products
+    skip_if: "!context.template"
+    steps:
+      - id: templates
+        title: Products and their placements fill in each template's parameters
+        task: get_products
+        doc_ref: *page
+        negative_path: payload_well_formed
+        sample_request: {account: {brand: {domain: acmeoutdoor.example}, operator: pinnacle-agency.example}}
+        validations:
+          - {check: templates_are_filled, path: "products[*].format_ids[*]"}
+          - {check: templates_are_filled, path: "products[*].placements[*].format_ids[*]"}
