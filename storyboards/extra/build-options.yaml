@@ -57,16 +57,17 @@ phases:
 
   - id: several_formats
     optional: true
-    skip_if: *not_built
+    skip_if: "!context.built.creative_manifest || !context.sample.second"
+    releases: ["3.1"]
     steps:
       - <<: *good
         id: list_of_formats
-        title: Build for a list of formats
+        title: Build for two formats
         doc_ref: *page
         sample_request: &several
           account: *account
           creative_manifest: $context.sample.valid.manifest
-          target_format_ids: [*format]
+          target_format_ids: [*format, $context.sample.second.manifest.format_id]
         context_outputs: [{name: several, path: creative_manifests}]
 
   - id: attribution

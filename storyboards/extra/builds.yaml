@@ -64,10 +64,10 @@ phases:
         sample_request: {<<: *build, target_format_id: $context.sample.unknown_format.manifest.format_id}
 
   # An agent that generates may make the asset that is missing, or take another as a seed.
-  - id: asset_names
-    skip_if: "!context.built.creative_manifest"
+  - id: required_assets
+    skip_if: "!context.built.creative_manifest || !context.sample.missing_asset"
     releases: ["3.0", "3.1"]
-    requires_capability: {path: creative.supports_generation, equals: false}
+    requires_capability: &only_transforms {path: creative.supports_generation, equals: false}
     steps:
       - <<: *bad
         id: missing_asset
@@ -75,6 +75,11 @@ phases:
         sample_request: {<<: *build, creative_manifest: $context.sample.missing_asset.manifest}
         validations: [*refused, {check: some_error_mentions, value: $context.sample.missing_asset.slot}]
 
+  - id: asset_names
+    skip_if: "!context.built.creative_manifest"
+    releases: ["3.0", "3.1"]
+    requires_capability: *only_transforms
+    steps:
       - <<: *bad
         id: unknown_asset
         title: A manifest with an asset that its format lacks is refused

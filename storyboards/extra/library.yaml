@@ -37,22 +37,15 @@ phases:
     skip_if: "!context.synced"
     steps:
       - &bad
-        id: missing_asset
-        title: A creative that lacks a required asset is refused
+        id: wrong_asset_type
+        title: A creative with an asset of the wrong type is refused
         task: sync_creatives
         doc_ref: *page
         negative_path: payload_well_formed
-        sample_request: &missing
-          account: *account
-          creatives: [{creative_id: extra-$generate:uuid_v4, name: Spoilt, $fields: $context.sample.missing_asset.manifest}]
-        validations: [&refused {check: refused_or_item_failed, path: "creatives[0]"}]
-
-      - <<: *bad
-        id: wrong_asset_type
-        title: A creative with an asset of the wrong type is refused
         sample_request:
           account: *account
           creatives: [{creative_id: extra-$generate:uuid_v4, name: Spoilt, $fields: $context.sample.wrong_asset_type.manifest}]
+        validations: [&refused {check: refused_or_item_failed, path: "creatives[0]"}]
 
       - <<: *bad
         id: unknown_format
@@ -76,16 +69,32 @@ phases:
         sample_request: {account: *account, creatives: [*good], creative_ids: [*id], delete_missing: true, dry_run: true}
         validations: [{check: refused_or_item_failed}]
 
-  - id: asset_names
-    skip_if: "!context.synced"
-    releases: ["3.0", "3.1"]
-    requires_capability: {path: supported_protocols, contains: creative}
+  - id: required_assets
+    skip_if: "!context.synced || !context.sample.missing_asset"
     steps:
-      - <<: *bad
+      - &missing
+        <<: *bad
+        id: missing_asset
+        title: A creative that lacks a required asset is refused
+        sample_request:
+          account: *account
+          creatives: [{creative_id: extra-$generate:uuid_v4, name: Spoilt, $fields: $context.sample.missing_asset.manifest}]
+
+  - id: naming_what_is_missing
+    skip_if: "!context.synced || !context.sample.missing_asset"
+    releases: ["3.0", "3.1"]
+    requires_capability: &creative_agent {path: supported_protocols, contains: creative}
+    steps:
+      - <<: *missing
         id: missing_asset_is_named
         title: The error names the asset that is missing
         validations: [{check: some_error_mentions, value: $context.sample.missing_asset.slot}]
 
+  - id: asset_names
+    skip_if: "!context.synced"
+    releases: ["3.0", "3.1"]
+    requires_capability: *creative_agent
+    steps:
       - <<: *bad
         id: unknown_asset
         title: A creative with an asset that its format lacks is refused

@@ -59,15 +59,18 @@ phases:
         validations: [&refused {check: refused_or_item_failed}]
 
       - <<: *bad
+        id: unknown_format
+        title: A manifest of a format that does not exist gets no preview
+        sample_request: {request_type: single, creative_manifest: $context.sample.unknown_format.manifest}
+
+  - id: required_assets
+    skip_if: "!context.preview || !context.sample.missing_asset"
+    steps:
+      - <<: *bad
         id: missing_asset
         title: A manifest that lacks a required asset gets no preview
         sample_request: {request_type: single, creative_manifest: $context.sample.missing_asset.manifest}
         validations: [*refused, {check: some_error_mentions, value: $context.sample.missing_asset.slot}]
-
-      - <<: *bad
-        id: unknown_format
-        title: A manifest of a format that does not exist gets no preview
-        sample_request: {request_type: single, creative_manifest: $context.sample.unknown_format.manifest}
 
   - id: asset_names
     skip_if: "!context.preview"
@@ -86,7 +89,7 @@ phases:
         title: A bad manifest gets no preview in a batch either
         sample_request:
           request_type: batch
-          requests: [*item, {creative_manifest: $context.sample.missing_asset.manifest}]
+          requests: [*item, {creative_manifest: $context.sample.wrong_asset_type.manifest}]
         validations: [{check: refused_or_item_failed, path: "results[1]"}]
 
   - id: size

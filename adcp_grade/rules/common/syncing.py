@@ -5,7 +5,6 @@ from adcp_grade.core.jsonvalue import (
     Json,
     JsonObject,
     as_list,
-    as_text,
     is_number,
     objects_in,
     same,
@@ -15,7 +14,6 @@ from adcp_grade.rules.values import entries
 from adcp_grade.spec.tasks import TASKS
 
 rule = Group("syncing", "media-buy/specification")
-_SIGNALS = "signals/specification"
 
 _BATCHES = [name for name, task in TASKS.items() if task.effect == "write" and task.items]
 
@@ -51,21 +49,6 @@ def account_terms_as_asked(call: Call) -> Findings:
                     yield expect(same(*values), f"{at}.{term}", "It has been remapped.", *values)
 
 
-@rule.on(
-    "result",
-    "A rejected creative comes with a reason",
-    "list_creatives",
-    page="creative/specification",
-    advisory=True,
-)
-def rejection_has_reason(call: Call) -> Findings:
-    for at, creative in entries(call.reply, "creatives"):
-        is_staged = as_text(creative.get("creative_id")) in call.subject.memory.simulated
-        if creative.get("status") == "rejected" and not is_staged:
-            reason = creative.get("rejection_reason")
-            yield expect(reason, f"{at}.rejection_reason", "The field is missing.")
-
-
 @rule.on("result", "log_event counts the events sent", "log_event", advisory=True)
 def events_are_counted(call: Call) -> Findings:
     sent = len(as_list(call.request.get("events")))
@@ -77,26 +60,3 @@ def events_are_counted(call: Call) -> Findings:
     yield expect(
         fits, "events_processed", "It is more than were sent, or missing.", sent, processed
     )
-
-
-@rule.on("result", "An activation reports on each destination", "activate_signal", page=_SIGNALS)
-def each_destination_answered(call: Call) -> Findings:
-    if call.request.get("action") != "deactivate":
-        deployments = objects_in(call.reply.get("deployments"))
-        answered = [_destination(deployment) for deployment in deployments]
-        for wanted in map(_destination, objects_in(call.request.get("destinations"))):
-            message = "A destination has no deployment."
-            yield expect(wanted in answered, "deployments", message, wanted, answered)
-
-
-def _destination(entry: dict[str, object]) -> str:
-    return as_text(entry.get("platform") or entry.get("agent_url")).rstrip("/").casefold()
-
-
-# The key is owed only to a caller with access to the deployment, which a grader cannot know.
-@rule.on("result", "A live activation has its key", "activate_signal", page=_SIGNALS, advisory=True)
-def live_deployment_has_key(call: Call) -> Findings:
-    for at, deployment in entries(call.reply, "deployments"):
-        if deployment.get("is_live") is True:
-            key = deployment.get("activation_key")
-            yield expect(key, f"{at}.activation_key", "The field is missing.")

@@ -40,14 +40,14 @@ def format_samples(formats: Json) -> JsonObject:
     """
     fitted = [(each, _manifest(each)) for each in objects_in(formats)[:_MOST_FORMATS]]
     usable = [(described, manifest) for described, manifest in fitted if manifest["assets"]]
-    # Media is the likeliest to be taken, and a generative format may make what is left out.
-    usable.sort(key=lambda pair: not _has_image(pair[1]))
+    # An image is the likeliest to be taken, and a generative format may make what is left out.
+    usable.sort(key=lambda pair: (not _required_slots(pair[0]), not _has_image(pair[1])))
     plain = [pair for pair in usable if not _is_generative(pair[0])]
     samples: JsonObject = {}
     for name, (_, manifest) in zip(("valid", "second"), plain, strict=False):
         samples[name] = {"manifest": manifest}
     if plain:
-        samples |= _misshapen(plain[0][1])
+        samples |= _misshapen(*plain[0])
     for name, spoil in _SPOILERS.items():
         candidates = usable if name == "undisclosable" else plain
         if sample := _first_spoilt(candidates, spoil):
@@ -64,6 +64,10 @@ def _is_generative(described: JsonObject) -> bool:
     return "brief" in kinds or bool(described.get("output_format_ids"))
 
 
+def _required_slots(described: JsonObject) -> list[JsonObject]:
+    return [slot for slot in objects_in(described.get("assets")) if slot.get("required") is True]
+
+
 def _manifest(described: JsonObject) -> JsonObject:
     """It has no assets if one that the format requires cannot be made."""
     format_id = as_object(described.get("format_id"))
@@ -72,8 +76,8 @@ def _manifest(described: JsonObject) -> JsonObject:
         format_id = {"width": _USUAL["width"], "height": _USUAL["height"], **format_id}
     if "duration" in parameters:
         format_id = {"duration_ms": _USUAL["duration_ms"], **format_id}
-    required = [s for s in objects_in(described.get("assets")) if s.get("required") is True]
-    assets = {as_text(s.get("asset_id")): _asset(s, described, format_id) for s in required}
+    slots = _required_slots(described) or objects_in(described.get("assets"))[:1]
+    assets = {as_text(s.get("asset_id")): _asset(s, described, format_id) for s in slots}
     is_whole = format_id and all(assets) and all(assets.values())
     return {"format_id": format_id, "assets": assets if is_whole else {}}
 
@@ -126,8 +130,8 @@ def _changed(manifest: JsonObject, slot: str, asset: JsonObject | None) -> JsonO
     return {"manifest": manifest | {"assets": assets}, "slot": slot}
 
 
-def _misshapen(manifest: JsonObject) -> JsonObject:
-    """The faults that any format allows."""
+def _misshapen(described: JsonObject, manifest: JsonObject) -> JsonObject:
+    """The faults that need no limit on a slot."""
     assets = manifest["assets"]
     # A logo may be filled in from the brand, so another slot is spoilt if there is one.
     main = min(assets, key=lambda name: "logo" in name)
@@ -135,12 +139,14 @@ def _misshapen(manifest: JsonObject) -> JsonObject:
     picture = _asset({"asset_type": "image"}, {}, {})
     is_visual = assets[main]["asset_type"] in ("image", "video", "audio")
     unknown_format = manifest["format_id"] | {"id": "no_such_format"}
-    return {
-        "missing_asset": _changed(manifest, main, None),
+    samples = {
         "wrong_asset_type": _changed(manifest, main, text if is_visual else picture),
         "unknown_asset": _changed(manifest, "no_such_asset", text),
         "unknown_format": {"manifest": manifest | {"format_id": unknown_format}},
     }
+    if _required_slots(described):
+        samples["missing_asset"] = _changed(manifest, main, None)
+    return samples
 
 
 def _first_spoilt(

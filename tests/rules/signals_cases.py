@@ -1,0 +1,76 @@
+"""Conforming and faulty traffic for the rules on signals."""
+
+from tests.rules.cases import MISSING, Turn, case, refusal
+
+DEPLOYMENT = {"platform": "dsp", "is_live": True, "activation_key": {"segment_id": "7"}}
+ACTIVATE = Turn(
+    "activate_signal",
+    {"signal_agent_segment_id": "s1", "destinations": [{"platform": "dsp"}]},
+    {"deployments": [DEPLOYMENT]},
+)
+REFERENCE = {"scope": "product", "signal_id": "hikers"}
+SIGNAL = {
+    "signal_agent_segment_id": "s1",
+    "signal_ref": REFERENCE,
+    "deployments": [DEPLOYMENT],
+    "coverage_forecast": {"points": [{"dimensions": [{"kind": "signal", "signal_ref": REFERENCE}]}]},
+    "demographic_predicate": {"age": {"min": 18}},
+    "restricted_attributes": ["age"],
+}
+WHOLESALE = {"discovery_mode": "wholesale"}
+FEED = Turn(
+    "get_signals",
+    WHOLESALE,
+    {"status": "completed", "signals": [SIGNAL], "wholesale_feed_version": "v1"},
+)
+UNCHANGED = Turn(
+    "get_signals",
+    WHOLESALE | {"if_wholesale_feed_version": "v1", "if_pricing_version": "p1"},
+    {"unchanged": True, "wholesale_feed_version": "v1", "pricing_version": "p1"},
+)
+DIMENSION = "signals[0].coverage_forecast.points[0].dimensions[0]"
+KEY = "signals[0].deployments[0].activation_key"
+
+CASES = {
+    "signals_protocol_declared": case(
+        capabilities={"supported_protocols": ["signals"]},
+        breaks=[{"capabilities:supported_protocols": ["creative"]}],
+    ),
+    "each_destination_answered": case(ACTIVATE, breaks=[{"deployments": []}]),
+    "live_deployment_has_key": case(ACTIVATE, breaks=[{"deployments[0].activation_key": MISSING}]),
+    "failed_activation_has_no_deployments": case(
+        refusal(task="activate_signal"), breaks=[{"deployments": []}]
+    ),
+    "key_is_still_given": case(
+        ACTIVATE,
+        FEED,
+        breaks=[{KEY: MISSING}],
+        allows=[{KEY: MISSING, "signals[0].deployments[0].account": "another seat"}],
+    ),
+    "signal_feed_is_synchronous": case(
+        FEED,
+        breaks=[{"status": "submitted"}],
+        allows=[{"status": "submitted", "request:discovery_mode": "brief"}],
+    ),
+    "signal_feed_has_version": case(
+        FEED,
+        capabilities={"wholesale_feed_versioning.supported": True},
+        breaks=[{"wholesale_feed_version": MISSING}],
+    ),
+    "unchanged_signals_match": case(
+        UNCHANGED,
+        breaks=[{"@request": WHOLESALE}, {"wholesale_feed_version": "v2"}, {"pricing_version": "p2"}],
+    ),
+    "unchanged_keeps_pricing_version": case(
+        UNCHANGED,
+        capabilities={"wholesale_feed_versioning.pricing_version_separate": True},
+        breaks=[{"pricing_version": MISSING}],
+    ),
+    "forecast_is_of_its_signal": case(
+        FEED,
+        breaks=[{f"{DIMENSION}.signal_ref.signal_id": "skiers"}, {DIMENSION: {"signal_id": "x"}}],
+    ),
+    "age_signal_is_restricted": case(
+        FEED, breaks=[{"signals[0].restricted_attributes": value} for value in (MISSING, ["health"])]
+    ),
+}
