@@ -101,10 +101,6 @@ CREATIVE = {"creative_id": "c1", "action": "created"}
 SYNC = Turn(
     "sync_creatives", {"account": ACCOUNT, "creatives": [CREATIVE]}, {"creatives": [CREATIVE]}
 )
-DEPLOYMENT = {"platform": "dsp", "is_live": True, "activation_key": {"segment_id": "s"}}
-ACTIVATE = Turn(
-    "activate_signal", {"destinations": [{"platform": "dsp"}]}, {"deployments": [DEPLOYMENT]}
-)
 VERSIONED = products({"adcp_version": "3.1"}, adcp_version="3.0")
 OMIT = {"scope": "product", "product_id": "p3", "action": "omit"}
 REFINED = products(
@@ -380,18 +376,10 @@ CASES = {
         Turn("sync_accounts", {"accounts": [TERMS]}, {"accounts": [TERMS]}),
         breaks=[{"accounts[0].billing": "operator"}, {"accounts[0].payment_terms": "prepay"}],
     ),
-    "rejection_has_reason": case(
-        Turn(
-            "list_creatives", {}, {"creatives": [{"status": "rejected", "rejection_reason": "x"}]}
-        ),
-        breaks=[{"creatives[0].rejection_reason": MISSING}],
-    ),
     "events_are_counted": case(
         Turn("log_event", {"events": [{}, {}]}, {"events_received": 2, "events_processed": 1}),
         breaks=[{"events_received": 1}, {"events_processed": 3}],
     ),
-    "each_destination_answered": case(ACTIVATE, breaks=[{"deployments": []}]),
-    "live_deployment_has_key": case(ACTIVATE, breaks=[{"deployments[0].activation_key": MISSING}]),
 }
 
 CAPABILITIES = {

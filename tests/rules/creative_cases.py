@@ -26,8 +26,8 @@ CHARGES = {"creative.bills_through_adcp": True}
 PRICES = [{"pricing_option_id": "each", "model": "per_unit"}]
 LIBRARY = Turn(
     "list_creatives",
-    {"include_pricing": True, "webhook_activity_limit": 1},
-    {"creatives": [{"pricing_options": PRICES, "webhook_activity": [{}]}]},
+    {"include_pricing": True},
+    {"creatives": [{"pricing_options": PRICES}]},
 )
 CONTRADICTION = {
     "code": "PROVENANCE_CLAIM_CONTRADICTED",
@@ -181,7 +181,6 @@ CASES = {
         breaks=[{"creatives[0].purge": {"kind": "soft"}}],
         allows=[{"creatives[0].purge": {"kind": "soft"}, "request:include_purged": True}],
     ),
-    "activity_limit_honoured": case(LIBRARY, breaks=[{"creatives[0].webhook_activity": [{}, {}]}]),
     "priced_when_asked": case(
         LIBRARY,
         capabilities=CHARGES,

@@ -48,14 +48,6 @@ rule.row(
     since="3.1",
 )
 rule.row(
-    "activity_limit_honoured",
-    "A creative's webhook activity is no longer than the limit",
-    _LIST,
-    each="creatives[*]",
-    then=at_most("webhook_activity.length", field("request:webhook_activity_limit")),
-    since="3.1",
-)
-rule.row(
     "priced_when_asked",
     "An agent that charges prices each creative and transformer on request",
     _LIST,
