@@ -52,11 +52,10 @@ phases:
         validations: [{check: status_code}]
 
   - id: format_lookup
-    optional: true
     skip_if: "!context.page"
     steps:
       - id: unknown_id
-        title: Ask for a format that does not exist
+        title: A format that does not exist is not made up
         task: list_creative_formats
         doc_ref: *formats_page
         negative_path: payload_well_formed

@@ -57,10 +57,19 @@ MANIFEST = {"format_id": BANNER, "assets": {"tag": INLINE_VAST}, "provenance": {
 BUILD = Turn(
     "build_creative",
     {"account": ACCOUNT, "target_format_id": BANNER},
-    {"creative_manifest": MANIFEST, "pricing_option_id": "each", "vendor_cost": 2, "currency": "EUR"},
+    {
+        "creative_manifest": MANIFEST,
+        "pricing_option_id": "each",
+        "vendor_cost": 2,
+        "currency": "EUR",
+    },
 )
 LEAVES = [
-    {"build_variant_id": name, "vendor_cost": 1.5, "eval": {"features": [{"feature_id": "clarity"}]}}
+    {
+        "build_variant_id": name,
+        "vendor_cost": 1.5,
+        "eval": {"features": [{"feature_id": "clarity"}]},
+    }
     for name in ("v1", "v2")
 ]
 VARIANTS = Turn(
@@ -224,13 +233,18 @@ CASES = {
     "built_vast_is_no_wrapper": case(
         BUILD,
         capabilities=NOT_A_SELLER,
-        breaks=[{"creative_manifest.assets.tag.content": "<VAST><Ad><Wrapper></Wrapper></Ad></VAST>"}],
+        breaks=[
+            {"creative_manifest.assets.tag.content": "<VAST><Ad><Wrapper></Wrapper></Ad></VAST>"}
+        ],
     ),
     "build_is_priced": case(
         BUILD,
         breaks=[
             {"currency": MISSING},
-            {"@data": {"creative_manifest": MANIFEST}, "capabilities:creative.bills_through_adcp": True},
+            {
+                "@data": {"creative_manifest": MANIFEST},
+                "capabilities:creative.bills_through_adcp": True,
+            },
         ],
         allows=[{"@data": {"creative_manifest": MANIFEST}}],
     ),

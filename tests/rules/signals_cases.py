@@ -13,7 +13,9 @@ SIGNAL = {
     "signal_agent_segment_id": "s1",
     "signal_ref": REFERENCE,
     "deployments": [DEPLOYMENT],
-    "coverage_forecast": {"points": [{"dimensions": [{"kind": "signal", "signal_ref": REFERENCE}]}]},
+    "coverage_forecast": {
+        "points": [{"dimensions": [{"kind": "signal", "signal_ref": REFERENCE}]}]
+    },
     "demographic_predicate": {"age": {"min": 18}},
     "restricted_attributes": ["age"],
 }
@@ -59,7 +61,11 @@ CASES = {
     ),
     "unchanged_signals_match": case(
         UNCHANGED,
-        breaks=[{"@request": WHOLESALE}, {"wholesale_feed_version": "v2"}, {"pricing_version": "p2"}],
+        breaks=[
+            {"@request": WHOLESALE},
+            {"wholesale_feed_version": "v2"},
+            {"pricing_version": "p2"},
+        ],
     ),
     "unchanged_keeps_pricing_version": case(
         UNCHANGED,
@@ -71,6 +77,7 @@ CASES = {
         breaks=[{f"{DIMENSION}.signal_ref.signal_id": "skiers"}, {DIMENSION: {"signal_id": "x"}}],
     ),
     "age_signal_is_restricted": case(
-        FEED, breaks=[{"signals[0].restricted_attributes": value} for value in (MISSING, ["health"])]
+        FEED,
+        breaks=[{"signals[0].restricted_attributes": value} for value in (MISSING, ["health"])],
     ),
 }

@@ -10,7 +10,9 @@ DECLARED = {
 }
 BLOCK = "capabilities:sponsored_intelligence"
 OFFERING = Turn(
-    "si_get_offering", {"offering_id": "sale"}, {"available": True, "offering_token": "sale.9f3Qx72b"}
+    "si_get_offering",
+    {"offering_id": "sale"},
+    {"available": True, "offering_token": "sale.9f3Qx72b"},
 )
 MESSAGE = Turn(
     "si_send_message",

@@ -1,0 +1,229 @@
+"""The creative, signals and brand-conversation storyboards, on agents with one lapse each."""
+
+from functools import cache
+
+import pytest
+
+from adcp_grade.api import runs
+from adcp_grade.core.options import Credential, Network, RunOptions, SuiteOptions
+from tests.agents.brand_chat import BrandChat
+from tests.agents.signal_shop import TOKEN, SignalShop
+from tests.agents.studio import Studio
+from tests.support import outcomes
+
+
+def strict_seller(*lapses):
+    return Studio(*lapses, demands_provenance=True)
+
+
+def later_studio(*lapses):
+    return Studio(*lapses, version="3.2")
+
+
+# For each storyboard: its conforming agent, and the steps that each lapse of that agent must fail.
+BREACHES = {
+    "extra_creatives": (Studio, {"made_up_format": "unknown_id"}),
+    "extra_product_formats": (
+        Studio,
+        {"bare_template": "templates", "no_list_creative_formats": "formats"},
+    ),
+    "extra_library": (
+        Studio,
+        {
+            "no_list_creative_formats": "formats",
+            "no_sync_creatives": "sync",
+            "no_list_creatives": "with_extras filter_extension with_pricing read_back",
+            "no_get_creative_delivery": "delivery",
+            "wrong_type": "wrong_asset_type",
+            "unknown_format": "unknown_format",
+            "string_id": "string_format_id",
+            "deleting": "delete_missing_with_ids",
+            "missing_asset": "missing_asset",
+            "vague": "missing_asset_is_named value_not_allowed",
+            "unknown_asset": "unknown_asset",
+            "width": "wrong_size",
+            "duration_ms": "wrong_duration",
+            "length": "long_text",
+            "value": "value_not_allowed",
+            "macros": "macros",
+            "forgets": "build_from_library",
+        },
+    ),
+    "extra_previews": (
+        Studio,
+        {
+            "no_preview_creative": "preview batch",
+            "preview_gone": "preview_url",
+            "wrong_type": "wrong_asset_type batch_item",
+            "missing_asset": "missing_asset",
+            "unknown_format": "unknown_format",
+            "unknown_asset": "unknown_asset",
+            "width": "wrong_size",
+            "length": "long_text",
+            "macros": "macros",
+        },
+    ),
+    "extra_builds": (
+        Studio,
+        {
+            "no_build_creative": "build",
+            "macro_values": "unknown_macro",
+            "drops_assets": "built_manifest",
+            "wrong_type": "wrong_asset_type",
+            "unknown_format": "unknown_format",
+            "missing_asset": "missing_asset",
+            "unknown_asset": "unknown_asset",
+            "macros": "macros",
+            "disclosure": "impossible_disclosure",
+        },
+    ),
+    "extra_build_options": (
+        Studio,
+        {
+            "blocks_on_provenance": "with_provenance",
+            "defers": "with_webhook",
+            "vague": "one_bad_format cap_in_other_currency",
+            "signal_conditions": "with_signal",
+            "currency": "cap_in_other_currency",
+            "evaluator": "unlisted_evaluator",
+        },
+    ),
+    "extra_capability_builds": (
+        later_studio,
+        {
+            "unknown_capability": "unknown_capability one_bad_capability preview_unknown_capability",
+            "vague": "one_bad_capability",
+        },
+    ),
+    "extra_canonical_creatives": (
+        Studio,
+        {
+            "missing_asset": "sync_missing_slot sync_without_catalog preview_missing_slot "
+            "validate_missing_slot",
+            "custom_event": "custom_event",
+        },
+    ),
+    "extra_transformers": (
+        Studio,
+        {
+            "pricing": "with_pricing",
+            "expanding": "expand",
+            "config_key": "unknown_key",
+            "config_range": "out_of_range",
+            "config_value": "unlisted_value",
+            "vague": "unknown_key out_of_range unlisted_value",
+            "target": "foreign_target",
+        },
+    ),
+    "extra_provenance": (
+        strict_seller,
+        {
+            "provenance": "no_provenance",
+            "provenance.digital_source_type": "no_source_type",
+            "provenance.disclosure": "no_disclosure",
+            "provenance.embedded_provenance": "no_embedded",
+            "verifier": "unlisted_verifier",
+        },
+    ),
+    "extra_signals": (SignalShop, {"keys_for_all": "anonymous_search"}),
+    "extra_signal_discovery": (
+        SignalShop,
+        {
+            "no_get_signals": "search two_page_sizes filter_extension",
+            "any_credential": "made_up_credential",
+        },
+    ),
+    "extra_signal_feed": (
+        SignalShop,
+        {
+            "needs_account": "without_account",
+            "loses_cursor": "next_page",
+            "no_conditions": "same_version",
+            "wholesale_feed_version": "other_version",
+            "pricing_version": "other_pricing_version",
+            "order_counts": "reordered",
+        },
+    ),
+    "extra_governed_signals": (
+        SignalShop,
+        {"no_approval": "no_context", "any_approval": "made_up_context"},
+    ),
+    "extra_sessions": (
+        BrandChat,
+        {
+            "counts": "offering_again open_last",
+            "no_si_initiate_session": "open open_to_buy open_to_finish open_to_time_out",
+            "no_si_send_message": "message",
+            "will_not_sell": "ask_to_buy",
+            "talks_when_terminated": "late_message",
+            "talks_when_complete": "message_after_handoff",
+            "user_exit": "terminate",
+            "handoff_transaction": "handoff_transaction",
+            "handoff_complete": "handoff_complete",
+            "session_timeout": "session_timeout",
+            "host_terminated": "host_terminated",
+        },
+    ),
+}
+# These two also test retries, which the agents here do not remember.
+PARTLY_SERVED = ("extra_creatives", "extra_signals")
+
+
+@pytest.fixture(autouse=True)
+def shared_store(isolated_environment, tmp_path_factory, monkeypatch):
+    """So that the storyboards are parsed once."""
+    monkeypatch.setenv("ADCP_GRADE_HOME", str(tmp_path_factory.getbasetemp() / "extra-home"))
+
+
+@cache
+def graded(storyboard, *lapses):
+    with BREACHES[storyboard][0](*lapses) as agent:
+        options = RunOptions(
+            urls=(agent.url,),
+            credential=Credential(secret=TOKEN),
+            network=Network(allow_http=True),
+            suite=SuiteOptions(choice="builtin"),
+            storyboards=(storyboard,),
+            allow_writes=True,
+            max_staleness=0,
+        )
+        return runs.run(options)
+
+
+@pytest.mark.parametrize("storyboard", [name for name in BREACHES if name not in PARTLY_SERVED])
+def test_a_conforming_agent_passes_every_step(storyboard):
+    steps = [step for step in graded(storyboard).steps() if step.storyboard_id == storyboard]
+
+    assert steps
+    assert {s.step_id: s.error or s.skip for s in steps if s.outcome != "passed"} == {}
+
+
+@pytest.mark.parametrize(
+    ("storyboard", "lapse"),
+    [(name, lapse) for name, (_, lapses) in BREACHES.items() for lapse in lapses],
+)
+def test_a_lapse_fails_its_steps(storyboard, lapse):
+    conforming, faulty = outcomes(graded(storyboard)), outcomes(graded(storyboard, lapse))
+
+    for step in BREACHES[storyboard][1][lapse].split():
+        assert (step, conforming[step], faulty[step]) == (step, "passed", "failed")
+
+
+def test_a_dry_run_that_is_applied_is_only_advised_against():
+    assert outcomes(graded("extra_library", "dry_run"))["after_dry_run"] == "tolerated"
+
+
+def test_a_seller_that_demands_no_provenance_is_sent_no_creative():
+    with Studio() as agent:
+        runs.run(
+            RunOptions(
+                urls=(agent.url,),
+                network=Network(allow_http=True),
+                suite=SuiteOptions(choice="builtin"),
+                storyboards=("extra_provenance",),
+                allow_writes=True,
+            )
+        )
+
+    assert agent.requests_to("get_products")
+    assert agent.requests_to("sync_creatives") == []
