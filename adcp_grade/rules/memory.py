@@ -86,6 +86,8 @@ class Memory:
     def _note_controller(self, scope: str, params: JsonObject) -> None:
         buy_id, creative_id = (as_text(params.get(key)) for key in ("media_buy_id", "creative_id"))
         self.simulated[buy_id] = self.simulated[creative_id] = None
+        for key in ("product_id", "format_id"):
+            self.simulated[as_text(params.get(key))] = None
         self.buys.pop((scope, buy_id), None)
         self.creatives.pop((scope, creative_id), None)
         if product := params.get("product_id"):

@@ -138,3 +138,13 @@ phases:
         doc_ref: *sync_page
         sample_request: {account: *account, filters: {creative_ids: [*creative]}}
         validations: [{check: status_code}]
+
+      # It is a dry run, so that an agent which accepts it archives nothing.
+      - id: delete_missing_with_ids
+        title: delete_missing beside creative_ids is refused
+        task: sync_creatives
+        doc_ref: /creative/specification#sync_creatives
+        negative_path: payload_well_formed
+        sample_request:
+          {account: *account, creatives: [*banner], creative_ids: [*creative], delete_missing: true, dry_run: true}
+        validations: [{check: refused_or_item_failed}]

@@ -62,13 +62,6 @@ phases:
           account: *account
           creatives: [{<<: *good, creative_id: extra-$generate:uuid_v4, format_id: no_such_format}]
 
-      # It is a dry run, so that an agent which accepts it archives nothing.
-      - <<: *bad
-        id: delete_missing_with_ids
-        title: delete_missing beside creative_ids is refused
-        sample_request: {account: *account, creatives: [*good], creative_ids: [*id], delete_missing: true, dry_run: true}
-        validations: [{check: refused_or_item_failed}]
-
   - id: required_assets
     skip_if: "!context.synced || !context.sample.missing_asset"
     steps:
@@ -195,12 +188,22 @@ phases:
         task: list_creatives
         doc_ref: *page
         sample_request: {account: *account, include_webhook_activity: true, webhook_activity_limit: 1}
+        context_outputs: [{name: listed, path: ""}]
         validations: *succeeds
 
       - <<: *read
         id: filter_extension
         title: List it with markup in a filter's extension
         sample_request: {account: *account, filters: {ext: {adcp_grade: {note: "<script>note(1)</script>"}}}}
+
+  - id: newer_filter
+    skip_if: "!context.listed"
+    releases: ["3.2+"]
+    steps:
+      - <<: *read
+        id: by_asset_type
+        title: A filter by asset type is applied or ignored, but not refused
+        sample_request: {account: *account, filters: {asset_types: [image]}}
 
   - id: prices
     optional: true

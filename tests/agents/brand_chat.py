@@ -1,4 +1,4 @@
-"""A conforming Sponsored Intelligence agent. Each of its `lapses` is one thing that it gets wrong."""
+"""A conforming Sponsored Intelligence agent. Each of its `lapses` is one fault that it has."""
 
 import hashlib
 from itertools import count

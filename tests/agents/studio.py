@@ -187,6 +187,7 @@ class Studio(ScriptedAgent):
         return {"transformers": [TRANSFORMER | {"params": params, "pricing_options": PRICES}]}
 
     def list_creatives(self, request):
+        self.balk("asset_types" in request.get("filters", {}), "asset_types")
         asked = request.get("filters", {}).get("creative_ids", self.library)
         names = [name for name in self.library if name in asked]
         return {"creatives": [{"creative_id": name, "pricing_options": PRICES} for name in names]}

@@ -22,7 +22,10 @@ def later_studio(*lapses):
 
 # For each storyboard: its conforming agent, and the steps that each lapse of that agent must fail.
 BREACHES = {
-    "extra_creatives": (Studio, {"made_up_format": "unknown_id"}),
+    "extra_creatives": (
+        Studio,
+        {"made_up_format": "unknown_id", "deleting": "delete_missing_with_ids"},
+    ),
     "extra_product_formats": (
         Studio,
         {"bare_template": "templates", "no_list_creative_formats": "formats"},
@@ -37,7 +40,6 @@ BREACHES = {
             "wrong_type": "wrong_asset_type",
             "unknown_format": "unknown_format",
             "string_id": "string_format_id",
-            "deleting": "delete_missing_with_ids",
             "missing_asset": "missing_asset",
             "vague": "missing_asset_is_named value_not_allowed",
             "unknown_asset": "unknown_asset",
@@ -91,7 +93,8 @@ BREACHES = {
     "extra_capability_builds": (
         later_studio,
         {
-            "unknown_capability": "unknown_capability one_bad_capability preview_unknown_capability",
+            "unknown_capability": "unknown_capability one_bad_capability "
+            "preview_unknown_capability",
             "vague": "one_bad_capability",
         },
     ),
@@ -167,6 +170,7 @@ BREACHES = {
 }
 # These two also test retries, which the agents here do not remember.
 PARTLY_SERVED = ("extra_creatives", "extra_signals")
+NEWER_THAN_3_1 = {"by_asset_type"}
 
 
 @pytest.fixture(autouse=True)
@@ -176,8 +180,8 @@ def shared_store(isolated_environment, tmp_path_factory, monkeypatch):
 
 
 @cache
-def graded(storyboard, *lapses):
-    with BREACHES[storyboard][0](*lapses) as agent:
+def graded(storyboard, *lapses, kind=None):
+    with (kind or BREACHES[storyboard][0])(*lapses) as agent:
         options = RunOptions(
             urls=(agent.url,),
             credential=Credential(secret=TOKEN),
@@ -195,7 +199,8 @@ def test_a_conforming_agent_passes_every_step(storyboard):
     steps = [step for step in graded(storyboard).steps() if step.storyboard_id == storyboard]
 
     assert steps
-    assert {s.step_id: s.error or s.skip for s in steps if s.outcome != "passed"} == {}
+    missed = {step.step_id: step.error or step.skip for step in steps if step.outcome != "passed"}
+    assert missed.keys() <= NEWER_THAN_3_1, missed
 
 
 @pytest.mark.parametrize(
@@ -207,6 +212,13 @@ def test_a_lapse_fails_its_steps(storyboard, lapse):
 
     for step in BREACHES[storyboard][1][lapse].split():
         assert (step, conforming[step], faulty[step]) == (step, "passed", "failed")
+
+
+@pytest.mark.parametrize(("lapses", "outcome"), [((), "passed"), (("asset_types",), "failed")])
+def test_a_filter_of_a_later_release_must_not_be_refused(lapses, outcome):
+    result = graded("extra_library", *lapses, kind=later_studio)
+
+    assert outcomes(result)["by_asset_type"] == outcome
 
 
 def test_a_dry_run_that_is_applied_is_only_advised_against():

@@ -392,6 +392,7 @@ CAPABILITIES = {
     "specialisms": ["signal-marketplace"],
     "media_buy": {"audience_targeting": {}, "reporting_delivery_methods": ["webhook"]},
     "webhook_signing": {"supported": True},
+    "creative": {"bills_through_adcp": True},
     "account": {"sandbox": True},
 }
 TOOLS = {
@@ -405,6 +406,7 @@ DECLARATIONS = {
     "formats_tool_offered": "list_creative_formats",
     "feedback_tool_offered": "provide_performance_feedback",
     "account_tool_offered": "sync_accounts",
+    "charging_agent_has_accounts": "sync_accounts",
     "specialism_tools_offered": "activate_signal",
     "capability_tools_offered": "sync_audiences",
     "protocols_declared": {"supported_protocols": ["signals"]},

@@ -102,9 +102,13 @@ MARKUP = "<script>note(1)</script>"
 
 CASES = {
     "format_lists_its_assets": case(
+        Turn("comply_test_controller", {"params": {"format_id": "seeded"}}, {"success": True}),
         FORMATS,
         breaks=[{"formats[0].assets": MISSING}, {"formats[0].assets": []}],
-        allows=[{"formats[0].assets": [], "capabilities:supported_protocols": ["media_buy"]}],
+        allows=[
+            {"formats[0].assets": [], "capabilities:supported_protocols": ["media_buy"]},
+            {"formats[0].assets": [], "formats[0].format_id.id": "seeded"},
+        ],
     ),
     "format_states_constraints": case(
         FORMATS,
@@ -175,9 +179,6 @@ CASES = {
         capabilities=SUPPORTS,
         breaks=[{"capabilities:creative.preview": MISSING}, {f"{SUPPORTED}[0].operations": []}],
     ),
-    "charging_agent_has_accounts": case(
-        capabilities=CHARGES, breaks=[{"tools:sync_accounts": MISSING}]
-    ),
     "rejection_has_reason": case(
         Turn(
             "list_creatives", {}, {"creatives": [{"status": "rejected", "rejection_reason": "x"}]}
@@ -246,7 +247,7 @@ CASES = {
                 "capabilities:creative.bills_through_adcp": True,
             },
         ],
-        allows=[{"@data": {"creative_manifest": MANIFEST}}],
+        allows=[{"@data": {"creative_manifest": MANIFEST}, "capabilities:creative": {}}],
     ),
     "built_manifest_has_provenance": case(
         BUILD, capabilities=SUPPORTS, breaks=[{"creative_manifest.provenance": MISSING}]

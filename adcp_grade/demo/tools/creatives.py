@@ -47,12 +47,16 @@ class SyncCreatives(Shape):
     creatives: Filled[Creative]
     assignments: list[Placement] = []
     dry_run: bool = False
+    creative_ids: Filled[str] | None = None
+    delete_missing: bool = False
 
 
 @tool(SyncCreatives, writes=True)
 def sync_creatives(call: Call, request: SyncCreatives) -> JsonObject:
     """Adds creatives to the library or replaces them, and assigns them to packages."""
     account = active_account(call, request.account)
+    if request.delete_missing and request.creative_ids:
+        raise invalid("delete_missing", "It applies to the whole library, not to creative_ids.")
     rows = [_sync(call, account, plain(entry), request.dry_run) for entry in request.creatives]
     for placement in [] if request.dry_run else request.assignments:
         row = next((row for row in rows if row["creative_id"] == placement.creative_id), {})
@@ -97,6 +101,8 @@ def _review(call: Call, account: Account, creative: JsonObject) -> None:
     for slot in as_object(definition).get("assets", []):
         if slot["asset_id"] not in creative["assets"]:
             raise invalid(f"assets.{slot['asset_id']}", "The format requires this asset.")
+        if as_object(creative["assets"][slot["asset_id"]]).get("asset_type") != slot["asset_type"]:
+            raise invalid(f"assets.{slot['asset_id']}", "The format needs another type of asset.")
     # Where no product names the format, the creative could run on any, so every policy holds.
     for product in sellers or products:
         provenance.enforce(as_object(product.get("creative_policy")), creative)

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 
 from adcp_grade.core import paths
 from adcp_grade.core.jsonvalue import JsonObject, as_object, as_text, is_number, objects_in
@@ -38,9 +39,16 @@ rule.row(
 )
 
 
+def _own_products(call: Call) -> Iterator[tuple[str, JsonObject]]:
+    """A storyboard may seed a product that is faulty on purpose."""
+    for at, product in entries(call.reply, "products"):
+        if as_text(product.get("product_id")) not in call.subject.memory.simulated:
+            yield at, product
+
+
 @rule.on("result", "Format options of one kind each have an id", *_PRODUCT_LISTS, since="3.1")
 def format_options_are_told_apart(call: Call) -> Findings:
-    for product_at, product in entries(call.reply, "products"):
+    for product_at, product in _own_products(call):
         options = list(entries(product, "format_options", product_at))
         kinds = Counter(as_text(option.get("format_kind")) for _, option in options)
         for at, option in options:
@@ -56,7 +64,7 @@ def format_shapes_agree(call: Call) -> Findings:
     # An agent that passes on a publisher's product may report the divergence instead.
     if "FORMAT_DECLARATION_DIVERGENT" in paths.resolve_all(call.reply, "errors[*].code"):
         return
-    for product_at, product in entries(call.reply, "products"):
+    for product_at, product in _own_products(call):
         named = [_size_of(format_id) for format_id in objects_in(product.get("format_ids"))]
         declared = [_sizes_of(option) for option in objects_in(product.get("format_options"))]
         if named and declared and all(named) and all(declared):

@@ -1,57 +1,50 @@
 """Rules on the named formats that an agent lists."""
 
+from collections.abc import Iterator
+
 from adcp_grade.core import paths
-from adcp_grade.core.jsonvalue import Json, as_text, objects_in
+from adcp_grade.core.jsonvalue import JsonObject, as_text, objects_in
 from adcp_grade.rules.base import Call, Findings, Group, expect
 from adcp_grade.rules.rows import (
-    any_of,
     at_least,
     at_most,
-    contains,
     differs,
     equals,
     field,
-    not_empty,
     present,
-    satisfies,
     unique,
 )
+from adcp_grade.rules.values import entries
 
 rule = Group("formats", "creative/specification")
 _LIST = "list_creative_formats"
-_IS_CREATIVE_AGENT = contains("capabilities:supported_protocols", "creative")
 
 
-def _has_media(slots: Json) -> bool:
-    return any(slot.get("asset_type") in ("image", "video", "audio") for slot in objects_in(slots))
+def _defined_formats(call: Call) -> Iterator[tuple[str, JsonObject]]:
+    """Those of a creative agent, but for any that a storyboard's fixture left incomplete."""
+    if "creative" in call.subject.profile.protocols:
+        for at, described in entries(call.reply, "formats"):
+            name = as_text(paths.resolve(described, "format_id.id"))
+            if name not in call.subject.memory.simulated:
+                yield at, described
 
 
-def _has_limits(slots: Json) -> bool:
-    return any(slot.get("requirements") for slot in objects_in(slots))
+@rule.on("result", "A creative agent's format says which assets it takes", _LIST, until="3.1")
+def format_lists_its_assets(call: Call) -> Findings:
+    for at, described in _defined_formats(call):
+        yield expect(described.get("assets"), f"{at}.assets", "It is missing or empty.")
 
 
-rule.row(
-    "format_lists_its_assets",
-    "A creative agent's format says which assets it takes",
-    _LIST,
-    each="formats[*]",
-    when=_IS_CREATIVE_AGENT,
-    then=not_empty("assets"),
-    until="3.1",
-)
-rule.row(
-    "format_states_constraints",
-    "A creative agent's format for media states a size, a length or a file type",
-    _LIST,
-    each="formats[*]",
-    when=[_IS_CREATIVE_AGENT, satisfies("assets", _has_media, "for media")],
-    then=any_of(
-        satisfies("assets", _has_limits, "given any limits, and the format has no size either"),
-        not_empty("renders"),
-        not_empty("accepts_parameters"),
-    ),
-    until="3.1",
-)
+@rule.on("result", "A creative agent's format for media states its limits", _LIST, until="3.1")
+def format_states_constraints(call: Call) -> Findings:
+    for at, described in _defined_formats(call):
+        slots = objects_in(described.get("assets"))
+        if any(slot.get("asset_type") in ("image", "video", "audio") for slot in slots):
+            limits = [described.get("renders"), described.get("accepts_parameters")]
+            limits += [slot.get("requirements") for slot in slots]
+            yield expect(any(limits), at, "It states no size, length or file type.")
+
+
 rule.row(
     "disclosure_positions_are_unique",
     "A format lists each disclosure position once",

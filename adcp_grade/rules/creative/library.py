@@ -5,7 +5,6 @@ from adcp_grade.rules.base import Call, Findings, Group, expect
 from adcp_grade.rules.rows import (
     all_of,
     among,
-    at_most,
     equals,
     field,
     forbidden,
