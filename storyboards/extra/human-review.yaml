@@ -111,7 +111,7 @@ phases:
         sample_request: &intent
           plan_id: $context.flagged
           caller: $context.caller
-          target_agent: https://summit-news.example/mcp
+          $since: {"3.1": {target_agent: "https://summit-news.example/mcp"}}
           tool: create_media_buy
           payload:
             idempotency_key: $generate:uuid_v4

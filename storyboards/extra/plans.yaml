@@ -37,7 +37,7 @@ phases:
         sample_request: &intent
           plan_id: $context.plans[0].plan_id
           caller: $context.caller
-          target_agent: $context.caller
+          $since: {"3.1": {target_agent: $context.caller}}
           tool: create_media_buy
           payload: &order
             idempotency_key: $generate:uuid_v4
@@ -86,7 +86,7 @@ phases:
           <<: *intent
           purchase_type: rights_license
           tool: acquire_rights
-          proposed_commitment: {amount: 1000, currency: USD}
+          $since: {"3.1": {target_agent: $context.caller, proposed_commitment: {amount: 1000, currency: USD}}}
           payload:
             idempotency_key: $generate:uuid_v4
             rights_id: climber_likeness
@@ -265,7 +265,7 @@ phases:
         title: Ask about a second buy, from another seller
         task: check_governance
         doc_ref: *page
-        sample_request: {<<: *intent, target_agent: "https://summit-news.example/mcp"}
+        sample_request: {<<: *intent, $since: {"3.1": {target_agent: "https://summit-news.example/mcp"}}}
         context_outputs: [{name: second, path: ""}]
         validations: *served
 

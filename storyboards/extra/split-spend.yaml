@@ -35,7 +35,7 @@ phases:
         sample_request: &intent
           plan_id: $context.plans[0].plan_id
           caller: $context.caller
-          target_agent: https://summit-news.example/mcp
+          $since: {"3.1": {target_agent: &seller "https://summit-news.example/mcp"}}
           tool: create_media_buy
           payload: &order
             idempotency_key: $generate:uuid_v4
@@ -84,7 +84,7 @@ phases:
           <<: *intent
           plan_id: $context.part.plan_id
           tool: update_media_buy
-          proposed_commitment: {amount: 0, currency: USD}
+          $since: {"3.1": {target_agent: *seller, proposed_commitment: {amount: 0, currency: USD}}}
           payload: {idempotency_key: $generate:uuid_v4, account: *account, media_buy_id: first_half, canceled: true}
         validations: *served
 

@@ -1,4 +1,4 @@
-"""A conforming campaign governance agent of AdCP 3.1 or 3.2, with faults to switch on."""
+"""A conforming campaign governance agent of any release, with faults to switch on."""
 
 import time
 import uuid
@@ -29,7 +29,7 @@ class GovernanceAgent(SigningAgent):
         }
         super().__init__(faults, capabilities)
         self.routes["/.well-known/governance-revocations.json"] = self._revocations
-        self.is_3_2 = release == "3.2"
+        self.release, self.is_3_2 = release, release == "3.2"
         self.plans, self.approvals, self.spent = {}, {}, {}
 
     def sync_plans(self, request):
@@ -54,6 +54,8 @@ class GovernanceAgent(SigningAgent):
             state = next(iter(self.plans.values()))
         if state is None:
             return error("PLAN_NOT_FOUND")
+        if self.release == "3.0" and "target_agent" in request:
+            return error("VALIDATION_ERROR")  # its schema is closed
         if "account" in request and not self.has("account-accepted"):
             return error("INVALID_REQUEST")
         if state["status"] == "suspended" and not self.has("suspension-ignored"):
@@ -134,7 +136,7 @@ class GovernanceAgent(SigningAgent):
         claims = {
             "iss": self.url,
             "sub": hashed(intent) if self.is_3_2 else plan["plan_id"],
-            "aud": intent["target_agent"],
+            "aud": intent.get("target_agent", BUYER),
             "plan_hash": hashed(plan),
             "iat": now,
             "exp": now + 600,

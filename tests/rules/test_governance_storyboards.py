@@ -16,6 +16,10 @@ from tests.support import outcomes
 RULES = {name: rule for name, rule in all_rules().items() if rule.area in ("governance", "brand")}
 
 
+def governance_3_0(*faults):
+    return GovernanceAgent(*faults, release="3.0")
+
+
 def governance_3_2(*faults):
     return GovernanceAgent(*faults, release="3.2")
 
@@ -62,6 +66,7 @@ BREACHES = {
         ("list-is-compact", ""),
         ("audit-mode no-jwks", ""),
     ],
+    ("extra_plans", governance_3_0): [("allows-country", "check_country")],
     ("extra_plans", governance_3_2): [
         (
             "allows-more allows-other-currency allows-other-plan allows-other-audience",

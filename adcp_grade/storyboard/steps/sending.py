@@ -2,11 +2,13 @@
 
 from adcp_grade.core import paths
 from adcp_grade.core.exchange import Exchange
-from adcp_grade.core.jsonvalue import JsonObject
+from adcp_grade.core.jsonvalue import JsonObject, as_object
+from adcp_grade.spec.versions import is_between, is_version
 from adcp_grade.storyboard.plan.assets import AssetBuilder, uses_directive, with_listed_formats
 from adcp_grade.storyboard.plan.handles import Handles
 from adcp_grade.storyboard.steps.state import StoryboardRun, Turn
 
+_SINCE = "$since"
 # Who the official governance checks claim to be. `--context caller=URL` says who we really are.
 _MADE_UP_CALLER = "https://pinnacle-agency.example"
 
@@ -14,7 +16,7 @@ _MADE_UP_CALLER = "https://pinnacle-agency.example"
 async def build_request(turn: Turn, task: str, sample: JsonObject | None) -> JsonObject:
     """The sample with its placeholders filled, its assets built, and the client's defaults."""
     run = turn.run
-    request: JsonObject = turn.fill(sample or {})
+    request: JsonObject = turn.fill(_for_release(sample or {}, run.env.facts.version))
     for entry in turn.step.context_inputs:
         if entry.key in run.context:
             request = paths.assign(request, entry.inject_at, run.context[entry.key])
@@ -27,6 +29,15 @@ async def build_request(turn: Turn, task: str, sample: JsonObject | None) -> Jso
     return await turn.client.with_defaults(
         task, request, turn.purpose, turn.route, turn.rules_applied
     )
+
+
+def _for_release(sample: JsonObject, version: str) -> JsonObject:
+    """`$since: {"3.1": {...}}` holds fields that the schemas of earlier releases forbid."""
+    request = {name: value for name, value in sample.items() if name != _SINCE}
+    for release, fields in as_object(sample.get(_SINCE)).items():
+        if is_version(str(release)) and is_between(version, str(release)):
+            request |= as_object(fields)
+    return request
 
 
 def asset_builder(run: StoryboardRun) -> AssetBuilder:
