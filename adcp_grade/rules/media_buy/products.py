@@ -112,15 +112,6 @@ def allocations_add_up(call: Call) -> Findings:
             yield expect(is_whole, f"{at}.allocations", "The sum is not 100.", 100, summed)
 
 
-@rule.on(
-    "result", "A reply to a request with no account is public", FIND, "get_signals", since="3.1"
-)
-def anonymous_catalogue_is_public(call: Call) -> Findings:
-    if "account" not in call.request and "cache_scope" in call.reply:
-        scope = call.reply["cache_scope"]
-        yield expect(scope == "public", "cache_scope", "No account was named.", "public", scope)
-
-
 @rule.on("result", "unchanged answers only a conditional request", FIND, since="3.1")
 def unchanged_needs_condition(call: Call) -> Findings:
     if call.reply.get("unchanged") is True:
