@@ -18,8 +18,7 @@ from adcp_grade.storyboard.invariants import InvariantSet
 from adcp_grade.storyboard.observation import Observation
 from adcp_grade.storyboard.plan.captures import Capture
 from adcp_grade.storyboard.plan.cascade import Cascade, ending_of, mark_skipped, mark_ungraded
-from adcp_grade.storyboard.plan.dispatch import Dispatcher, Write
-from adcp_grade.storyboard.plan.routing import UnroutedError, route
+from adcp_grade.storyboard.plan.routing import Dispatcher, UnroutedError, Write, route
 from adcp_grade.storyboard.plan.webhook_needs import NO_WEBHOOK
 from adcp_grade.storyboard.runner.evidence import ContextView, attach_evidence
 from adcp_grade.storyboard.runner.judge import judge, pardon
