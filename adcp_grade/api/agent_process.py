@@ -9,7 +9,7 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from typing import IO
 
 from msgspec.structs import replace
@@ -30,10 +30,10 @@ _MAX_LINE_BYTES = 65536
 
 
 @contextlib.contextmanager
-def started(command: str, options: RunOptions, wait: float) -> Iterator[Callable[[], None]]:
+def started(command: str, options: RunOptions, wait: float) -> Iterator["AgentProcess"]:
     """Run a shell command while the block lasts, which begins once each started URL answers.
 
-    If the agent never comes up, or the block calls what it is given, the end of the agent's
+    If the agent never comes up, or the block sets `show_output`, the end of the agent's
     output goes to stderr.
     """
     if not hasattr(os, "killpg"):
@@ -51,16 +51,36 @@ def started(command: str, options: RunOptions, wait: float) -> Iterator[Callable
                 " place of what --start starts. Stop it, or leave out --start."
             )
     with _interrupted_by(signal.SIGTERM, signal.SIGHUP):
-        process, show_output = _Process(command), threading.Event()
+        agent = AgentProcess(command, lambda process: _wait(process, urls, network, wait), redactor)
         try:
-            if problem := asyncio.run(_wait(process, urls, network, wait)):
-                show_output.set()
-                raise NoVerdictError("unreachable", redactor.text(problem))
-            yield show_output.set
+            asyncio.run(agent.wait())
+            yield agent
         finally:
-            process.stop()
-            if show_output.is_set():
-                _show(redactor.text(process.output()))
+            agent.stop()
+
+
+class AgentProcess:
+    def __init__(
+        self, command: str, wait: Callable[["_Process"], Awaitable[str]], redactor: Redactor
+    ) -> None:
+        self._command, self._wait, self._redactor = command, wait, redactor
+        self._process = _Process(command)
+        self.show_output = False  # once it is stopped
+
+    async def wait(self) -> None:
+        if problem := await self._wait(self._process):
+            self.show_output = True
+            raise NoVerdictError("unreachable", self._redactor.text(problem))
+
+    async def restart(self) -> None:
+        self._process.stop()
+        self._process = _Process(self._command)
+        await self.wait()
+
+    def stop(self) -> None:
+        self._process.stop()
+        if self.show_output:
+            _show(self._redactor.text(self._process.output()))
 
 
 def _redactor(options: RunOptions) -> Redactor:

@@ -50,6 +50,24 @@ async def run_async(
         return await grading.until(stop or asyncio.Event())
 
 
+def run_fuzz(
+    options: RunOptions,
+    observer: Observer | None = None,
+    *,
+    verbose: bool = False,
+    restart: Callable[[], Awaitable[None]] | None = None,
+) -> RunResult:
+    """Send generated requests until `max_time`, and shrink those that break the agent.
+
+    If the agent dies, `restart` is awaited and the run goes on.
+    """
+    from adcp_grade.fuzz.run import Fuzzing
+
+    with prepared(options, observer) as redactor:
+        fuzzing = Fuzzing(options, redactor, observer or _ignore, verbose=verbose, restart=restart)
+        return until_signalled(fuzzing.until)
+
+
 def dry_run(options: RunOptions, observer: Observer | None = None) -> DryRun:
     """What `run` would grade and skip. Raises NoVerdictError if the agent cannot be asked."""
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from adcp_grade.cli import browse, demo, grade, lint, results, run, step, suite
+from adcp_grade.cli import browse, demo, fuzz, grade, lint, results, run, step, suite
 from adcp_grade.cli.commands import PanelledCommand
 from adcp_grade.version import VERSION
 
@@ -51,6 +51,7 @@ def _root(
 
 
 app.command("run", cls=PanelledCommand)(run.run)
+app.command("fuzz", cls=PanelledCommand)(fuzz.fuzz)
 app.command("demo")(demo.demo)
 app.command("report")(results.report)
 app.command("diff")(results.diff)

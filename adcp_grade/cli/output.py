@@ -13,6 +13,7 @@ from adcp_grade.core.errors import NoVerdictError, UsageError
 from adcp_grade.core.options import Job, RunOptions
 
 if TYPE_CHECKING:
+    from adcp_grade.api.agent_process import AgentProcess
     from adcp_grade.results.baseline import Baseline
     from adcp_grade.results.records import RunResult, Stop
 
@@ -33,10 +34,10 @@ def grade_storyboards(job: Job) -> "RunResult":
         return runs.run(job.options, progress, verbose=job.verbose)
 
 
-def agent_running(job: Job) -> AbstractContextManager[Callable[[], None]]:
-    """Starts the agent if the job says so. Gives a function that shows what it has printed."""
+def agent_running(job: Job) -> AbstractContextManager["AgentProcess | None"]:
+    """Starts the agent if the job says so."""
     if not job.start:
-        return nullcontext(lambda: None)
+        return nullcontext()
     from adcp_grade.api.agent_process import started
 
     return started(job.start, job.options, job.start_timeout)
@@ -46,10 +47,10 @@ def result_of(job: Job, grade: Grade) -> "RunResult":
     """There is a result even if the agent never came up."""
     result = None
     try:
-        with agent_running(job) as show_its_output:
+        with agent_running(job) as process:
             result = grade(job)
-            if result.status == "unreachable":
-                show_its_output()
+            if process and result.status == "unreachable":
+                process.show_output = True
     except NoVerdictError as error:
         return _never_started(job.options, error.status, str(error))
     except KeyboardInterrupt:  # while the agent was starting or stopping

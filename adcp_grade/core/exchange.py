@@ -183,3 +183,10 @@ class Exchange(Struct, kw_only=True):
         """The seconds that the error asks the caller to wait, if it names a usable number."""
         seconds: Json = self.error.get("retry_after")
         return float(seconds) if is_number(seconds) and seconds > 0 else None
+
+
+def is_served(exchange: Exchange) -> bool:
+    """A batch of which every item failed is a refusal in all but form."""
+    items = (item for value in exchange.fields.values() for item in objects_in(value))
+    actions = {as_text(item.get("action")) for item in items} - {""}
+    return exchange.succeeded and actions != {"failed"}

@@ -74,6 +74,12 @@ SUITE = (
     Row("compliance-digest", "suite.digest", "Refuse a suite with other content.", "DIGEST"),
 )
 
+FUZZING = (
+    Row("seed", "fuzz.seed", "The same seed sends the same cases. Default: a new one.", "N"),
+    Row("tasks", "fuzz.tasks", "Only these tasks.", "A,B", forms.NAMES, setting_for="none"),
+    Row("findings-dir", "fuzz.folder", "Where a storyboard is saved for each finding.", "FOLDER"),
+)
+
 SELECTION = (
     Row("storyboards", "storyboards", "Only these storyboards or bundles.", "A,B", forms.NAMES,
         rivals="selection", setting_for="run"),
@@ -187,6 +193,7 @@ CONNECTION = (URL, *CREDENTIALS, *NETWORK)
 COMMON = ("auth", "allow-http", "storyboards", "report", "baseline")
 PANELS: dict[str, Rows] = {
     "Vectors": VECTORS,
+    "Fuzzing": FUZZING,
     "Selection": SELECTION,
     "Output": OUTPUT,
     "Starting the agent": STARTING,

@@ -102,6 +102,12 @@ class TrustedMatchOptions(Struct, kw_only=True, frozen=True):
     invalid_headers: dict[str, str] = {}  # a credential that the deployment must refuse
 
 
+class FuzzOptions(Struct, kw_only=True, frozen=True):
+    seed: int | None = None  # of the cases; by default, another one every run
+    tasks: tuple[str, ...] = ()  # by default, all that the agent offers
+    folder: Path = Path("fuzz-findings")  # for the regression storyboards
+
+
 class RunOptions(Struct, kw_only=True, frozen=True):
     # who is graded
     urls: tuple[str, ...] = ()  # replicas of one agent
@@ -142,6 +148,7 @@ class RunOptions(Struct, kw_only=True, frozen=True):
     webhooks: WebhookOptions = field(default_factory=WebhookOptions)
     signing: SigningOptions = SigningOptions()
     trusted_match: TrustedMatchOptions | None = None
+    fuzz: FuzzOptions = FuzzOptions()
 
     @property
     def all_urls(self) -> list[str]:

@@ -11,6 +11,7 @@ from adcp_grade.report.claims import ClaimLine, claim_lines, claim_sentences
 from adcp_grade.report.miss_rows import Row
 from adcp_grade.results.misses import ORIGINS, Kind, Miss, all_misses
 from adcp_grade.results.records import (
+    FuzzRecord,
     OriginSummary,
     RequirementCounts,
     RunInfo,
@@ -136,6 +137,8 @@ def _explanation(result: RunResult, failures: list[Cause], skips: list[SkipLine]
     if run.stopped:
         detail = plain(run.stop_detail or _STOPS[run.stopped], 1000)
         sentences.append(detail if detail.endswith((".", "?")) else f"{detail}.")
+    if run.fuzz and run.fuzz.ended_by:
+        sentences.append(plain(run.fuzz.ended_by, 1000))
     if run.not_run:
         sentences.append(f"{count(len(run.not_run), 'storyboard')} not run.")
     if failures:
@@ -179,7 +182,9 @@ def _banners(summary: RunSummary) -> list[str]:
         index, total = summary.run.shard
         banners.append(f"Shard {index} of {total}: merge all shards for the agent's verdict.")
     narrowing = [*summary.run.narrowed_by, *(["a choice of storyboards"] * summary.run.subset)]
-    if narrowing:
+    if summary.run.fuzz:
+        banners.append("Fuzzing looks for faults. `adcp-grade run` shows conformance.")
+    elif narrowing:
         by = plain(" and ".join(narrowing), 80)
         banners.append(f"Narrowed by {by}: this answers only for what was asked.")
     coverage = summary.replica_coverage
@@ -200,9 +205,18 @@ def _facts(summary: RunSummary) -> list[Row]:
         facts.append(("Suite", "no official suite"))
     effort = f"{run.duration_ms / 1000:.1f} s, {count(run.requests, 'request')}"
     facts.append(("Run", f"{run.started_at}, {effort}, {run.schema_mode} schemas"))
+    if run.fuzz:
+        facts.append(("Cases", _fuzzed(run.fuzz)))
     if run.baseline:
         facts.append(("Baseline", run.baseline.file))
     return [(label, plain(text)) for label, text in facts]
+
+
+def _fuzzed(fuzz: FuzzRecord) -> str:
+    valid = sum(each.valid_cases for each in fuzz.tasks)
+    served = sum(each.served_cases for each in fuzz.tasks)
+    invalid = sum(each.invalid_cases for each in fuzz.tasks)
+    return f"{valid:,} valid ({served:,} served) and {invalid:,} invalid, with --seed {fuzz.seed}"
 
 
 def _totals(summary: RunSummary) -> list[Row]:
@@ -277,6 +291,12 @@ def _listings(result: RunResult) -> list[Listing]:
         "Storyboards not run": run.not_run,
         "Left on the agent": _left_behind(run),
     }
+    if run.fuzz:
+        listings["Fields of each task that were fuzzed"] = [
+            f"{each.task}: {each.fields_sent:,} of {each.fields:,} sent, {each.fields_served:,} "
+            f"served, in {count(each.valid_cases + each.invalid_cases, 'case')}"
+            for each in run.fuzz.tasks
+        ]
     if run.baseline:
         by_cause = Counter(run.baseline.lost_steps.values())
         examples = {why: name for name, why in reversed(run.baseline.lost_steps.items())}

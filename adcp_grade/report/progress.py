@@ -2,10 +2,12 @@
 
 import os
 import sys
+import time
 from typing import TYPE_CHECKING, Self
 
 from adcp_grade.core.text import count, plain, value
 from adcp_grade.results.events import (
+    Activity,
     Event,
     ExchangeMade,
     Note,
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
     from rich.status import Status
 
 _MAX_PAYLOAD_CHARS = 4000
+_SECONDS_BETWEEN_LINES = 15
 
 
 class Progress:
@@ -27,6 +30,7 @@ class Progress:
         self.wants_exchanges = verbose
         self._live: Status | None = None
         self._planned = self._finished = self._failed = 0
+        self._printed_at = time.monotonic()
 
     def __enter__(self) -> Self:
         if sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
@@ -46,6 +50,8 @@ class Progress:
         match event:
             case Note():
                 self._print(plain(event.message, 1000))
+            case Activity():
+                self._show_activity(plain(event.message))
             case RunPlanned():
                 self._planned = event.storyboards
                 if not self._live:
@@ -60,6 +66,13 @@ class Progress:
                 self._failed += result.status == "failed"
                 if self.wants_exchanges or (result.status == "failed" and not self._live):
                     self._print(f"{self._position()} {plain(result.storyboard_id)} {result.status}")
+
+    def _show_activity(self, text: str) -> None:
+        if self._live:
+            self._live.update(text)
+        elif time.monotonic() - self._printed_at > _SECONDS_BETWEEN_LINES:
+            self._printed_at = time.monotonic()
+            self._print(text)
 
     def _position(self) -> str:
         return f"[{self._finished}/{max(self._planned, self._finished)}]"

@@ -4,11 +4,20 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
+from adcp_grade.core.exchange import Exchange
+from adcp_grade.core.redaction import Redactor
+from adcp_grade.results.clipping import records
 from adcp_grade.results.records import RequestRecord, ResponseRecord, StoryboardResult
 
 
 class Note(Struct):
     """Something slow or surprising is happening, such as a suite download."""
+
+    message: str
+
+
+class Activity(Struct):
+    """How far a run with no storyboards has got. Each replaces the one before."""
 
     message: str
 
@@ -33,5 +42,10 @@ class StoryboardFinished(Struct):
     result: StoryboardResult
 
 
-Event = Note | RunPlanned | StoryboardStarted | ExchangeMade | StoryboardFinished
+Event = Note | Activity | RunPlanned | StoryboardStarted | ExchangeMade | StoryboardFinished
 Observer = Callable[[Event], None]
+
+
+def exchange_made(exchange: Exchange, redactor: Redactor) -> ExchangeMade:
+    request, response = records(exchange)
+    return ExchangeMade(exchange.purpose.test_id, redactor.clean(request), redactor.clean(response))

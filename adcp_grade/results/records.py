@@ -16,6 +16,7 @@ from adcp_grade.core.redaction import Sensitive, is_secret_key
 from adcp_grade.results.skips import SkipReason, known_reason
 
 FORMAT_VERSION = 1
+FUZZ_STORYBOARD = "fuzz"
 RULES_STORYBOARD = "protocol_rules"  # the id under which the `extra` track's rules are reported
 
 # The output contract's allowlist.
@@ -398,6 +399,22 @@ class RequirementCounts(Record, kw_only=True):
     untested: int
 
 
+class TaskReach(Record, kw_only=True):
+    task: str
+    valid_cases: int
+    served_cases: int  # of the valid ones
+    invalid_cases: int
+    fields: int  # of its request, at any depth
+    fields_sent: int
+    fields_served: int
+
+
+class FuzzRecord(Record, kw_only=True):
+    seed: int
+    tasks: list[TaskReach]
+    ended_by: str | None = None  # the agent's death
+
+
 class RunInfo(Record, kw_only=True):
     """The facts of a run that its results do not show."""
 
@@ -421,6 +438,7 @@ class RunInfo(Record, kw_only=True):
     not_run: list[str] = []
     baseline: BaselineRecord | None = None
     clean_up: CleanUpRecord | None = None  # none if the run left nothing to undo
+    fuzz: FuzzRecord | None = None
     requirements: RequirementsRecord | None = None
 
     @property

@@ -17,7 +17,7 @@ SkipReason = Literal[
     "missing_test_kit_contract", "live_side_effect_opt_in_required", "no_sandbox",
     "no_sandbox_account", "outside_sandbox", "live_write_seen", "signature_required",
     "signature_refused", "rate_abuse_opt_out", "operator_skip", "fixture_unavailable",
-    "fixture_unsatisfied", "peer_branch_taken", "peer_substituted",
+    "fixture_unsatisfied", "peer_branch_taken", "peer_substituted", "nothing_served",
 ]  # fmt: skip
 
 
@@ -57,6 +57,7 @@ REASONS: dict[SkipReason, Reason] = {
     "mcp_mode_flattens_url_edges": Reason(_NA, "grade a raw endpoint with --transport raw"),
     "capability_profile_mismatch": Reason(_NA, "nothing: it assumes another signing policy"),
     "storyboard_unreadable": Reason(_REQUIREMENT, "grade on a later suite, or update adcp-grade"),
+    "nothing_served": Reason(_NA, "serve a plain request of the task"),
     "no_phases": Reason("no_phases", "nothing: the storyboard is empty"),
     "missing_tool": Reason("missing_tool", "implement the tool"),
     "missing_test_controller": Reason("missing_test_controller", "expose comply_test_controller"),

@@ -30,6 +30,7 @@ class Examples:
     def __init__(self, clock: datetime, known: Known = lambda _shape, _name: MISSING) -> None:
         self._clock, self._known = clock, known
         self._depth = 0
+        self._completed: dict[tuple[int, int], Json] = {}  # by the ids of the shape and the value
 
     def complete(
         self, shape: Shape, name: str = "", value: Json = MISSING, keep: Route | None = None
@@ -38,13 +39,18 @@ class Examples:
 
         What stands at the end of `keep` stays. With no value, this is the smallest example.
         """
+        if keep is None and (id(shape), id(value)) in self._completed:
+            return value
         if self._depth > _MAX_DEPTH:
             return None if value is MISSING else value
         self._depth += 1
         try:
-            return self._complete(shape, name, value, keep)
+            value = self._complete(shape, name, value, keep)
         finally:
             self._depth -= 1
+        if isinstance(value, dict | list):
+            self._completed[id(shape), id(value)] = value
+        return value
 
     def key_for(self, shape: Shape) -> str:
         """A key that a map of this shape takes."""
@@ -154,7 +160,12 @@ def _best_arm(shape: Shape, choice: Choice, value: Json, keep: Route | None) -> 
     possible = [arm for arm in arms if not arm.contradicts_itself] or arms
     if value is MISSING:
         return possible[0]
-    return min(possible, key=lambda arm: _misfit(arm, value, keep))
+    misfits = {}
+    for arm in possible:
+        misfits[arm] = _misfit(arm, value, keep)
+        if not any(misfits[arm]):
+            break
+    return min(misfits, key=misfits.__getitem__)
 
 
 def _misfit(arm: Shape, value: Json, keep: Route | None) -> tuple[int, int, int]:
@@ -169,11 +180,11 @@ def _misfit(arm: Shape, value: Json, keep: Route | None) -> tuple[int, int, int]
 
 
 def _clashes(shape: Shape, name: str, value: Json) -> bool:
-    field = _with_arms_taken(shape.field(name), value, None)
-    if not shape.takes(name) or not field.admits(value):
+    if not shape.takes(name) or not shape.field(name).admits(value):
         return True
+    field = shape.field(name)
     for key, inner in as_object(value).items():  # an arm may pin a discriminator one level down
-        members = field.field(key).members
+        members = field.field(key).members if key in field.names else None
         if members is not None and not among(inner, members):
             return True
     return any(shape.holds(part, {name: value}) for part in shape.below("not"))
@@ -194,8 +205,8 @@ def _without_forbidden(shape: Shape, value: JsonObject, keep: Route | None) -> J
 
 def _ruled_out(shape: Shape) -> list[Part]:
     """What the value must not match: each `not`, and the arms of a `oneOf` that were not taken."""
-    parts = shape.below("not")
-    for part in shape.parts:
+    parts = list(shape.below("not"))
+    for part in shape.parts if shape.each("oneOf") else ():
         arms = map(part.child, as_list(part.node.get("oneOf")))
         # An arm that describes fields of its own is told apart by them, and is slow to compile.
         parts += [arm for arm in arms if not shape.has(arm) and set(arm.node) == {"required"}]

@@ -1,7 +1,7 @@
 """What a schema asks of one value, with `$ref` and `allOf` folded in. Children load on demand."""
 
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from adcp_grade.core.jsonvalue import (
@@ -82,8 +82,15 @@ class Shape:
 
     def __init__(self, shapes: Shapes, parts: tuple[Part, ...]) -> None:
         self.shapes, self.parts = shapes, parts
+        self._nodes = {id(part.node) for part in parts}
         self._fields: dict[str, Shape] = {}
         self._narrowed: dict[int, Shape] = {}
+        # Each is asked many times over for every request that is built.
+        self.each, self.below, self.takes = (
+            cache(self._each),
+            cache(self._below),
+            cache(self._takes),
+        )
 
     def narrowed(self, part: Part) -> "Shape":
         """This shape with one more part, such as an arm of a choice."""
@@ -94,13 +101,13 @@ class Shape:
         return self._narrowed[id(part.node)]
 
     def has(self, part: Part) -> bool:
-        return not part.node or any(part.node is own.node for own in self.parts)
+        return not part.node or id(part.node) in self._nodes
 
     def holds(self, part: Part, value: Json) -> bool:
         """Whether a value satisfies one part, such as an `if`, taken alone."""
         return self.shapes.schemas.accepts(part.node, part.source, value)
 
-    def each(self, keyword: str) -> list[Json]:
+    def _each(self, keyword: str) -> list[Json]:
         return [part.node[keyword] for part in self.parts if keyword in part.node]
 
     def get(self, keyword: str, default: Json = None) -> Json:
@@ -113,7 +120,7 @@ class Shape:
             return min(values)
         return values[0]
 
-    def below(self, keyword: str) -> list[Part]:
+    def _below(self, keyword: str) -> list[Part]:
         """The schemas that the parts give under a keyword such as `not`."""
         found = (part.child(part.node.get(keyword)) for part in self.parts)
         return [part for part in found if part.node]
@@ -143,10 +150,13 @@ class Shape:
             return among(value, self.members)
         if isinstance(value, dict | list):
             return True
-        bounded = (part for part in self.parts if not _SCALAR_LIMITS.isdisjoint(part.node))
-        return all(self.holds(part, value) for part in bounded)
+        return all(self.holds(part, value) for part in self._limits)
 
-    def takes(self, name: str) -> bool:
+    @cached_property
+    def _limits(self) -> list[Part]:
+        return [part for part in self.parts if not _SCALAR_LIMITS.isdisjoint(part.node)]
+
+    def _takes(self, name: str) -> bool:
         """Whether an object of this shape may have the field at all."""
         if any(as_object(listed).get(name) is False for listed in self.each("properties")):
             return False

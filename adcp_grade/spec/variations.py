@@ -35,7 +35,7 @@ class Variation(NamedTuple):
     breaks: bool = False  # the schema forbids it, so nothing around it is adjusted
 
 
-def _fixed(name: str, value: Json, *, breaks: bool = False) -> Variation:
+def fixed(name: str, value: Json, *, breaks: bool = False) -> Variation:
     return Variation(name, lambda _: value, breaks)
 
 
@@ -57,14 +57,14 @@ def allowed_variations(site: Site) -> Iterator[Variation]:
     shape = site.shape
     if shape.members is not None:
         for member in shape.members:
-            yield _fixed(repr(member), member)
+            yield fixed(repr(member), member)
         return
     if "boolean" in shape.types:
-        yield from (_fixed("true", True), _fixed("false", False))
+        yield from (fixed("true", True), fixed("false", False))
     if "number" in shape.types or "integer" in shape.types:
         for number in dict.fromkeys((*samples.range_of(shape), *_NUMBERS)):
             if math.isfinite(number) and shape.admits(number):
-                yield _fixed(repr(number), number)
+                yield fixed(repr(number), number)
     if "string" in shape.types:
         yield from _texts(site)
     if "array" in shape.types:
@@ -72,7 +72,7 @@ def allowed_variations(site: Site) -> Iterator[Variation]:
     if "object" in shape.types and shape.takes("unlisted_field"):
         yield Variation("unlisted fields", lambda value: as_object(value) | _FREE_FORM)
     if "null" in shape.types:
-        yield _fixed("null", None)
+        yield fixed("null", None)
 
 
 def _texts(site: Site) -> Iterator[Variation]:
@@ -81,31 +81,31 @@ def _texts(site: Site) -> Iterator[Variation]:
         for offset in _OFFSETS:
             yield Variation(f"a time in {timezone(offset)}", partial(_in_zone, offset))
         yield Variation("fractional seconds", lambda text: as_text(text).replace("Z", ".123456Z"))
-        yield from (_fixed(day, f"{day}T23:59:59Z") for day in _DAYS)
+        yield from (fixed(day, f"{day}T23:59:59Z") for day in _DAYS)
     elif kind == "date" or (shape.admits(_DAYS[0]) and not shape.admits(samples.WORD)):
-        yield from (_fixed(day, day) for day in _DAYS)
+        yield from (fixed(day, day) for day in _DAYS)
     elif is_address(site):
         for ending in _URL_ENDINGS:
-            yield _fixed(f"a URL with {ending}", samples.URL + ending)
+            yield fixed(f"a URL with {ending}", samples.URL + ending)
     else:
         yield from _free_texts(site)
 
 
 def _free_texts(site: Site) -> Iterator[Variation]:
     longest = min(site.shape.get("maxLength", LONG_TEXT), LONG_TEXT)
-    yield _fixed("empty text", "")
+    yield fixed("empty text", "")
     yield Variation("long text", lambda text: as_text(text).ljust(longest, "x"))
     for name, awkward in _TEXTS.items():
         yield Variation(f"text with {name}", partial(_followed_by, awkward))
     if not is_reference(site):
-        yield from (_fixed("a space", " "), _fixed("digits", "12345"))
+        yield from (fixed("a space", " "), fixed("digits", "12345"))
 
 
 def _lists(shape: Shape) -> Iterator[Variation]:
-    yield _fixed("an empty list", [])
+    yield fixed("an empty list", [])
     yield Variation("an item given twice", lambda items: as_list(items)[:1] * 2)
     if shape.items.members:
-        yield _fixed("every allowed item", shape.items.members)
+        yield fixed("every allowed item", shape.items.members)
         return
     for size in dict.fromkeys((2, 12, min(shape.get("maxItems", LONG_LIST), LONG_LIST))):
         yield Variation(f"{size} items", partial(_grown, size))
@@ -115,21 +115,21 @@ def broken_variations(site: Site) -> Iterator[Variation]:
     """Each breaks one constraint."""
     shape = site.shape
     if site.is_required:
-        yield _fixed("nothing", MISSING, breaks=True)
+        yield fixed("nothing", MISSING, breaks=True)
     yield from _wrong_types(site)
-    yield _fixed("null", None, breaks=True)
+    yield fixed("null", None, breaks=True)
     if shape.members is not None:
-        yield _fixed("an unlisted value", "not_a_listed_value", breaks=True)
+        yield fixed("an unlisted value", "not_a_listed_value", breaks=True)
     if shape.get("pattern") or shape.get("format"):
-        yield _fixed("text of the wrong form", "not the right form!", breaks=True)
+        yield fixed("text of the wrong form", "not the right form!", breaks=True)
     if shape.get("format") == "date-time":
         yield Variation("a time with no zone", lambda text: as_text(text)[:19], breaks=True)
     low, high = samples.range_of(shape)
     for name, number in (("too little", low - 1), ("too much", high + 1)):
         if math.isfinite(number):
-            yield _fixed(name, number, breaks=True)
+            yield fixed(name, number, breaks=True)
     if shape.types == ["integer"]:
-        yield _fixed("a fraction", samples.number_for(shape) + 0.5, breaks=True)
+        yield fixed("a fraction", samples.number_for(shape) + 0.5, breaks=True)
     yield from _wrong_sizes(shape)
 
 
@@ -139,16 +139,16 @@ def _wrong_types(site: Site) -> Iterator[Variation]:
         del candidates["text"], candidates["a number"]
     wrong = [name for name, value in candidates.items() if not site.shape.allows_type_of(value)]
     for name in wrong[:2]:
-        yield _fixed(name, candidates[name], breaks=True)
+        yield fixed(name, candidates[name], breaks=True)
 
 
 def _wrong_sizes(shape: Shape) -> Iterator[Variation]:
     if shape.get("minLength"):
-        yield _fixed("empty text", "", breaks=True)
+        yield fixed("empty text", "", breaks=True)
     if longest := shape.get("maxLength"):
         yield Variation("too long a text", lambda t: as_text(t).ljust(longest + 1, "x"), True)
     if shape.get("minItems"):
-        yield _fixed("an empty list", [], breaks=True)
+        yield fixed("an empty list", [], breaks=True)
     if 0 < shape.get("maxItems", 0) <= 10 * LONG_LIST:
         yield Variation("too many items", partial(_grown, shape.get("maxItems") + 1), breaks=True)
     if shape.get("uniqueItems"):

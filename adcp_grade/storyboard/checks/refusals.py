@@ -4,8 +4,8 @@ from adcp_grade.core import paths
 from adcp_grade.core.exchange import AUTH_CODES
 from adcp_grade.core.jsonvalue import among, as_list, as_text, show
 from adcp_grade.results.records import ValidationResult
+from adcp_grade.rules.breakdowns import asks_for_credential
 from adcp_grade.storyboard.checks.base import CHECKS, Evidence, failed, passed
-from adcp_grade.storyboard.checks.breakdowns import asks_for_credential
 from adcp_grade.storyboard.checks.outcome import describe_refusal
 from adcp_grade.suite.model import Validation
 

@@ -1,7 +1,6 @@
 """The loop over storyboards. However a run ends, it gives a whole result."""
 
 import asyncio
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -9,11 +8,11 @@ from datetime import UTC, datetime
 from msgspec.structs import replace
 
 from adcp_grade import rules
-from adcp_grade.core.errors import NoVerdictError
 from adcp_grade.core.exchange import Exchange
 from adcp_grade.core.options import RunOptions
 from adcp_grade.core.redaction import Redactor
 from adcp_grade.results import verdict
+from adcp_grade.results.ending import describe_faults, work_until
 from adcp_grade.results.events import Observer, RunPlanned, StoryboardFinished, StoryboardStarted
 from adcp_grade.results.records import (
     RULES_STORYBOARD,
@@ -29,7 +28,6 @@ from adcp_grade.spec.tasks import CAPABILITIES
 from adcp_grade.storyboard.observation import Observation
 from adcp_grade.storyboard.plan.planned import Planned
 from adcp_grade.storyboard.plan.relevance import Relevance
-from adcp_grade.storyboard.runner.faults import describe_crash, describe_faults
 from adcp_grade.storyboard.runner.rerun import Selection, rerun_command, selecting
 from adcp_grade.storyboard.runner.resetting import Resetter
 from adcp_grade.storyboard.runner.session import CLEAN_UP_SECONDS, Session, open_session, undoing
@@ -64,26 +62,10 @@ class Run:
 
     async def until(self, stop: asyncio.Event) -> RunResult:
         """Grade until the end, the time limit or `stop`, whichever comes first."""
-        started, info, limit = time.perf_counter(), self._info, self._options.max_time
-        grading, stopping = asyncio.create_task(self._grade()), asyncio.create_task(stop.wait())
-        try:
-            await asyncio.wait((grading, stopping), timeout=limit, return_when="FIRST_COMPLETED")
-        finally:
-            stopping.cancel()
-            was_cut = grading.cancel()
-            await asyncio.wait((grading,))
-        error = None if grading.cancelled() else grading.exception()
-        while isinstance(error, BaseExceptionGroup):
-            error = error.exceptions[0]
-        if isinstance(error, NoVerdictError):
-            info.stopped, info.stop_detail = error.status, str(error)
-        elif error:
-            info.stopped, info.stop_detail = "grader_fault", describe_crash(error)
-        elif was_cut and stop.is_set():
-            info.stopped, info.stop_detail = "interrupted", "The run was interrupted."
-        elif was_cut and not self._graded_all:  # or else only the clean-up was hurried
+        info, limit = self._info, self._options.max_time
+        reached_limit = await work_until(self._grade(), stop, limit, info)
+        if reached_limit and not self._graded_all:  # or else only the clean-up was hurried
             info.stopped, info.stop_detail = "cut_short", f"The run reached --max-time {limit:g}."
-        info.duration_ms = round(1000 * (time.perf_counter() - started), 1)
         return self._result()
 
     async def _grade(self) -> None:

@@ -11,8 +11,7 @@ from adcp_grade.client.agents import discover
 from adcp_grade.core.exchange import Exchange
 from adcp_grade.core.options import RunOptions
 from adcp_grade.core.redaction import Redactor
-from adcp_grade.results.clipping import records
-from adcp_grade.results.events import ExchangeMade, Note, Observer
+from adcp_grade.results.events import Note, Observer, exchange_made
 from adcp_grade.results.records import RULES_STORYBOARD, RunInfo
 from adcp_grade.spec.schemas import Schemas
 from adcp_grade.storyboard.plan.amendments import AmendedSchemas
@@ -54,10 +53,8 @@ async def open_session(
 
     def publish(exchange: Exchange) -> None:
         on_exchange(exchange)
-        test_id = exchange.purpose.test_id
-        if verbose and test_id:
-            request, response = records(exchange)
-            observer(ExchangeMade(test_id, redactor.clean(request), redactor.clean(response)))
+        if verbose and exchange.purpose.test_id:
+            observer(exchange_made(exchange, redactor))
 
     reach = discover_verifier if options.signing.vectors_only else discover
     async with AsyncExitStack() as stack:

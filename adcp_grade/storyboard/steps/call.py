@@ -4,9 +4,9 @@ from adcp_grade.core.exchange import Exchange
 from adcp_grade.core.jsonvalue import MISSING, as_text
 from adcp_grade.results.records import ValidationResult
 from adcp_grade.results.skips import SkipStep
+from adcp_grade.rules.breakdowns import asks_for_credential, breakdown
 from adcp_grade.spec.tasks import CONTROLLER
 from adcp_grade.storyboard.checks import failed
-from adcp_grade.storyboard.checks.breakdowns import asks_for_credential, breakdown
 from adcp_grade.storyboard.checks.outcome import describe_refusal
 from adcp_grade.storyboard.plan.captures import awaits_completion
 from adcp_grade.storyboard.plan.webhook_needs import NO_WEBHOOK, without_optional_webhook

@@ -3,7 +3,7 @@
 from adcp_grade.client.offers import ruled_out
 from adcp_grade.core.jsonvalue import as_object
 from adcp_grade.results.skips import Skip, SkipStep
-from adcp_grade.storyboard.checks.breakdowns import breakdown
+from adcp_grade.rules.breakdowns import breakdown
 from adcp_grade.storyboard.plan.assets import uses_directive
 from adcp_grade.storyboard.plan.intent import expects_success
 from adcp_grade.storyboard.steps import upstream

@@ -4,8 +4,8 @@ import pytest
 
 from adcp_grade import Credential
 from adcp_grade.core.exchange import Exchange
+from adcp_grade.rules.breakdowns import asks_for_credential
 from adcp_grade.spec.tasks import CONTROLLER
-from adcp_grade.storyboard.checks.breakdowns import asks_for_credential
 from adcp_grade.storyboard.steps.call import unexpected_ending
 from adcp_grade.suite.model import Step
 from adcp_grade.wire import a2a_extraction

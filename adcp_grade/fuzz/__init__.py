@@ -1,0 +1,1 @@
+"""Finding the request, or the sequence of them, that breaks an agent."""

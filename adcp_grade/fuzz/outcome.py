@@ -1,0 +1,134 @@
+"""A fuzz run in the shape of every result: a step for each task, and one for each finding."""
+
+import hashlib
+import re
+from collections import defaultdict
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from adcp_grade.core import defects
+from adcp_grade.core.files import write_file
+from adcp_grade.core.finding import Finding
+from adcp_grade.core.options import RunOptions
+from adcp_grade.core.redaction import Redactor
+from adcp_grade.core.rerun import command_line
+from adcp_grade.fuzz.player import Reach
+from adcp_grade.fuzz.regression import as_yaml, regression_storyboard
+from adcp_grade.fuzz.sightings import Findings, Sighting, Symptom
+from adcp_grade.results import verdict
+from adcp_grade.results.records import (
+    FUZZ_STORYBOARD,
+    Extraction,
+    SkipRecord,
+    StepResult,
+    StoryboardResult,
+    TaskReach,
+    ValidationResult,
+)
+from adcp_grade.results.skips import Skip
+from adcp_grade.results.tallies import Tally, rules_storyboard
+from adcp_grade.rules.base import RULES
+
+_MAX_CAUSE_CHARS = 600
+
+
+def task_reach(task: str, reach: Reach, fields: set[str]) -> TaskReach:
+    return TaskReach(
+        task=task,
+        valid_cases=reach.valid,
+        served_cases=reach.served,
+        invalid_cases=reach.broken,
+        fields=len(fields),
+        fields_sent=len(fields & reach.fields_sent),
+        fields_served=len(fields & reach.fields_served),
+    )
+
+
+def tasks_storyboard(
+    reached: list[TaskReach], withheld: dict[str, Skip], agent_url: str, tested_at: str
+) -> StoryboardResult:
+    """A task passes only as far as it was reached. Its findings are reported by rule."""
+    steps = [_task_step(each, withheld.get(each.task)) for each in reached]
+    return verdict.storyboard_result(
+        FUZZ_STORYBOARD,
+        title="Generated requests",
+        track=FUZZ_STORYBOARD,
+        origin="builtin",
+        agent_url=agent_url,
+        tested_at=tested_at,
+        passes=[verdict.pass_result(0, [verdict.phase_result("tasks", "Tasks", steps)], ())],
+    )
+
+
+def _task_step(reach: TaskReach, skip: Skip | None) -> StepResult:
+    if not skip and not reach.served_cases:
+        skip = Skip("nothing_served", f"The agent served no generated {reach.task} request.")
+    title = f"{reach.task} serves generated requests"
+    return StepResult(
+        storyboard_id=FUZZ_STORYBOARD,
+        phase_id="tasks",
+        step_id=reach.task,
+        title=title,
+        task=reach.task,
+        passed=skip is None,
+        skipped=skip is not None,
+        duration_ms=0,
+        validations=[]
+        if skip
+        else [ValidationResult(check="served", passed=True, description=title)],
+        extraction=Extraction(path="none"),
+        context={},
+        skip_reason=skip.reason if skip else None,
+        skip=SkipRecord(reason=skip.canonical, detail=skip.detail) if skip else None,
+    )
+
+
+def findings_storyboard(
+    findings: Findings, options: RunOptions, redactor: Redactor, agent_url: str, tested_at: str
+) -> StoryboardResult:
+    """Also saves a regression storyboard for each finding that fails the run."""
+    tallies = [_tally(symptom, seen) for symptom, seen in findings.by_symptom.items()]
+    result = rules_storyboard(tallies, agent_url, tested_at)
+    by_task = defaultdict(list)
+    for symptom in findings.by_symptom:
+        by_task[symptom.task].append(symptom)
+    symptoms = (symptom for listed in by_task.values() for symptom in listed)
+    for step, symptom in zip(result.steps(), symptoms, strict=True):
+        if not step.passed:
+            file = _save(symptom, findings.by_symptom[symptom], options.fuzz.folder, redactor)
+            again = replace(options, files=(file,), max_time=None, fuzz=RunOptions().fuzz)
+            step.rerun = command_line("run", again, redactor)
+    return result
+
+
+def _tally(symptom: Symptom, sightings: list[Sighting]) -> Tally:
+    rule = RULES[sightings[0].finding.rule]
+    tally = Tally(
+        rule=rule.id, group=symptom.task, title=rule.title, page=rule.page, task=symptom.task
+    )
+    for sighting in sightings:
+        tally.add([_with_cause(sighting)], symptom.task, sighting.exchanges[-1])
+    return tally
+
+
+def _with_cause(sighting: Sighting) -> Finding:
+    """The finding, named by what set it off if that is all that tells it from others."""
+    finding = sighting.finding
+    cause = ", then ".join(map(str, sighting.cases))[:_MAX_CAUSE_CHARS]
+    finding = replace(finding, message=f"{finding.message} Set off by {cause}.")
+    if not sighting.is_about_request:
+        return finding
+    fields = [" + ".join(dict.fromkeys(case.fields)) for case in sighting.cases]
+    if len(fields) > 1 or sighting.cases[0].task != finding.defect.task:
+        fields = [f"{c.task}({named})" for c, named in zip(sighting.cases, fields, strict=True)]
+    name = defects.name(finding.rule, finding.case, finding.defect.task, " > ".join(fields))
+    return replace(finding, defect=name, path="")
+
+
+def _save(symptom: Symptom, sightings: list[Sighting], folder: Path, redactor: Redactor) -> Path:
+    digest = hashlib.sha256(repr(symptom).encode()).hexdigest()[:6]
+    name = re.sub(r"\W", "_", f"{symptom.task}_{sightings[0].finding.rule}_{digest}")
+    file = folder / f"{name}.yaml"
+    write_file(file, as_yaml(redactor.clean(regression_storyboard(name, sightings))))
+    return file

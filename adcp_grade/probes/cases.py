@@ -1,0 +1,63 @@
+"""A case is a working request with some edits. The systematic ones are the same each time."""
+
+from collections.abc import Iterable, Iterator
+from itertools import zip_longest
+from typing import NamedTuple, TypeVar
+
+from adcp_grade.core import paths
+from adcp_grade.probes.drafts import Edit
+from adcp_grade.spec.sites import Site
+from adcp_grade.spec.variations import PRESENT, allowed_variations, broken_variations
+
+T = TypeVar("T")
+
+# Many tasks carry these alike, and an agent reads little of what is inside them.
+_SHARED_PARTS = frozenset(
+    {"account", "brand", "provenance", "brand_kit_override", "invoice_recipient", "billing_entity"}
+)
+
+
+class Case(NamedTuple):
+    task: str
+    edits: tuple[Edit, ...] = ()
+    pick: int = 0  # which of the agent's products, formats or signals it is about
+    reuses_name: bool = False  # a sync of what this run has synced before
+
+    @property
+    def fields(self) -> list[str]:
+        return [field_of(edit.site) for edit in self.edits]
+
+    @property
+    def breaks_schema(self) -> bool:
+        return any(edit.variation.breaks for edit in self.edits)
+
+    def __str__(self) -> str:
+        changes = [f"{field_of(site)} set to {variation.name}" for site, variation in self.edits]
+        return self.task + (" with " + " and ".join(changes) if changes else "")
+
+
+def field_of(site: Site) -> str:
+    return paths.path_of(map(str, site.path))
+
+
+def remoteness(site: Site) -> int:
+    """How far a field is from what its task is about. Faults are mostly near."""
+    names = [key for key in site.path if isinstance(key, str)]
+    return len(names) + 2 * sum(name in _SHARED_PARTS for name in names[:-1])
+
+
+def systematic_cases(task: str, sites: list[Site]) -> Iterator[Case]:
+    """Each field, then each value of each. Shallow ones come first, since time may run out."""
+    sites = sorted(sites, key=remoteness)
+    present = (Edit(site, PRESENT) for site in sites)
+    allowed = (Edit(site, each) for site in sites for each in allowed_variations(site))
+    broken = (Edit(site, each) for site in sites for each in broken_variations(site))
+    # Two allowed values to each broken one. Both draw on the one stream.
+    for edit in in_turn([present, allowed, allowed, broken]):
+        yield Case(task, (edit,))
+
+
+def in_turn(streams: Iterable[Iterator[T]]) -> Iterator[T]:
+    """One from each, round and round, until all have ended."""
+    for row in zip_longest(*streams):
+        yield from (item for item in row if item is not None)

@@ -1,0 +1,197 @@
+"""Planted faults are found, shrunk and saved, and nothing unsafe is sent."""
+
+import json
+import re
+import sys
+
+import pytest
+from msgspec.structs import replace
+
+import adcp_grade
+from adcp_grade.core.options import FuzzOptions, Network, RunOptions, SuiteOptions
+from adcp_grade.fuzz import phases, run
+from adcp_grade.rules import RuleEngine
+from tests.fuzz.shop import CRASH, STRANGERS_BUY, Shop, write_shop_suite
+from tests.support.agent import ScriptedAgent, error
+from tests.support.grading import cli
+
+# The shop is too plain for the rules on media buys.
+RULES = {"agent_does_not_crash", "invalid_write_is_refused", "refused_write_changes_nothing"}
+
+
+@pytest.fixture
+def options_for(tmp_path):
+    suite = SuiteOptions(directory=write_shop_suite(tmp_path / "suite"))
+
+    def options(agent, *tasks, seed=1, **others):
+        defaults = {"allow_writes": True, "network": Network(allow_http=True), "max_time": 100}
+        fuzz = FuzzOptions(seed=seed, tasks=tasks, folder=tmp_path / "found")
+        return RunOptions(urls=(agent.url,), suite=suite, fuzz=fuzz, **defaults | others)
+
+    return options
+
+
+@pytest.fixture
+def fuzz(monkeypatch):
+    """Runs a set number of rounds, so that no test depends on the machine's speed."""
+    monkeypatch.setattr(run, "RuleEngine", lambda *given: RuleEngine(*given, only=RULES))
+    one_round = phases.Phases.round
+
+    def fuzz(options, rounds=1, **more):
+        left = iter(range(rounds - 1, -1, -1))
+
+        async def counted(self):
+            return await one_round(self) and bool(next(left))
+
+        monkeypatch.setattr(phases.Phases, "round", counted)
+        return adcp_grade.run_fuzz(options, **more)
+
+    return fuzz
+
+
+def defects(result):
+    failed = [step for step in result.steps() if step.outcome == "failed"]
+    return {(d.code, d.task, d.field) for s in failed for c in s.validations for d in c.defects}
+
+
+def crash_if(condition):
+    return lambda _shop, request: CRASH if condition(request) else None
+
+
+def test_a_sound_agent_passes_and_nothing_unsafe_is_sent(fuzz, options_for):
+    shop = Shop()
+    with ScriptedAgent(shop.tools) as agent:
+        result = fuzz(options_for(agent), rounds=2)
+    assert (adcp_grade.exit_code(result), defects(result)) == (0, set())
+    reached = result.run_summary.run.fuzz.tasks
+    assert all(each.fields_sent == each.fields for each in reached)
+    assert all(each.served_cases > each.valid_cases / 2 and each.invalid_cases for each in reached)
+    assert not any("delete_missing" in call.arguments for call in agent.calls)
+    assert STRANGERS_BUY not in json.dumps(agent.requests_to("update_media_buy"))
+    assert all(buy.get("canceled") for name, buy in shop.buys.items() if name != STRANGERS_BUY)
+
+
+def test_an_agent_with_no_sandbox_is_only_read(fuzz, options_for):
+    with ScriptedAgent(Shop().tools) as agent:
+        result = fuzz(options_for(agent, allow_writes=False))
+    assert all(call.tool.startswith("get_") for call in agent.calls)
+    assert {step.skip_reason for step in result.steps() if "get_" not in step.task} == {
+        "no_sandbox"
+    }
+
+
+def test_a_task_that_is_never_served_is_no_pass(fuzz, options_for):
+    with ScriptedAgent(Shop(get_products=lambda *_: error("POLICY_VIOLATION")).tools) as agent:
+        assert adcp_grade.exit_code(fuzz(options_for(agent, "get_products"))) == 3
+
+
+def test_each_crash_is_found_though_their_replies_are_alike(fuzz, options_for):
+    def trips(request):
+        is_pair = request.get("exclusive") is True and request.get("limit") is not None
+        return request.get("channel") == "radio" or request.get("brief") == "" or is_pair
+
+    with ScriptedAgent(Shop(get_products=crash_if(trips)).tools) as agent:
+        result = fuzz(options_for(agent, "get_products"), rounds=12)
+    fields = {frozenset(field.split(" + ")) for _, _, field in defects(result)}
+    assert fields == {
+        frozenset(["channel"]),
+        frozenset(["brief"]),
+        frozenset(["exclusive", "limit"]),
+    }
+
+
+def crash_on_resuming(shop, request):
+    earlier = shop.history.get(str(request.get("media_buy_id")), [])
+    return CRASH if request.get("paused") is False and earlier.count(True) >= 2 else None
+
+
+def test_a_sequence_is_shrunk_and_saved_as_a_regression_test(fuzz, options_for, tmp_path):
+    with ScriptedAgent(Shop(update_media_buy=crash_on_resuming).tools) as agent:
+        result = fuzz(options_for(agent, "update_media_buy"), rounds=4)
+    [step] = [step for step in result.steps() if step.outcome == "failed"]
+    shortest = min((check.error for check in step.validations), key=len)
+    assert re.findall(r"paused set to (true|false|a plain)", shortest)[:2] == ["true", "true"]
+    assert shortest.count("update_media_buy with") == 3
+    [file] = (tmp_path / "found").iterdir()
+    assert "curl" in step.curl and file.name in step.rerun
+    for shop, outcome in ((Shop(update_media_buy=crash_on_resuming), "failed"), (Shop(), "passed")):
+        with ScriptedAgent(shop.tools) as agent:
+            again = adcp_grade.run(replace(options_for(agent), files=(file,)))
+        assert again.storyboards[0].status == outcome
+
+
+def test_an_invalid_order_that_is_booked_fails(fuzz, options_for):
+    def books_nothing(shop, request):
+        return shop.create_media_buy({}) if request.get("packages") == [] else None
+
+    with ScriptedAgent(Shop(create_media_buy=books_nothing).tools) as agent:
+        result = fuzz(options_for(agent, "create_media_buy"), rounds=3)
+    assert defects(result) == {("invalid_write_is_refused", "create_media_buy", "packages")}
+
+
+def test_a_refused_change_that_sticks_fails(fuzz, options_for):
+    def refuses_too_late(shop, request):
+        if isinstance(request.get("note"), str) and len(request["note"]) > 100:
+            shop.update_media_buy(request)
+            return error("VALIDATION_ERROR")
+        return None
+
+    with ScriptedAgent(Shop(update_media_buy=refuses_too_late).tools) as agent:
+        result = fuzz(options_for(agent, "update_media_buy", "get_media_buys"), rounds=3)
+    assert {code for code, _, _ in defects(result)} == {"refused_write_changes_nothing"}
+
+
+def test_the_same_seed_sends_the_same_cases(fuzz, options_for):
+    def sent(seed):
+        with ScriptedAgent(Shop().tools) as agent:
+            fuzz(options_for(agent, "get_products", seed=seed), rounds=3)
+        return agent.requests_to("get_products")
+
+    assert sent(7) == sent(7) != sent(8)
+
+
+def test_the_request_that_kills_the_agent_is_the_finding(fuzz, options_for):
+    def dies(_shop, request):
+        if request.get("channel") == "radio":
+            agent.stop()
+            raise ConnectionResetError
+
+    with ScriptedAgent(Shop(get_products=dies).tools) as agent:
+        agent._server.handle_error = lambda *_: None
+        result = fuzz(options_for(agent, "get_products"), rounds=3)
+    assert adcp_grade.exit_code(result) == 1
+    assert "channel set to 'radio'" in next(s.error for s in result.steps() if s.error)
+
+
+def test_an_unknown_task_is_bad_input(fuzz, options_for):
+    with ScriptedAgent(Shop().tools) as agent, pytest.raises(adcp_grade.UsageError) as raised:
+        fuzz(options_for(agent, "get_prodcuts"))
+    assert "get_products" in str(raised.value)
+
+
+SERVER = """
+import os, sys, threading
+from http.server import ThreadingHTTPServer
+from tests.fuzz.shop import Shop
+from tests.support import agent
+
+agent.ThreadingHTTPServer = lambda _, handler: ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1])), handler)
+shop = Shop(get_products=lambda _, request: request.get("channel") == "ctv" and os._exit(1))
+with agent.ScriptedAgent({"get_products": shop.tools["get_products"]}):
+    threading.Event().wait()
+"""
+
+
+def test_the_command_restarts_an_agent_that_it_started(tmp_path, port, pytestconfig):
+    (tmp_path / "server.py").write_text(SERVER)
+    done = cli(
+        *("fuzz", f"http://127.0.0.1:{port}/mcp", "--allow-http", "--max-time", 4, "--json"),
+        *("--start", f"{sys.executable} server.py {port}"),
+        *("--compliance-dir", write_shop_suite(tmp_path / "suite")),
+        cwd=tmp_path,
+        env={"PYTHONPATH": str(pytestconfig.rootpath)},
+    )
+    run_info = json.loads(done.stdout)["run_summary"]["run"]
+    assert done.returncode == 1 and "Starting it again" in done.stderr
+    assert "ended_by" not in run_info["fuzz"] and "stopped" not in run_info
+    assert list((tmp_path / "fuzz-findings").glob("get_products_agent_does_not_crash_*.yaml"))
