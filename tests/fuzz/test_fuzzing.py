@@ -175,7 +175,8 @@ from http.server import ThreadingHTTPServer
 from tests.fuzz.shop import Shop
 from tests.support import agent
 
-agent.ThreadingHTTPServer = lambda _, handler: ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1])), handler)
+address = "127.0.0.1", int(sys.argv[1])
+agent.ThreadingHTTPServer = lambda _, handler: ThreadingHTTPServer(address, handler)
 shop = Shop(get_products=lambda _, request: request.get("channel") == "ctv" and os._exit(1))
 with agent.ScriptedAgent({"get_products": shop.tools["get_products"]}):
     threading.Event().wait()

@@ -35,7 +35,7 @@ def result_schema():
 
 
 def test_the_published_schema_is_current():
-    advice = "python -m tests.report.test_saved > docs/schemas/result.schema.json"
+    advice = "python -m tests.results.test_saved > docs/schemas/result.schema.json"
     assert SCHEMA.read_text("utf-8") == result_schema(), advice
 
 
