@@ -1,5 +1,6 @@
 """What the client adds to a request. Each default has a name, which results list."""
 
+import hashlib
 from collections.abc import Callable
 from datetime import datetime, timedelta
 
@@ -18,6 +19,7 @@ from adcp_grade.core.jsonvalue import (
     strings_in,
 )
 from adcp_grade.core.registry import Registry
+from adcp_grade.signing import jws
 from adcp_grade.spec import tasks
 from adcp_grade.spec.profile import AgentProfile
 from adcp_grade.spec.versions import release_of
@@ -125,6 +127,18 @@ def _discovery_query(request: JsonObject, facts: Facts) -> JsonObject:
     if facts.task == "get_signals" and request.keys().isdisjoint(queries):
         return {**request, "signal_spec": "People interested in outdoor equipment"}
     return request
+
+
+@DEFAULTS.register("statement_digest")
+def _statement_digest(request: JsonObject, facts: Facts) -> JsonObject:
+    """It covers ids that are made anew in each run, so no author can write it down."""
+    metrics = as_object(request.get("delivery_metrics"))
+    if "statement_id" not in metrics or "statement_digest" in metrics or facts.purpose.is_malformed:
+        return request
+    buy = as_object(request.get("planned_delivery")).get("media_buy_id")
+    statement = jws.canonical({"seller_reference": buy, "delivery_metrics": metrics}) or b""
+    digest = f"sha256:{hashlib.sha256(statement).hexdigest()}"
+    return {**request, "delivery_metrics": {**metrics, "statement_digest": digest}}
 
 
 @DEFAULTS.register("buy_defaults")

@@ -1,8 +1,11 @@
 """A conforming campaign governance agent of any release, with faults to switch on."""
 
+import hashlib
 import time
 import uuid
 from datetime import UTC, datetime, timedelta
+
+import rfc8785
 
 from adcp_grade.core import paths
 from tests.agents.signer import TOKEN, SigningAgent, hashed
@@ -157,9 +160,7 @@ class GovernanceAgent(SigningAgent):
             claims |= limits
             header |= {"crit": list(limits), **dict.fromkeys(limits, True)}
         token = ".".join(self.sign(header, claims))
-        self.approvals[token] = (
-            {**intent, "check_id": check_id} if intent is not request else request
-        )
+        self.approvals[token] = intent
         self.approvals[check_id] = request
         return token
 
@@ -215,3 +216,53 @@ class GovernanceAgent(SigningAgent):
             return Http(body=f"{protected}.{payload}.{signature}\n".encode())
         signatures = [{"protected": protected, "signature": signature}]
         return Http(body={"payload": payload, "signatures": signatures})
+
+
+class ReconcilingAgent(GovernanceAgent):
+    """Of AdCP 3.2. It keeps the evidence of one buy's delivery."""
+
+    TOOLS = (*GovernanceAgent.TOOLS, "report_plan_adjustment")
+
+    def __init__(self, *faults):
+        super().__init__(*faults, release="3.2")
+        self.stated, self.observed, self.standing = {"sequence": 0}, 0, "unmatched"
+
+    def check_governance(self, request):
+        metrics = dict(request.get("delivery_metrics", {}))
+        if not metrics:
+            return super().check_governance(request)
+        buy, digest = request["planned_delivery"]["media_buy_id"], metrics.pop("statement_digest")
+        statement = rfc8785.dumps({"seller_reference": buy, "delivery_metrics": metrics})
+        if digest != f"sha256:{hashlib.sha256(statement).hexdigest()}":
+            return error("VALIDATION_ERROR")
+        if metrics["sequence"] > self.stated["sequence"]:
+            self.stated = request["delivery_metrics"]
+        elif not self.has("any-sequence"):
+            return error("CONFLICT")
+        return {**super().check_governance(request), "delivery_statement": self.stated}
+
+    def report_plan_outcome(self, request):
+        seen = request.get("delivery")
+        if seen is None:
+            return super().report_plan_outcome(request)
+        if seen["source"] == "buyer_measurement":
+            self.observed, self.standing = seen["cumulative_spend"], "measurement_variance"
+        elif seen["seller_statement_digest"] != self.stated["statement_digest"]:
+            self.standing = "disputed"
+        elif not self.has("any-copy"):
+            return error("VALIDATION_ERROR")
+        standing = "consistent" if self.has("always-consistent") else self.standing
+        return {"outcome_id": str(uuid.uuid4()), "delivery_reconciliation_status": standing}
+
+    def report_plan_adjustment(self, request):
+        is_blocked = request["action"] == "review" and self.standing == "disputed"
+        is_too_much = request.get("amount", {}).get("amount", 0) > 1000
+        if (is_blocked or is_too_much) and not self.has("any-adjustment"):
+            return error("CONFLICT" if is_blocked else "VALIDATION_ERROR")
+        return {"adjustment_id": str(uuid.uuid4())}
+
+    def _log(self, name, with_entries):
+        choose = min if self.has("lower-figure-taken") else max
+        exposure = choose(self.observed, self.stated["cumulative_spend"])
+        actions = [{"conservative_exposure": exposure}]
+        return {**super()._log(name, with_entries), "governed_actions": actions}

@@ -7,7 +7,7 @@ from adcp_grade.core.options import Credential, Network, RunOptions, SuiteOption
 from adcp_grade.rules import all_rules
 from tests import support
 from tests.agents.brand import BrandAgent
-from tests.agents.governance import BUYER, GovernanceAgent
+from tests.agents.governance import BUYER, GovernanceAgent, ReconcilingAgent
 from tests.agents.signer import TOKEN
 from tests.agents.suitability import SuitabilityAgent
 from tests.rules.test_storyboards import shared_store  # noqa: F401
@@ -80,6 +80,14 @@ BREACHES = {
             "any-outcome",
             "report_negative report_unknown_check report_without_check report_without_response",
         ),
+    ],
+    ("extra_delivery_evidence", ReconcilingAgent): [
+        (
+            "any-sequence any-copy lower-figure-taken",
+            "state_out_of_order copy_with_other_spend audit",
+        ),
+        ("always-consistent", "measure copy_of_other_statement"),
+        ("any-adjustment", "adjust_too_much accept_during_dispute"),
     ],
     ("extra_human_review", GovernanceAgent): [
         (
