@@ -126,3 +126,32 @@ phases:
                 $fields: $context.native
                 impression_tracker: {<<: *tracker, event: custom, custom_event_name: no_such_event}
         context_outputs: []
+
+  # The agent may want proof of a grant.
+  - id: rights
+    optional: true
+    releases: ["3.2+"]
+    skip_if: "!context.synced"
+    steps:
+      - <<: *sync
+        id: with_rights
+        title: Sync an image that is used under rights
+        requires_tool: list_creatives
+        sample_request:
+          account: *account
+          creatives:
+            - <<: *image
+              creative_id: &licensed extra-$generate:uuid_v4#licensed
+              name: Licensed
+              rights: [{rights_id: summit_photo, rights_agent: {url: "https://rights.example/mcp", id: rights}, uses: [commercial]}]
+        context_outputs: [{name: licensed, path: ""}]
+
+  - id: rights_read_back
+    skip_if: "!context.licensed"
+    steps:
+      - id: rights_are_listed
+        title: It is listed with its rights
+        task: list_creatives
+        doc_ref: /creative/task-reference/sync_creatives
+        sample_request: {account: *account, filters: {creative_ids: [*licensed]}}
+        validations: [{check: field_contains, path: "creatives[*].rights[*].rights_id", value: summit_photo}]

@@ -1,5 +1,7 @@
 """A conforming creative agent. Each name in `lapses` is one thing that it then gets wrong."""
 
+from xml.etree import ElementTree
+
 from tests.support import Http, ScriptedAgent, error
 
 OWNER = "https://studio.example"
@@ -35,6 +37,7 @@ FORMATS = [
 ]
 CANONICAL = {
     "image": [slot("image_main", "image")],
+    "video_vast": [slot("vast_tag", "vast")],
     "native_in_feed": [slot("title", "text")],
     "sponsored_placement": [slot("source_catalog", "catalog")],
 }
@@ -63,6 +66,7 @@ POLICY = {
 }
 CAPABILITIES = {
     "supported_protocols": ["creative"],
+    "media_buy": {"execution": {"creative_specs": {"vast_validation": "document"}}},
     "creative": {
         "has_creative_library": True,
         "supports_generation": False,
@@ -82,6 +86,7 @@ CAPABILITIES = {
 TASKS = (
     *("list_creative_formats", "list_transformers", "list_creatives", "get_creative_delivery"),
     *("sync_creatives", "preview_creative", "build_creative", "validate_input", "get_products"),
+    *("comply_test_controller", "create_media_buy", "update_media_buy"),
 )
 
 
@@ -143,6 +148,8 @@ class Studio(ScriptedAgent):
         limits, text = slot["requirements"], asset.get("content", "")
         if asset["asset_type"] != slot["asset_type"]:
             return self.insist(False, "wrong_type")
+        if asset["asset_type"] == "vast":
+            return self.validate_vast(asset)
         for measure in ("width", "height", "duration_ms"):
             value = asset.get(measure, 0)
             fits = limits.get(f"min_{measure}", 0) <= value <= limits.get(f"max_{measure}", value)
@@ -153,6 +160,18 @@ class Studio(ScriptedAgent):
         self.insist(text in allowed, "value", "CREATIVE_VALUE_NOT_ALLOWED", **where)
         disclosures = asset.get("compliance", {}).get("required_disclosures", [])
         return self.insist(all(each["position"] == "footer" for each in disclosures), "disclosure")
+
+    def validate_vast(self, asset):
+        try:
+            root = ElementTree.fromstring(asset["content"])
+        except ElementTree.ParseError:
+            return self.insist(False, "xml", "VAST_PARSE_FAILED", details={"reason": "not_xml"})
+        if root.tag != "VAST":
+            return self.insist(
+                False, "root", "VAST_PARSE_FAILED", details={"reason": "no_vast_root"}
+            )
+        is_as_stated = root.get("version") == asset["vast_version"]
+        return self.insist(is_as_stated, "vast_version", "VAST_VERSION_MISMATCH")
 
     def validate_provenance(self, claim):
         if claim is None:
@@ -177,7 +196,11 @@ class Studio(ScriptedAgent):
         size = {} if "bare_template" in self.lapses else {"width": 1, "height": 1}
         format_ids = [FORMATS[0]["format_id"], FORMATS[3]["format_id"] | size]
         policy = POLICY if self.demands_provenance else {}
-        return {"products": [{"format_ids": format_ids, "creative_policy": policy}]}
+        return {
+            "products": [
+                {"product_id": "news", "format_ids": format_ids, "creative_policy": policy}
+            ]
+        }
 
     def list_transformers(self, request):
         self.balk("expand_params" in request, "expanding")
@@ -190,7 +213,25 @@ class Studio(ScriptedAgent):
         self.balk("asset_types" in request.get("filters", {}), "asset_types")
         asked = request.get("filters", {}).get("creative_ids", self.library)
         names = [name for name in self.library if name in asked]
-        return {"creatives": [{"creative_id": name, "pricing_options": PRICES} for name in names]}
+        return {"creatives": [self.library[name] | {"pricing_options": PRICES} for name in names]}
+
+    def comply_test_controller(self, request):
+        if request["scenario"] == "force_creative_status":
+            params = request["params"]
+            self.library[params["creative_id"]]["status"] = params["status"]
+            if "no_reason" not in self.lapses:
+                self.library[params["creative_id"]]["rejection_reason"] = params["rejection_reason"]
+        return {"success": True, "scenarios": ["force_creative_status"]}
+
+    def create_media_buy(self, _):
+        return {"media_buy_id": "b1", "packages": [{"package_id": "k1"}]}
+
+    def update_media_buy(self, request):
+        for package in request.get("packages", []):
+            for assignment in package["creative_assignments"]:
+                is_fit = self.library[assignment["creative_id"]].get("status") != "rejected"
+                self.insist(is_fit, "assigns_rejected", "CREATIVE_REJECTED")
+        return {"media_buy_id": "b1"}
 
     def get_creative_delivery(self, _):
         return {"creatives": []}
@@ -204,6 +245,8 @@ class Studio(ScriptedAgent):
                 self.validate(creative)
                 if self.demands_provenance:
                     self.validate_provenance(creative.get("provenance"))
+                if "drops_rights" in self.lapses:
+                    creative.pop("rights", None)
                 if not request.get("dry_run") or "dry_run" in self.lapses:
                     self.library[creative["creative_id"]] = creative
             except RefusalError as refusal:

@@ -99,8 +99,9 @@ BREACHES = {
         },
     ),
     "extra_canonical_creatives": (
-        Studio,
+        later_studio,
         {
+            "drops_rights": "rights_are_listed",
             "missing_asset": "sync_missing_slot sync_without_catalog preview_missing_slot "
             "validate_missing_slot",
             "custom_event": "custom_event",
@@ -127,6 +128,14 @@ BREACHES = {
             "provenance.embedded_provenance": "no_embedded",
             "verifier": "unlisted_verifier",
         },
+    ),
+    "extra_rejected_creatives": (
+        Studio,
+        {"no_reason": "listed_with_reason", "assigns_rejected": "assign_rejected"},
+    ),
+    "extra_vast": (
+        later_studio,
+        {"xml": "not_xml", "root": "other_root", "vast_version": "other_version"},
     ),
     "extra_signals": (SignalShop, {"keys_for_all": "anonymous_search"}),
     "extra_signal_discovery": (
@@ -170,7 +179,11 @@ BREACHES = {
 }
 # These two also test retries, which the agents here do not remember.
 PARTLY_SERVED = ("extra_creatives", "extra_signals")
-NEWER_THAN_3_1 = {"by_asset_type"}
+# A step of a later release, and one for an agent that has no products.
+NOT_FOR_THE_STUDIO = {
+    "extra_library": {"by_asset_type"},
+    "extra_rejected_creatives": {"formats"},
+}
 
 
 @pytest.fixture(autouse=True)
@@ -200,7 +213,7 @@ def test_a_conforming_agent_passes_every_step(storyboard):
 
     assert steps
     missed = {step.step_id: step.error or step.skip for step in steps if step.outcome != "passed"}
-    assert missed.keys() <= NEWER_THAN_3_1, missed
+    assert missed.keys() == NOT_FOR_THE_STUDIO.get(storyboard, set()), missed
 
 
 @pytest.mark.parametrize(

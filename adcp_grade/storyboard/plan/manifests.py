@@ -19,7 +19,7 @@ _MACROS = "t={TIMESTAMP}&cb={CACHEBUSTER}&c={CLICK_URL}&r={REDIRECT_URL}"
 _USUAL: JsonObject = {"width": 300, "height": 250, "duration_ms": 15_000}
 _POSITIONS = ("audio", "subtitle", "end_card", "pre_roll", "companion", "overlay", "footer")
 _LONGEST_TEXT = 5000  # a limit comes from the agent, and must not decide the size of a request
-_MOST_FORMATS = 200
+_MOST_FORMATS, _MOST_SLOTS = 200, 50
 _FIXED_ASSETS: dict[str, JsonObject] = {
     "html": {"content": f"<p>{_TEXT}</p>"},
     "css": {"content": "p { margin: 0 }"},
@@ -38,7 +38,9 @@ def format_samples(formats: Json) -> JsonObject:
 
     An entry has a `manifest`, and the `slot` that was changed. One that no format allows is absent.
     """
-    fitted = [(each, _manifest(each)) for each in objects_in(formats)[:_MOST_FORMATS]]
+    listed = objects_in(formats)[:_MOST_FORMATS]
+    small = [each for each in listed if len(objects_in(each.get("assets"))) <= _MOST_SLOTS]
+    fitted = [(each, _manifest(each)) for each in small]
     usable = [(described, manifest) for described, manifest in fitted if manifest["assets"]]
     # An image is the likeliest to be taken, and a generative format may make what is left out.
     usable.sort(key=lambda pair: (not _required_slots(pair[0]), not _has_image(pair[1])))
@@ -153,10 +155,10 @@ def _first_spoilt(
     candidates: list[tuple[JsonObject, JsonObject]], spoil: Spoiler
 ) -> JsonObject | None:
     for described, manifest in candidates:
+        positions = _disclosure_positions(described)
         for slot in objects_in(described.get("assets")):
             name, asset = as_text(slot.get("asset_id")), _asset(slot, described, {})
             limits = as_object(slot.get("requirements"))
-            positions = _disclosure_positions(described)
             asset = manifest["assets"].get(name, asset)
             if name and asset and (spoilt := spoil(asset, limits | {"positions": positions})):
                 return _changed(manifest, name, asset | spoilt) | {"limits": limits}
