@@ -82,6 +82,7 @@ def test_ids_that_follow_a_counter_or_a_clock(earlier, latest, outcome):
         ({"creatives": [{"action": "created", "status": "processing"}]}, "checks_not_graded"),
         ({"status": "submitted", "task_id": "t"}, "checks_not_graded"),
         ({"creatives": [{"action": "created", "status": "pending_review"}]}, "failed"),
+        ({"creatives": [{"errors": [{"recovery": "transient"}]}]}, "checks_not_graded"),
         (error("INTERNAL_ERROR"), "failed"),
     ],
 )

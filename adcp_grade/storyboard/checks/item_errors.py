@@ -25,6 +25,8 @@ def refused_or_item_failed(validation: Validation, evidence: Evidence) -> Valida
     if exchange is None or exchange.refused:
         return passed()
     item = as_object(paths.resolve(exchange.data, validation.path or ""))
+    if paths.resolve(item, "errors[0].recovery") == "transient":
+        return not_graded("It failed for a passing reason, which a good one would have met too.")
     if any(item.get(key) == value for key, value in _TURNED_DOWN):
         return passed()
     if exchange.fields.get("status") in INTERIM_STATUSES or item.get("status") == "processing":
