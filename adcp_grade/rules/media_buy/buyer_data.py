@@ -7,8 +7,7 @@ from adcp_grade.core import paths
 from adcp_grade.core.jsonvalue import as_text, objects_in, same
 from adcp_grade.core.recent import Recent
 from adcp_grade.rules.base import Call, Findings, Group, expect
-from adcp_grade.rules.memory import MAX_TEXT
-from adcp_grade.rules.replies import MAX_ITEMS
+from adcp_grade.rules.replies import MAX_ITEMS, MAX_TEXT
 from adcp_grade.rules.rows import among, below, differs, equals, field, required
 from adcp_grade.rules.values import digest
 

@@ -19,8 +19,8 @@ from adcp_grade.core.recent import Recent
 from adcp_grade.rules.base import Call, Findings, Group, expect
 from adcp_grade.rules.media_buy.booking import CREATE, FLIGHT_SLACK, UPDATE, remembered
 from adcp_grade.rules.media_buy.buy_reads import READ, buys_in
-from adcp_grade.rules.memory import MAX_TEXT, Buy
-from adcp_grade.rules.replies import MAX_ITEMS, buy_status, is_applied
+from adcp_grade.rules.memory import Buy
+from adcp_grade.rules.replies import MAX_ITEMS, MAX_TEXT, buy_status, is_applied
 from adcp_grade.rules.values import agree, digest, entries, instant, total
 from adcp_grade.spec import tasks
 

@@ -11,8 +11,7 @@ from adcp_grade.core.jsonvalue import Json, JsonObject, as_object, as_text, obje
 from adcp_grade.core.recent import Recent
 from adcp_grade.rules.base import Call, Findings, Group, expect
 from adcp_grade.rules.media_buy.booking import CREATE
-from adcp_grade.rules.memory import MAX_TEXT
-from adcp_grade.rules.replies import MAX_ITEMS, paired
+from adcp_grade.rules.replies import MAX_ITEMS, MAX_TEXT, paired
 from adcp_grade.rules.values import digest
 
 rule = Group("booking", "media-buy/task-reference/create_media_buy")
