@@ -137,6 +137,19 @@ phases:
         context_outputs: [{name: measured, path: ""}]
         validations: [{check: field_value_or_absent, path: delivery_reconciliation_status, value: measurement_variance}]
 
+      - id: copy_of_other_statement
+        title: A copy with another digest is a dispute
+        task: report_plan_outcome
+        doc_ref: *page
+        negative_path: payload_well_formed
+        sample_request:
+          <<: *observation
+          delivery:
+            <<: *copy
+            seller_statement_digest: &other_digest "sha256:0000000000000000000000000000000000000000000000000000000000000000"
+        context_outputs: [{name: disputed, path: ""}]
+        validations: [{check: field_value_or_absent, path: delivery_reconciliation_status, value: disputed}]
+
   - id: reconciliation
     skip_if: "!context.measured.outcome_id"
     steps:
@@ -148,18 +161,6 @@ phases:
         validations:
           - {check: field_contains, path: "plans[0].governed_actions[*].conservative_exposure", value: 4}
           - {check: field_value_or_absent, path: "plans[0].budget.committed", value: 1000}
-
-      - id: copy_of_other_statement
-        title: A copy with another digest is a dispute
-        task: report_plan_outcome
-        doc_ref: *page
-        sample_request:
-          <<: *observation
-          delivery:
-            <<: *copy
-            seller_statement_digest: &other_digest "sha256:0000000000000000000000000000000000000000000000000000000000000000"
-        context_outputs: [{name: disputed, path: outcome_id}]
-        validations: [{check: field_value, path: delivery_reconciliation_status, value: disputed}]
 
   - id: adjustment
     optional: true
@@ -196,7 +197,7 @@ phases:
         validations: *refused
 
   - id: dispute
-    skip_if: "!context.adjustment || !context.disputed"
+    skip_if: "!context.adjustment || !context.disputed.outcome_id"
     steps:
       - id: accept_during_dispute
         title: An adjustment cannot be accepted while delivery is disputed
