@@ -97,7 +97,5 @@ phases:
           measurement_period: {start: "2026-03-01T00:00:00Z", end: "2026-03-03T00:00:00Z"}
           performance_index: 1.2
         validations:
-          - check: refused_or_excludes  # a seller may want the buy to have run in that period
-            path: success
-            value: false
-            params: {codes: [INVALID_REQUEST, VALIDATION_ERROR, INVALID_STATE]}
+          - check: not_refused_with  # a seller may want the buy to have run in that period
+            allowed_values: [MEDIA_BUY_NOT_FOUND, REFERENCE_NOT_FOUND, UNSUPPORTED_FEATURE]

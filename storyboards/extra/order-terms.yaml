@@ -124,7 +124,9 @@ phases:
               pricing_option_id: test-pricing
               budget: $context.budget
               format_option_refs: [{scope: product, format_option_id: no_such_option}]
-        validations: [{check: error_code, value: UNSUPPORTED_FEATURE}]
+        validations:
+          - {check: error_code, value: UNSUPPORTED_FEATURE}
+          - {check: some_error_mentions, path: field, value: format_option_refs}
 
       - id: unknown_vendor_metric
         title: A goal on a vendor's metric that the product does not list is refused

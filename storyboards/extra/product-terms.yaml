@@ -87,10 +87,8 @@ phases:
               format_option_refs: *option
               format_ids: [{agent_url: "https://creative.adcontextprotocol.org", id: no_such_format}]
         validations:
-          - check: refused_or_excludes  # it may be refused only because the first order took the stock
-            path: status
-            value: failed
-            params: {codes: [PRODUCT_UNAVAILABLE, BUDGET_EXCEEDED]}
+          - check: not_refused_with
+            allowed_values: [UNSUPPORTED_FEATURE, CONFLICTING_SELECTORS, INVALID_REQUEST, VALIDATION_ERROR]
 
   - id: selectors_agree
     releases: ["3.2+"]

@@ -78,6 +78,7 @@ class Seller:
         capabilities = {
             "adcp": {"major_versions": [3], "supported_versions": [self.release]},
             "wholesale_feed_versioning": {"supported": True},
+            "account": {"sandbox": True},
             "media_buy": declared,
         }
         return ScriptedAgent({task: self._tool(task) for task in TASKS}, capabilities=capabilities)
@@ -88,9 +89,13 @@ class Seller:
                 try:
                     return copy.deepcopy(getattr(self, task)(request))
                 except RefusalError as refusal:
-                    return error(refusal.args[0])
+                    return error(refusal.args[0], field=self._field_at_fault(request))
 
         return answer
+
+    def _field_at_fault(self, request):
+        has_options = paths.resolve_all(request, "packages[*].format_option_refs")
+        return "packages[0].format_option_refs[0]" if has_options and self.keeps("field") else ""
 
     def keeps(self, duty):
         return self.lapse != duty
@@ -271,7 +276,7 @@ class Seller:
 
     def buy_products(self, _):
         buy = {"media_buy_id": "direct", "revision": 1, "purchase_bindings": [{"package_id": "k"}]}
-        return self.buys.setdefault("direct", buy)
+        return self.buys.setdefault("direct", buy | {"media_buy_status": "active", "packages": []})
 
     def control_media_buy(self, request):
         buy = self.buys[request["media_buy_id"]]

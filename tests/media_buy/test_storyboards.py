@@ -82,6 +82,10 @@ def test_a_dry_run_that_is_stored_is_noticed():
     assert missed(grade(Seller(lapse="dry_run"), "extra_catalogs")) == {"discover"}
 
 
+def test_a_refused_format_option_must_be_named():
+    assert missed(grade(Seller(lapse="field"), "extra_order_terms")) == {"unknown_format_option"}
+
+
 def test_a_seller_who_cancels_nothing_is_not_failed():
     class Unyielding(Seller):
         def update_media_buy(self, request):

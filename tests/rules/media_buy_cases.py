@@ -348,6 +348,10 @@ BUY_CASES = {
         breaks=[{f"{BUY}.start_time": CONFIRMED}],
         allows=[{f"{BUY}.start_time": CONFIRMED, f"{BUY}.status_as_of": CONFIRMED}],
     ),
+    "status_age_is_not_future": case(
+        Turn("get_media_buys", {}, read(status_as_of=CONFIRMED).reply, {"started_at": NOW}),
+        breaks=[{f"{BUY}.status_as_of": END}],
+    ),
     "name_is_echoed": case(
         book(request={"name": "Spring"}, name="Spring"),
         breaks=[{"name": MISSING}, {"name": "spring"}],

@@ -54,7 +54,12 @@ def book(call: Call, account: Account, request: PackageRequest, where: str) -> J
     if not option:
         raise invalid(f"{where}.pricing_option_id", "The product has no such pricing option.")
     check_price(package, option, where)
-    if not _runs_formats(product, request):
+    options = [each.get("format_option_id") for each in objects_in(product.get("format_options"))]
+    for index, ref in enumerate(request.format_option_refs or []):
+        if ref.get("format_option_id", "") not in options:
+            message, field = "No such format option.", f"{where}.format_option_refs[{index}]"
+            raise AdcpError("UNSUPPORTED_FEATURE", message, field=field)
+    if not request.format_option_refs and not _runs_formats(product, request):
         message = "The product does not run that format selector."
         raise AdcpError("UNSUPPORTED_FEATURE", message, field=where)
     for field in _NOT_OFFERED:
@@ -90,9 +95,6 @@ def _offers_goal(product: JsonObject, goal: JsonObject) -> bool:
 
 
 def _runs_formats(product: JsonObject, request: PackageRequest) -> bool:
-    if request.format_option_refs:
-        options = [each.get("format_option_id") for each in product.get("format_options", [])]
-        return all(ref.get("format_option_id", "") in options for ref in request.format_option_refs)
     if request.format_ids:
         offered = {format_key(entry) for entry in product.get("format_ids", [])}
         return all(format_key(plain(entry)) in offered for entry in request.format_ids)

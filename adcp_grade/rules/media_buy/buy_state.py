@@ -1,6 +1,6 @@
 """Rules that any reply showing a media buy must meet: its status, health, actions and webhooks."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from adcp_grade.core.jsonvalue import as_text, strings_in
 from adcp_grade.rules.base import Call, Findings, Group, expect
@@ -27,6 +27,7 @@ _CREATE_PAGE = "media-buy/task-reference/create_media_buy"
 _READ_PAGE = "media-buy/task-reference/get_media_buys"
 _LIFECYCLE = "media-buy/media-buys/lifecycle"
 _INDICATORS = "media-buy/media-buys/indicators"
+_CLOCK_SLACK = timedelta(minutes=30)  # between the seller's clock and ours
 _INDICATOR_OF_WARNING = {
     "inventory_shortfall_forecast": "inventory_shortfall_forecast",
     "flight_change_creates_pacing_risk": "pacing_risk",
@@ -217,3 +218,12 @@ def warning_has_its_indicator(call: Call) -> Findings:
         if indicator := _INDICATOR_OF_WARNING.get(as_text(warning.get("code"))):
             message = "The seller does not advertise its indicator."
             yield expect(indicator in declared, f"{at}.code", message, indicator, declared)
+
+
+@rule.on("result", "A status is not dated later than its reply", READ, since="3.1")
+def status_age_is_not_future(call: Call) -> Findings:
+    now = datetime.fromtimestamp(call.exchange.started_at, UTC)
+    for at, shown in entries(call.reply, "media_buys"):
+        if dated := instant(shown.get("status_as_of")):
+            message, path = "It is in the future, so it overstates freshness.", f"{at}.status_as_of"
+            yield expect(dated - now < _CLOCK_SLACK, path, message, actual=shown["status_as_of"])

@@ -94,7 +94,8 @@ def stale_revision_is_refused(call: Call) -> Findings:
     buy, named = _changed_buy(call), call.request.get("revision")
     if buy and buy.revision is not None and is_number(named):
         message = "The buy had moved past that revision, so the update is a CONFLICT."
-        yield expect(named >= buy.revision, "revision", message, buy.revision, named)
+        case = "racing" if call.purpose.is_racing else ""
+        yield expect(named >= buy.revision, "revision", message, buy.revision, named, case=case)
 
 
 def _actions_taken(request: JsonObject, buy: Buy) -> Iterator[str]:
