@@ -79,6 +79,7 @@ class Account:
     # What the test controller has added to the catalogue, for this account alone.
     products: dict[str, JsonObject] = field(default_factory=dict)
     formats: dict[str, JsonObject] = field(default_factory=dict)
+    creative_seeds: dict[str, object] = field(default_factory=dict)  # each one's fixture
     outages: dict[str, str] = field(default_factory=dict)  # an unreachable upstream, by tool
 
 

@@ -12,6 +12,7 @@ from adcp_grade.core.exchange import INTERIM_STATUSES
 from adcp_grade.core.finding import SchemaVerdict
 from adcp_grade.core.jsonvalue import MISSING, Json, JsonObject, as_object, as_text
 from adcp_grade.core.options import SchemaMode
+from adcp_grade.spec.annotations import Annotations
 from adcp_grade.spec.schema_issues import find_issues, ref_of
 
 if TYPE_CHECKING:
@@ -40,6 +41,7 @@ class Schemas:
         self._directory = directory
         self._documents: dict[str, JsonObject | None] = {}
         self._validators: dict[tuple[str, bool], Validator] = {}
+        self.annotations = Annotations(self.follow)
         self._node_validators: dict[int, tuple[JsonObject, Validator]] = {}
 
     def document(self, ref: str) -> JsonObject | None:

@@ -211,6 +211,7 @@ class Step(Node, kw_only=True):
     require_tag: str | None = None
     vector_ref: str | None = None
     same_event_as: str | None = None
+    unlisted_tool: Name | None = None  # what expect_unknown_tool calls
     # expect_substitution_safe
     source: Literal["html_inline", "url_fetch"] = "html_inline"
     source_path: str | None = None

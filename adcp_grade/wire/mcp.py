@@ -43,6 +43,10 @@ class McpTransport:
         self.older_revision: McpTransport | None = None
         self.rejected_tools = {name: t.flaw for name, t in server.tools.items() if t.flaw}
         self.tools = frozenset(server.tools.keys() - self.rejected_tools.keys())
+        # Clients reject these too, but they can be called, and so are still graded.
+        for name, tool in server.tools.items():
+            if tool.lacks_schema:
+                self.rejected_tools[name] = 'inputSchema is missing, or its type is not "object"'
 
     async def call(
         self,

@@ -21,9 +21,12 @@ class Tool(Struct, frozen=True):
     mirrors: dict[Trail, str] = {}  # arguments that are repeated in a header, and its name
     needs_task: bool = False  # it may be called only as an MCP task
     flaw: str = ""  # why a client must not use it
+    lacks_schema: bool = False
 
 
 def read_tool(definition: JsonObject, revision: str) -> Tool:
+    if as_object(definition.get("inputSchema")).get("type") != "object":
+        return Tool(lacks_schema=True)
     if revision == RESUMING_REVISION:
         support = as_object(definition.get("execution")).get("taskSupport")
         return Tool(needs_task=support == "required")

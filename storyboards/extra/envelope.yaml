@@ -24,6 +24,23 @@ phases:
             trail: [3, 1, 1, {deep: [true, "x"]}]
         validations: [{check: status_code}]
 
+      - id: misleading_context
+        title: Nothing is read from a context that looks like arguments
+        task: get_adcp_capabilities
+        doc_ref: /building/by-layer/L2/context-sessions
+        sample_request:
+          context:
+            {adcp_version: "99.0", adcp_major_version: 99, protocols: [none], status: failed, dry_run: true,
+             account: 7, idempotency_key: x, correlation_id: [1], trace_id: {not: text}, pagination: {max_results: 0}}
+        validations: [{check: field_present, path: supported_protocols}]
+
+      - id: unknown_field
+        title: A field from a later release is ignored
+        task: get_adcp_capabilities
+        doc_ref: /reference/versioning
+        sample_request: {field_of_a_later_release: true, ext: {adcp_grade: {probe: true}}}
+        validations: [{check: status_code}]
+
   # An agent may refuse these for their account. If so, it must refuse the plain request too.
   - id: extensions
     optional: true

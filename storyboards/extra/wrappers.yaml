@@ -92,3 +92,37 @@ phases:
         sample_request:
           {adcp_version: "3.1", adcp_major_version: 2, account: *account, status_filter: [rejected]}
         validations: [{check: error_code, value: VERSION_UNSUPPORTED}]
+
+      - id: disagree_capabilities
+        title: get_adcp_capabilities refuses a release and a major version that disagree
+        task: get_adcp_capabilities
+        <<: &disagreeing
+          doc_ref: /reference/versioning
+          expect_error: true
+          negative_path: payload_well_formed
+          sample_request: {adcp_version: "3.1", adcp_major_version: 2}
+          validations: [{check: error_code, value: VERSION_UNSUPPORTED}]
+
+      - id: disagree_formats
+        title: list_creative_formats refuses a release and a major version that disagree
+        task: list_creative_formats
+        <<: *disagreeing
+
+      - id: disagree_signals
+        title: get_signals refuses a release and a major version that disagree
+        task: get_signals
+        <<: *disagreeing
+        sample_request: {adcp_version: "3.1", adcp_major_version: 2, signal_spec: People interested in outdoor equipment}
+
+      - id: major_alone
+        title: A buyer that names only the major version is served
+        task: get_adcp_capabilities
+        doc_ref: /reference/versioning
+        sample_request: {adcp_major_version: 3}
+        validations: [{check: status_code}]
+
+      - id: unknown_major
+        title: A major version that the agent does not have is refused
+        task: get_adcp_capabilities
+        <<: *disagreeing
+        sample_request: {adcp_major_version: 99}

@@ -391,8 +391,13 @@ CAPABILITIES = {
     "supported_protocols": ["media_buy", "signals"],
     "specialisms": ["signal-marketplace"],
     "media_buy": {"audience_targeting": {}, "reporting_delivery_methods": ["webhook"]},
-    "webhook_signing": {"supported": True},
     "creative": {"bills_through_adcp": True},
+    "webhook_signing": {
+        "supported": True,
+        "profile": "adcp/webhook-signing/v1",
+        "algorithms": ["ed25519"],
+        "delivery_retry_horizon_seconds": 86400,
+    },
     "account": {"sandbox": True},
 }
 TOOLS = {
@@ -412,5 +417,4 @@ DECLARATIONS = {
     "protocols_declared": {"supported_protocols": ["signals"]},
     "specialism_protocols_declared": {"supported_protocols": ["media_buy"]},
     "versions_agree": {"adcp.major_versions": [2]},
-    "webhook_signing_declared": {"webhook_signing": MISSING},
 }

@@ -56,9 +56,9 @@ def accounts_for(call: Call, ref: AccountRef | None) -> list[Account]:
     return [account_for(call, ref)] if ref else list(call.state.accounts.values())
 
 
-def active_account(call: Call, ref: AccountRef) -> Account:
+def active_account(call: Call, ref: AccountRef, *, even_unpaid: bool = False) -> Account:
     account = account_for(call, ref)
-    if account.status in _BLOCKS:
+    if account.status in _BLOCKS and not (even_unpaid and account.status == "payment_required"):
         raise AdcpError(_BLOCKS[account.status], "The account is not active.", field="account")
     return account
 
@@ -117,6 +117,8 @@ def sync_accounts(call: Call, request: SyncAccounts) -> JsonObject:
 def _sync(call: Call, account: Account, entry: AccountEntry, dry_run: bool) -> JsonObject:
     try:
         _check(entry)
+        if entry.account and account.account_id not in call.state.accounts:
+            raise AdcpError("UNSUPPORTED_PROVISIONING", "A settings update opens no account.")
     except AdcpError as refusal:
         row = {"brand": account.brand, "operator": account.operator}
         return {**row, "action": "failed", "status": "rejected", "errors": [refusal.error]}
@@ -142,6 +144,8 @@ def _check(entry: AccountEntry) -> None:
         if subscriber.subscriber_id in seen:
             raise invalid(f"{where}.subscriber_id", "Each subscriber may appear once.")
         seen.add(subscriber.subscriber_id)
+        if not subscriber.url.startswith("https://"):
+            raise invalid(f"{where}.url", "A subscriber's URL must be HTTPS.")
         for position, event in enumerate(subscriber.event_types):
             if event not in _ACCOUNT_EVENTS:
                 raise invalid(f"{where}.event_types[{position}]", "Not an event of an account.")

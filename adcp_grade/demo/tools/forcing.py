@@ -140,6 +140,9 @@ def force_task_completion(sandbox: Sandbox, params: _Completion) -> JsonObject:
     task = sandbox.owner(lambda account: params.task_id in account.tasks).tasks[params.task_id]
     if task.result is not None:
         raise AdcpError("INVALID_TRANSITION", "The task is over.", current_state="completed")
+    listed = "products" if task.task_type == "get_products" else "packages"
+    if not isinstance(params.result.get(listed, []), list):
+        raise AdcpError("INVALID_PARAMS", "The result does not fit the task.")
     tasks.finish(sandbox.call, task, params.result)
     return {"previous_state": "submitted", "current_state": "completed"}
 

@@ -8,7 +8,7 @@ import msgspec
 from adcp_grade.core.jsonvalue import JsonObject, as_object, objects_in
 from adcp_grade.demo.call import Call, Filled, FormatId, Listing, Shape, page_of, plain, tool
 from adcp_grade.demo.errors import error, invalid
-from adcp_grade.demo.tools.accounts import account_for
+from adcp_grade.demo.tools.accounts import active_account
 from adcp_grade.demo.tools.catalogue import format_key, known_products, listed_products
 from adcp_grade.demo.tools.tasks import deferred
 
@@ -41,7 +41,7 @@ class GetProducts(Listing):
 def get_products(call: Call, request: GetProducts) -> JsonObject:
     """Finds products, best match first."""
     _check_mode(call, request)
-    account = account_for(call, request.account) if request.account else None
+    account = active_account(call, request.account, even_unpaid=True) if request.account else None
     if account and request.buying_mode != "wholesale" and (task := deferred(call, account)):
         return task
 

@@ -90,6 +90,9 @@ class _SeedCreative(Shape):
 
 @scenario(_SeedCreative)
 def seed_creative(sandbox: Sandbox, params: _SeedCreative) -> JsonObject:
+    first = sandbox.account.creative_seeds.setdefault(params.creative_id, params.fixture)
+    if first != params.fixture:
+        raise AdcpError("INVALID_PARAMS", "That creative was seeded with another fixture.")
     own_format = {"agent_url": sandbox.call.state.url, "id": "display_300x250"}
     creative = sandbox.account.creatives[params.creative_id] = {
         "creative_id": params.creative_id,

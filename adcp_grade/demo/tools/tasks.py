@@ -78,7 +78,7 @@ def get_task_status(call: Call, request: GetTask) -> JsonObject:
         if task := account.tasks.get(request.task_id):
             result = {"result": task.result} if request.include_result and task.result else {}
             return {**_view(task), "protocol": "media-buy", **result}
-    raise AdcpError("REFERENCE_NOT_FOUND", "No such task.", field="task_id")
+    raise AdcpError("REFERENCE_NOT_FOUND", "Nothing has that id.", field="task_id")
 
 
 class TaskFilters(Shape):

@@ -36,12 +36,15 @@ _BY_CAPABILITY = {
     "creative.supports_transformers": "list_transformers",
     "media_buy.audience_targeting": "sync_audiences",
     "media_buy.conversion_tracking": "sync_event_sources log_event",
+    "account.account_financials": "get_account_financials",
+    "brand.rights": "get_rights acquire_rights",
     "compliance_testing": CONTROLLER,
 }
 # Tools that only an agent of that protocol has.
 _PROTOCOL_OF_TOOL = {
     "create_media_buy": "media_buy",
     "activate_signal": "signals",
+    "get_brand_identity": "brand",
     "acquire_rights": "brand",
     "si_initiate_session": "sponsored_intelligence",
 }
@@ -163,20 +166,3 @@ def versions_agree(subject: Subject) -> Findings:
         major = version.partition(".")[0]
         holds = major in subject.profile.major_versions
         yield expect(holds, "adcp.major_versions", "A release's major is left out.", major, majors)
-
-
-@rule.on(
-    "declaration",
-    "An agent that declares webhooks declares that it signs them",
-    page=_CAPABILITIES_PAGE,
-    since="3.1",
-)
-def webhook_signing_declared(subject: Subject) -> Findings:
-    capability = subject.profile.capability
-    if (
-        "webhook" in strings_in(capability("media_buy.reporting_delivery_methods"))
-        or capability("media_buy.content_standards.supports_webhook_delivery") is True
-        or capability("wholesale_feed_webhooks.supported") is True
-    ):
-        signs = capability(path := "webhook_signing.supported")
-        yield expect(signs is True, path, "The agent declares webhooks.", True, signs or None)

@@ -46,6 +46,8 @@ _INTERNALS = {
     r"|syntax error at or near|error in your SQL syntax|E11000 duplicate key|\bSQLITE_[A-Z]{4}",
     "connection_string": r"\b(?:postgres(?:ql)?|mysql|mongodb(?:\+srv)?|rediss?|amqps?)://"
     r"|\bjdbc:\w",
+    "credential": r"\bBearer [\w.~+/-]{0,100}[0-9][\w.~+/-]{15}|\beyJ[\w-]{8,500}\.eyJ"
+    r"|\bAKIA[0-9A-Z]{16}|\bsk_live_\w{8}|-----BEGIN [A-Z ]{0,20}PRIVATE KEY",
     "internal_address": r"(?<![\w.])(?:10\.[0-9]{1,3}|192\.168|172\.(?:1[6-9]|2[0-9]|3[01]))"
     r"\.[0-9]{1,3}\.[0-9]{1,3}(?![0-9]|/[0-9]|\.[0-9])"
     r"|(?<![\w.-])(?!ext\.|context\.)[\w.-]{1,253}"  # those two begin the paths of fields
@@ -53,7 +55,7 @@ _INTERNALS = {
 }
 
 
-def _errors(call: Call) -> Iterator[tuple[str, JsonObject]]:
+def errors_in(call: Call) -> Iterator[tuple[str, JsonObject]]:
     """The error on the envelope, and those in the payload."""
     on_envelope = call.exchange.adcp_error or call.reply.get("adcp_error")
     if isinstance(on_envelope, dict):
@@ -65,10 +67,18 @@ def _errors(call: Call) -> Iterator[tuple[str, JsonObject]]:
 def _distinct_errors(call: Call) -> Iterator[tuple[str, JsonObject]]:
     """Without the payload's copy of the envelope's error, which would repeat each finding."""
     first = None
-    for at, error in _errors(call):
+    for at, error in errors_in(call):
         if first is None or error != first:
             yield at, error
         first = first or error
+
+
+def every_error(call: Call) -> Iterator[tuple[str, JsonObject]]:
+    """With the errors of a batch's single items."""
+    yield from _distinct_errors(call)
+    for items in call.reply if call.task.startswith("sync_") else ():
+        for at, item in entries(call.reply, items):
+            yield from entries(item, "errors", at)
 
 
 def _is_transport_error(call: Call) -> bool:
@@ -78,17 +88,19 @@ def _is_transport_error(call: Call) -> bool:
     return (exchange.status or 0) >= 400 or bool(rpc_error and is_rpc_own)
 
 
-def _standard_codes(call: Call) -> JsonObject:
+def standard_codes(call: Call) -> JsonObject:
     schemas = call.subject.schemas
     return as_object(as_object(schemas and schemas.document("manifest.json")).get("error_codes"))
 
 
 @rule.on("refusal", "A refusal carries an AdCP error")
 def error_is_structured(call: Call) -> Findings:
-    if not _is_transport_error(call):
+    tools = call.subject.profile.tools
+    is_unknown_tool = tools and call.task not in tools  # which the transport refuses, not AdCP
+    if not _is_transport_error(call) and not is_unknown_tool:
         message = "The refusal has neither adcp_error nor errors[]."
         said = call.exchange.error_text or call.reply
-        yield expect(any(_errors(call)), "", message, "an AdCP error object", said)
+        yield expect(any(errors_in(call)), "", message, "an AdCP error object", said)
 
 
 @rule.on("refusal", "An error has a code, a message, and fields of the right kind")
@@ -108,9 +120,9 @@ def error_is_well_formed(call: Call) -> Findings:
                 )
 
 
-@rule.on("refusal", "An error says whether the buyer can recover", since="3.1")
+@rule.on("reply", "An error says whether the buyer can recover", since="3.1")
 def error_states_recovery(call: Call) -> Findings:
-    for at, error in _distinct_errors(call):
+    for at, error in every_error(call):
         yield expect("recovery" in error, f"{at}.recovery", "The field is missing.")
 
 
@@ -118,16 +130,20 @@ def error_states_recovery(call: Call) -> Findings:
 def recovery_fits_code(call: Call) -> Findings:
     for at, error in _distinct_errors(call):
         code, given = as_text(error.get("code")), error.get("recovery")
-        standard = as_object(_standard_codes(call).get(code)).get("recovery")
+        standard = as_object(standard_codes(call).get(code)).get("recovery")
         if standard and given in _RECOVERIES and code not in _RECOVERY_VARIES:
             message = f"{code} has another recovery."
             yield expect(given == standard, f"{at}.recovery", message, standard, given, case=code)
 
 
-@rule.on("refusal", "An error code has the form of a standard or a vendor code", page=_TRANSPORT)
+@rule.on("reply", "An error code has the form of a standard or a vendor code", page=_TRANSPORT)
 def error_code_form(call: Call) -> Findings:
-    for at, error in _distinct_errors(call):
-        if code := as_text(error.get("code")):
+    for at, error in every_error(call):
+        code = as_text(error.get("code"))
+        if code.startswith("X_") and _CODE.fullmatch(code):
+            message, is_whole = "It is not X_VENDOR_CODE.", _VENDOR_CODE.fullmatch(code)
+            yield expect(is_whole, f"{at}.code", message, actual=code, case="vendor")
+        elif code:
             message = "The code is not in upper snake case."
             yield expect(
                 _CODE.fullmatch(code), f"{at}.code", message, "such as X_ACME_CLOSED", code
@@ -136,7 +152,7 @@ def error_code_form(call: Call) -> Findings:
 
 @rule.on("refusal", "An error code is standard or begins X_VENDOR_", page=_TRANSPORT, advisory=True)
 def error_code_known(call: Call) -> Findings:
-    standard = _standard_codes(call)
+    standard = standard_codes(call)
     for at, error in _distinct_errors(call) if standard else ():
         if (code := as_text(error.get("code"))).isupper():
             is_known = code in standard or _VENDOR_CODE.fullmatch(code)
@@ -167,7 +183,7 @@ def error_in_right_layer(call: Call) -> Findings:
 
 @rule.on("refusal", "A failure has the same error in adcp_error and errors[]", advisory=True)
 def error_in_both_layers(call: Call) -> Findings:
-    codes = {at: error.get("code") for at, error in _errors(call)}
+    codes = {at: error.get("code") for at, error in errors_in(call)}
     if codes and not _is_transport_error(call):
         if "adcp_error" not in codes:
             yield Breach("adcp_error", "The error is only in the payload.")

@@ -18,7 +18,7 @@ from adcp_grade.rules.base import Call, Findings, Group, expect
 from adcp_grade.rules.values import digest, entries
 from adcp_grade.spec.tasks import LISTINGS
 
-rule = Group("listing", "building/concepts/managing-response-size")
+rule = Group("listing", "building/verification/conformance")
 _SPECIFICATION = "media-buy/specification"
 _BUYS = "media-buy/task-reference/get_media_buys"
 

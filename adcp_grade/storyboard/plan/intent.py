@@ -114,7 +114,11 @@ def _expectation(step: Step) -> Expectation:
 
 def _error_codes(step: Step) -> list[Json]:
     checks = [check for check in step.validations if check.check == "error_code"]
-    return [code for check in checks for code in check.candidates]
+    codes = [code for check in checks for code in check.candidates]
+    for check in step.validations:
+        if check.check == "refused_or_excludes":
+            codes += strings_in(check.params.get("codes"))
+    return codes
 
 
 def _tests_billing(step: Step) -> bool:

@@ -8,6 +8,7 @@ from adcp_grade.storyboard.steps import (  # noqa: F401
     served_urls,
     substitution,
     trusted_match,
+    unlisted_tools,
 )
 from adcp_grade.storyboard.steps.base import GATHERERS, STEPS, StepOutcome
 from adcp_grade.storyboard.steps.signing import entry  # noqa: F401

@@ -1,0 +1,91 @@
+"""Rules on how a reply is laid out: its envelope's fields, its extensions and its A2A Task."""
+
+from adcp_grade.core import a2a_task
+from adcp_grade.core.jsonvalue import JsonObject, as_list, as_object, as_text, show
+from adcp_grade.rules.base import Call, Findings, Group, expect
+from adcp_grade.rules.rows import equals, forbidden
+from adcp_grade.rules.values import entries
+from adcp_grade.spec.tasks import CAPABILITIES
+
+rule = Group("envelope", "building/by-layer/L0/a2a-response-format")
+_ENVELOPE = frozenset(
+    {"status", "message", "context", "context_id", "timestamp", "adcp_version", "ext", "replayed"}
+)
+
+rule.row(
+    "no_legacy_status",
+    "A reply has no task_status or response_status",
+    on="reply",
+    then=forbidden("task_status", "response_status"),
+    page="building/by-layer/L3/task-lifecycle",
+)
+rule.row(
+    "finished_read_is_completed",
+    "A task that answers at once has the status completed",
+    *(CAPABILITIES, "list_accounts", "list_tasks", "list_creatives", "list_creative_formats"),
+    *("list_property_lists", "list_collection_lists", "list_content_standards", "get_media_buys"),
+    on="success",
+    then=equals("status", "completed"),
+    page="building/by-layer/L3/task-lifecycle",
+    since="3.1",
+)
+
+
+@rule.on(
+    "result", "A reply's body is not nested in a wrapper", page="building/by-layer/L0/mcp-guide"
+)
+def reply_is_flat(call: Call) -> Findings:
+    body = call.reply.keys() - _ENVELOPE
+    for wrapper in ("payload", "response"):
+        is_wrapped = body == {wrapper} and isinstance(call.reply[wrapper], dict)
+        yield expect(not is_wrapped, wrapper, "Its fields belong at the root of the reply.")
+
+
+@rule.on(
+    "success", "Data in ext is under a namespace", page="building/by-layer/L2/context-sessions"
+)
+def ext_is_namespaced(call: Call) -> Findings:
+    """The items of a list are left out if a buyer may have given them their `ext`."""
+    holders = [("", call.reply)]
+    for items in ("products", "formats", "signals", "accounts"):
+        holders += [(f"{at}.", item) for at, item in entries(call.reply, items)]
+    for prefix, holder in holders:
+        for name, value in as_object(holder.get("ext")).items():
+            if isinstance(value, dict):
+                yield None
+            elif value is not None:
+                is_echo = show(name) in show(call.request)
+                message = "A key of ext must be a vendor's namespace, with an object in it."
+                yield expect(is_echo, f"{prefix}ext", message, actual={name: value})
+
+
+@rule.on(
+    "success",
+    "A request for a release is not served in a pre-release",
+    page="reference/versioning",
+    since="3.1",
+)
+def release_is_not_served_as_prerelease(call: Call) -> Findings:
+    pinned, served = (as_text(each.get("adcp_version")) for each in (call.request, call.reply))
+    if pinned and served and "-" not in pinned:
+        yield expect("-" not in served, "adcp_version", "It is a pre-release.", pinned, served)
+
+
+def _completed_task(call: Call) -> JsonObject:
+    task = a2a_task.task_in(as_object(call.exchange.envelope).get("result"))
+    is_completed = call.exchange.transport == "a2a" and a2a_task.state_of(task) == "completed"
+    return task if is_completed else {}
+
+
+@rule.on("success", "A completed A2A Task has its result in an artifact")
+def a2a_result_is_in_artifact(call: Call) -> Findings:
+    task = _completed_task(call)
+    if task and call.reply:
+        message = "The result is only in the status message."
+        yield expect(a2a_task.artifact_payload(task) is not None, "", message)
+
+
+@rule.on("success", "A completed A2A Task has one artifact")
+def a2a_has_one_artifact(call: Call) -> Findings:
+    if count := len(as_list(_completed_task(call).get("artifacts"))):
+        yield expect(count == 1, "", "The parts belong in one artifact.", 1, count)
