@@ -2,19 +2,36 @@ id: extra_governed_buys
 title: Buys on a governed account
 summary: Once an account has a governance agent, a seller books nothing without that agent's valid token.
 track: extra
-required_tools: [sync_governance]
-requires_capability: {path: specialisms, contains: governance-aware-seller}
+required_tools: [create_media_buy]
 prerequisites: {test_kit: test_kits/extra.yaml}
 context: {budget: 5000}
 phases:
+  # The official suites let any other seller record a governance agent and never consult it.
+  - id: promise
+    steps:
+      - id: read_promise
+        title: See whether the seller says that it enforces governance
+        task: get_adcp_capabilities
+        doc_ref: /protocol/get_adcp_capabilities
+        context_outputs:
+          - name: is_aware
+            path: "specialisms[*]"
+            where: [{path: "", operator: equals, value: governance-aware-seller}]
+          - name: enforces
+            path: "adcp.governance_enforcement.tasks[*]"
+            where: [{path: /task, operator: equals, value: create_media_buy}]
+        validations: [{check: status_code}]
+
   # The account is always a new one: a governance agent cannot be removed, and this one never answers.
   - id: account
     optional: true
+    skip_if: "!context.is_aware && !context.enforces"
     steps:
       - id: open_account
         title: Open an account
         task: sync_accounts
         doc_ref: /accounts/tasks/sync_accounts
+        requires_tool: sync_governance
         sample_request:
           accounts:
             - <<: &account {brand: {domain: acmeoutdoor.example}, operator: $context.tag-agency.example}
