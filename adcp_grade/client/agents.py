@@ -203,7 +203,7 @@ class Conversations:
         credential = route.credential
         secret = None
         if credential is not None:
-            secret = credential.secret or ""
+            secret = credential.secret or credential.headers.get("authorization", "")
         slot = (route.replica, secret, route.same_session)
         if slot not in self._open:
             first = self._agent.replicas[route.replica]

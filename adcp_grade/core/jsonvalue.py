@@ -1,6 +1,8 @@
 """JSON values with JSON's semantics, and safe ways to look inside one of unknown shape."""
 
+import json
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, Final, TypeAlias
 
 import msgspec
@@ -92,3 +94,15 @@ def show(value: Json) -> str:
 def indented(value: object) -> str:
     """A value or a record as JSON for people to read."""
     return msgspec.json.format(msgspec.json.encode(value)).decode()
+
+
+def has_repeated_key(text: bytes) -> bool:
+    """Whether any object has a key twice, which two parsers may read differently."""
+    repeats = []
+
+    def note(pairs: list[tuple[str, Any]]) -> None:
+        repeats.append(len(dict(pairs)) < len(pairs))
+
+    with suppress(ValueError, RecursionError):
+        json.loads(text, object_pairs_hook=note)  # what was read before the fault still counts
+    return any(repeats)

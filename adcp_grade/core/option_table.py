@@ -147,6 +147,9 @@ TRUSTED_MATCH = (
         "A Trusted Match router's context endpoint.", "URL", secret="in_url"),
     Row("trusted-match-identity-url", "trusted_match.identity_url", "Its identity endpoint.", "URL",
         secret="in_url"),
+    Row("trusted-match-header", "trusted_match.headers",
+        "The publisher's credential. Default, at the agent's own origin: --auth.", "'NAME: VALUE'",
+        forms.headers_form("ADCP_ROUTER_HEADER"), secret="whole", of_the_agent=True),
     # No secret to the redactor: a made-up value such as "invalid" is rightly echoed.
     Row("trusted-match-invalid-header", "trusted_match.invalid_headers",
         "A credential that the router must refuse.", "'NAME: VALUE'",

@@ -99,6 +99,7 @@ class SigningOptions(Struct, kw_only=True, frozen=True):
 class TrustedMatchOptions(Struct, kw_only=True, frozen=True):
     context_url: str
     identity_url: str
+    headers: dict[str, str] = {}  # the publisher's credential
     invalid_headers: dict[str, str] = {}  # a credential that the deployment must refuse
 
 

@@ -14,7 +14,7 @@ from adcp_grade.core import spellings, urls
 from adcp_grade.core.jsonvalue import Json, is_number
 from adcp_grade.core.option_rows import Row
 from adcp_grade.core.option_table import OPTIONS
-from adcp_grade.core.options import Credential, Job, RunOptions
+from adcp_grade.core.options import Credential, Job, RunOptions, TrustedMatchOptions
 from adcp_grade.core.spellings import WORD_SIZED
 
 T = TypeVar("T")
@@ -170,6 +170,8 @@ def _credentials_in(row: Row, job: Job) -> list[Credential]:
     holder = row.holder_in(job)
     if isinstance(holder, Credential):  # its scheme says in which forms the secret is sent
         return [holder]
+    if isinstance(holder, TrustedMatchOptions):
+        return [Credential(headers=holder.headers)]
     values = _each_of(row.value_in(job))
     return [each if isinstance(each, Credential) else Credential(secret=each) for each in values]
 

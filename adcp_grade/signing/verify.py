@@ -1,13 +1,19 @@
 """The spec's verifier checklist, in its order, for requests and for webhooks."""
 
 import hashlib
-import json
 import re
 import time
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from adcp_grade.core.jsonvalue import JsonObject, as_object, objects_in, show, strings_in
+from adcp_grade.core.jsonvalue import (
+    JsonObject,
+    as_object,
+    has_repeated_key,
+    objects_in,
+    show,
+    strings_in,
+)
 from adcp_grade.core.options import DigestPolicy
 from adcp_grade.signing.canonical import canonical_authority, canonical_target
 from adcp_grade.signing.fields import (
@@ -79,7 +85,8 @@ class Verifier:
         until = params["expires"] + CLOCK_SKEW_SECONDS
         if not self._replays.remember(params["keyid"], params["nonce"], until, now):
             raise SignatureError("signature_replayed", f"nonce {params['nonce']} was used before")
-        _check_body(message.body)
+        if has_repeated_key(message.body):
+            raise SignatureError("body_malformed", "an object in the body has a key twice")
         return str(params["keyid"])
 
     def _parse(self, message: Message) -> _Signature:
@@ -196,16 +203,3 @@ def _check_host(message: Message) -> None:
     if host and canonical_authority(target.uri.partition(":")[0], host) != target.authority:
         reason = f"the Host header is {show(host)}, but the URL names {target.authority}"
         raise SignatureError("target_uri_malformed", reason)
-
-
-def _check_body(body: bytes) -> None:
-    """Two parsers may read a repeated key differently. Other faults are the application's."""
-
-    def refuse_repeats(pairs: list[tuple[str, Any]]) -> None:
-        if len(dict(pairs)) < len(pairs):
-            raise SignatureError("body_malformed", "an object in the body has a key twice")
-
-    try:
-        json.loads(body, object_pairs_hook=refuse_repeats)
-    except (ValueError, RecursionError):
-        return

@@ -121,7 +121,16 @@ class StepAuth(Node, kw_only=True):
     value: str | None = None
     from_test_kit: bool | str = False
     value_strategy: (
-        Literal["random_invalid", "random_invalid_jwt", "altered", "truncated", "extended"] | None
+        Literal[
+            "random_invalid",
+            "random_invalid_jwt",
+            "altered",
+            "truncated",
+            "extended",
+            "empty",
+            "without_alias",
+        ]
+        | None
     ) = None
 
 
@@ -155,7 +164,7 @@ class WebhookFilter(Node, kw_only=True):
 
 class RetryTrigger(Node, kw_only=True):
     count: Annotated[int, Meta(ge=1, le=10)] = 3
-    http_status: Literal[429, 500, 502, 503, 504] = 503
+    http_status: Literal[307, 401, 409, 429, 500, 502, 503, 504] = 503
 
 
 class CatalogBinding(Node, kw_only=True):

@@ -72,6 +72,39 @@ phases:
         sample_request: {idempotency_key: *key, account: *account, packages: *packages, ext: {adcp_grade: {probe: true}}}
         validations: &conflict [{check: error_code, value: IDEMPOTENCY_CONFLICT}]
 
+      - id: other_webhook
+        title: A webhook's URL counts as part of the payload
+        task: create_media_buy
+        doc_ref: *page
+        expect_error: true
+        negative_path: payload_well_formed
+        sample_request:
+          idempotency_key: *key
+          account: *account
+          packages: *packages
+          push_notification_config: {url: "https://buyer.example/webhooks", operation_id: other-webhook}
+        # The URL may be refused first, since its host does not exist.
+        validations: [{check: error_code}]
+
+      - id: malformed_under_key
+        title: A malformed order under a used key is invalid, and no conflict
+        task: create_media_buy
+        doc_ref: *page
+        expect_error: true
+        negative_path: schema_invalid
+        sample_request: {idempotency_key: *key, account: *account, packages: *packages}
+        validations: [{check: error_code, allowed_values: [INVALID_REQUEST, VALIDATION_ERROR]}]
+
+      - id: anonymous_retry
+        title: The stored reply is not given to a caller with no credential
+        task: create_media_buy
+        doc_ref: *page
+        auth: none
+        expect_error: true
+        negative_path: payload_well_formed
+        sample_request: *retry
+        validations: [{check: refused_for_auth}]
+
   - id: updates
     skip_if: "!context.order.media_buy_id"
     steps:
@@ -84,6 +117,15 @@ phases:
         omit_idempotency_key: true
         sample_request: {account: *account, media_buy_id: $context.order.media_buy_id, paused: false}
         validations: [{check: error_code, allowed_values: [INVALID_REQUEST, VALIDATION_ERROR]}]
+
+      - id: other_task
+        title: Another task under the order's key is a conflict
+        task: update_media_buy
+        doc_ref: *page
+        expect_error: true
+        negative_path: payload_well_formed
+        sample_request: {idempotency_key: *key, account: *account, media_buy_id: $context.order.media_buy_id, paused: true}
+        validations: *conflict
 
   # A seller may decline to pause, or to cancel, so each is tried and retried by itself.
   - id: pausing

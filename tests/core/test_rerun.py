@@ -38,6 +38,7 @@ VARIABLES = {
     "ADCP_AUTH_TOKEN_LIVE": "basic:kit:hunter2-kit",
     "ADCP_HEADER_X_KEY": "hunter2 header",
     "ADCP_INVALID_HEADER_X_KEY": "hunter2 invalid",
+    "ADCP_ROUTER_HEADER_X_KEY": "hunter2 router",
     **dict.fromkeys(["ADCP_URL_2", "ADCP_URL_MY_SIGNALS", "ADCP_WEBHOOK_REPLAY_URL"], KEYED_URL),
 }
 ROUTER = ["--trusted-match-context-url", f"{URL}/c", "--trusted-match-identity-url", f"{URL}/i"]
@@ -57,6 +58,7 @@ ARGUMENTS = {
     "webhook-replay-url": ["--webhook-replay-url", KEYED_URL],
     "trusted-match-context-url": ROUTER,
     "trusted-match-identity-url": ROUTER,
+    "trusted-match-header": [*ROUTER, "--trusted-match-header", "X-Key: hunter2 router"],
     "trusted-match-invalid-header": [
         *ROUTER,
         *("--trusted-match-invalid-header", "X-Key=hunter2 invalid"),
@@ -149,7 +151,7 @@ def test_the_redactor_knows_each_option_that_is_marked_secret(name, tmp_path, mo
     Path("token").write_text("hunter2-Zx81")
     values = {
         "auth-file": "token",
-        "header": "X-Key: hunter2-Zx81",
+        **dict.fromkeys(["header", "trusted-match-header"], "X-Key: hunter2-Zx81"),
         "agent": f"b={KEYED_URL}",
         **dict.fromkeys(["kit-auth", "agent-auth"], "b=hunter2-Zx81"),
     }

@@ -20,6 +20,10 @@ SCHEMAS = {
         },
         "specialisms": {"signal_marketplace": {"protocol": "signals"}},
     },
+    "core/mcp-webhook-payload.json": {
+        "type": "object",
+        "properties": {"timestamp": {"format": "date-time"}},
+    },
     "products.json": {
         "required": ["products"],
         "properties": {"products": {"items": {"type": "object"}}, "at": {"format": "date-time"}},
@@ -29,6 +33,7 @@ SCHEMAS = {
 
 def write_schemas(folder):
     for name, schema in SCHEMAS.items():
+        (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(json.dumps(schema))
     return Schemas(folder, "3.1.0")
 

@@ -47,6 +47,7 @@ def step_after(name, edits, schemas):
 
 def test_every_rule_has_a_case():
     on_the_wire = ("card_names_an_interface", "tools_are_usable")  # in tests/wire/
+    on_the_wire += ("card_names_no_alias_header",)  # in tests/security/
     assert {*CASES, *DECLARATIONS, *on_the_wire} == {*RULES}
 
 

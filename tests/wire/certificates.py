@@ -13,8 +13,9 @@ SIGNS_CERTIFICATES = x509.KeyUsage(False, False, False, False, False, True, True
 
 
 class Authority:
-    def __init__(self, folder):
+    def __init__(self, folder, curve=None):
         self._folder, self._key = folder, ec.generate_private_key(ec.SECP256R1())
+        self._curve = curve or ec.SECP256R1()
         hosts = [x509.IPAddress(ipaddress.ip_address("127.0.0.1")), x509.DNSName("agent.test")]
         self.ca_file, _ = self._issue("ca", self._key, SIGNS_CERTIFICATES)
         self.server_cert, self.server_key = self._leaf("server", hosts)
@@ -30,7 +31,7 @@ class Authority:
         return context
 
     def _leaf(self, name, hosts):
-        key = ec.generate_private_key(ec.SECP256R1())
+        key = ec.generate_private_key(self._curve)
         return self._issue(name, key, x509.SubjectAlternativeName(hosts))
 
     def _issue(self, name, key, extension):

@@ -1,8 +1,10 @@
 """Accounts. The buyer declares them, and a sandbox account is apart from its live namesake."""
 
 from typing import Literal
+from urllib.parse import urlsplit
 
 from adcp_grade.core.jsonvalue import JsonObject
+from adcp_grade.core.urls import is_loopback
 from adcp_grade.demo.call import (
     AccountRef,
     Brand,
@@ -17,6 +19,7 @@ from adcp_grade.demo.call import (
 )
 from adcp_grade.demo.errors import AdcpError, invalid
 from adcp_grade.demo.state import Account, new_id
+from adcp_grade.wire.http.guard import is_allowed
 
 BILLING = ["operator", "agent"]
 AccountStatus = Literal[
@@ -134,6 +137,14 @@ def _sync(call: Call, account: Account, entry: AccountEntry, dry_run: bool) -> J
     return {**_view(account), **settings, "action": action}
 
 
+def _is_reserved(url: str) -> bool:
+    """Names are not looked up, since a paused subscriber is never called."""
+    try:
+        return not is_allowed(urlsplit(url).hostname or "", agent_is_local=False)
+    except ValueError:
+        return is_loopback(url)
+
+
 def _check(entry: AccountEntry) -> None:
     if entry.billing not in (None, *BILLING):
         details = {"scope": "capability", "supported_billing": BILLING}
@@ -146,6 +157,8 @@ def _check(entry: AccountEntry) -> None:
         seen.add(subscriber.subscriber_id)
         if not subscriber.url.startswith("https://"):
             raise invalid(f"{where}.url", "A subscriber's URL must be HTTPS.")
+        if _is_reserved(subscriber.url):
+            raise invalid(f"{where}.url", "A subscriber's URL must be public.")
         for position, event in enumerate(subscriber.event_types):
             if event not in _ACCOUNT_EVENTS:
                 raise invalid(f"{where}.event_types[{position}]", "Not an event of an account.")

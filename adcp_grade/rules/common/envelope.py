@@ -3,7 +3,7 @@
 from adcp_grade.core import paths
 from adcp_grade.core.defects import UNLISTED
 from adcp_grade.core.jsonvalue import MISSING, as_object, as_text, objects_in, same, show, walk
-from adcp_grade.results.records import SchemaIssue
+from adcp_grade.results.records import SchemaIssue, SchemaVerdict
 from adcp_grade.rules.base import Breach, Call, Findings, Group, expect
 from adcp_grade.spec import tasks
 from adcp_grade.spec.versions import is_version, release_of, sort_key
@@ -61,12 +61,15 @@ def reply_fits_schema(call: Call) -> Findings:
     if not subject.schemas or "fields" in call.request or pin != release_of(subject.version):
         return
     if call.reply and (judgement := subject.schemas.judge_response(call.task, call.reply)):
-        verdict = judgement.verdict(subject.schema_mode)
-        yield None
-        for issue in verdict.issues:
-            yield from _schema_breaches(issue)
-        if verdict.has_more_issues:
-            yield Breach("", "It has too many issues to list.", case=UNLISTED)
+        yield from schema_findings(judgement.verdict(subject.schema_mode))
+
+
+def schema_findings(verdict: SchemaVerdict) -> Findings:
+    yield None
+    for issue in verdict.issues:
+        yield from _schema_breaches(issue)
+    if verdict.has_more_issues:
+        yield Breach("", "It has too many issues to list.", case=UNLISTED)
 
 
 def _schema_breaches(issue: SchemaIssue) -> Findings:

@@ -38,13 +38,13 @@ def _key(call: Call) -> str:
 
 def _reuse(call: Call) -> _Reuse | None:
     first = call.subject.memory.keys.get(_key(call))
-    if first is None or call.exchange.started_at - first.sent_at >= _time_to_live(call):
+    if first is None or call.exchange.started_at - first.sent_at >= time_to_live(call):
         return None
     now = key_use(call.exchange)
     return _Reuse(first, now) if first.account == now.account else None
 
 
-def _time_to_live(call: Call) -> float:
+def time_to_live(call: Call) -> float:
     declared = call.subject.profile.capability("adcp.idempotency.replay_ttl_seconds")
     return max(declared, _LEAST_TTL) if is_number(declared) else _LEAST_TTL
 
@@ -55,7 +55,7 @@ def _is_unused(call: Call) -> bool:
     return bool(key) and call.purpose.has_fresh_key and key not in call.subject.memory.keys
 
 
-def _says_replayed(call: Call) -> bool:
+def says_replayed(call: Call) -> bool:
     in_metadata = paths.resolve(call.exchange.envelope, "result._meta.replayed")
     return call.reply.get("replayed") is True or in_metadata is True
 
@@ -80,13 +80,13 @@ def retry_gets_first_reply(call: Call) -> Findings:
 def retry_is_marked(call: Call) -> Findings:
     if (reuse := _reuse(call)) and reuse.is_retry:
         given = call.reply.get("replayed")
-        yield expect(_says_replayed(call), "replayed", "The replay is not marked.", True, given)
+        yield expect(says_replayed(call), "replayed", "The replay is not marked.", True, given)
 
 
 @rule.on("success", "A first execution does not say replayed: true")
 def first_reply_is_unmarked(call: Call) -> Findings:
     if _is_unused(call):
-        yield expect(not _says_replayed(call), "replayed", "A new key is called a replay.")
+        yield expect(not says_replayed(call), "replayed", "A new key is called a replay.")
 
 
 @rule.on("success", "A used key with another payload is refused")

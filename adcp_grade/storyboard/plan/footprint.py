@@ -51,6 +51,7 @@ _CHANGES = {
     "sync_agent_notification_configs": (Reach.AGENT, AGENT),
     "expect_rate_limit_not_replayed": (Reach.AGENT, AGENT),
     "request_signing_probe": (Reach.AGENT, AGENT),  # they fill the verifier's store of nonces
+    "signed_request_variant": (Reach.RECORDS, RECORDS),
 }
 _CATALOG_READS = (*tasks.CATALOG_TASKS, "request_proposals", "create_media_buy", "buy_products")
 

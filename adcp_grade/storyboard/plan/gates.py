@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from adcp_grade.client.write_gate import write_gate
 from adcp_grade.core.jsonvalue import MISSING, JsonObject, among, same, show
+from adcp_grade.core.urls import is_loopback
 from adcp_grade.results.skips import Skip, SkipReason
 from adcp_grade.spec import tasks
 from adcp_grade.spec.profile import AgentProfile
@@ -64,6 +65,15 @@ def _is_routable(planned: Planned, facts: RunFacts) -> bool:
     return len(facts.profiles) > 1 and keys <= facts.profiles.keys()
 
 
+def _takes_no_local_webhooks(planned: Planned, facts: RunFacts) -> bool:
+    """An agent that is set up to reach a local receiver has rightly relaxed its checks of URLs."""
+    profile = facts.profiles[planned.home]
+    if (facts.options.webhooks.public_url or "").startswith("https:"):
+        return True
+    signs = profile.capability("webhook_signing.supported") is True
+    return not facts.receiver_on and not (signs and is_loopback(profile.url))
+
+
 class Requirement(NamedTuple):
     is_met: Callable[[Planned, RunFacts], bool]
     skip_reason: SkipReason = "requirement_unmet"
@@ -77,6 +87,7 @@ REQUIREMENTS = {
         "controller_required",
     ),
     "webhook_receiver": Requirement(lambda _, facts: facts.receiver_on, "receiver_required"),
+    "no_local_webhooks": Requirement(_takes_no_local_webhooks, "not_applicable"),
     "multi_agent": Requirement(_is_routable, "agents_required"),
     "seeded_state": Requirement(lambda _, facts: facts.options.skip_controller_seeding),
     "trusted_match_publisher_auth_runner": Requirement(

@@ -113,8 +113,7 @@ class Run:
         resetter = Resetter(session.env, self._forget)
         for planned in queue:
             await resetter.before(planned)
-            is_ruled = planned.loaded.origin != "file" or planned.storyboard.protocol_rules
-            observe = self._observe if is_ruled else _ignore
+            observe = self._observe if _is_ruled(planned) else _ignore
             grader = StoryboardGrader(session.env, planned, observe)
             self._in_progress[planned.storyboard.id] = grader
             self._observer(StoryboardStarted(planned.storyboard.id))
@@ -127,6 +126,11 @@ class Run:
 
     async def _finish(self, grader: StoryboardGrader) -> None:
         await grader.wait_for_pending()
+        # Only now, since a webhook may overtake the reply to the request that registered it.
+        if self._engine and _is_ruled(grader.planned):
+            for each in grader.passes:
+                for delivery in each.run.receiving.deliveries():
+                    self._engine.observe(delivery)
         name = grader.planned.storyboard.id
         self._finished[name] = self._publish(grader.result(), grader.planned)
         del self._in_progress[name]
@@ -138,7 +142,7 @@ class Run:
 
     def _overhear(self, exchange: Exchange) -> None:
         """Task calls wait for `_observe`, since a step may repeat a read that was stale."""
-        if self._engine and exchange.transport == "http":
+        if self._engine and exchange.transport == "http" and exchange.caller != "agent":
             self._engine.observe(exchange)
 
     def _observe(self, observation: Observation) -> None:
@@ -259,3 +263,7 @@ def _settled(step: StepResult) -> dict[str, bool]:
         if check.passed or (check.blocks and not step.optional):
             return {SCHEMA_RULE: check.passed}
     return {}
+
+
+def _is_ruled(planned: Planned) -> bool:
+    return planned.loaded.origin != "file" or planned.storyboard.protocol_rules

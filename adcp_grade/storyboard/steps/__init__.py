@@ -4,14 +4,16 @@ from adcp_grade.storyboard.steps import (  # noqa: F401
     attestations,
     contribution,
     oauth,
+    published_keys,
     rate_limit,
     served_urls,
     substitution,
+    tls,
     trusted_match,
     unlisted_tools,
 )
 from adcp_grade.storyboard.steps.base import GATHERERS, STEPS, StepOutcome
 from adcp_grade.storyboard.steps.signing import entry  # noqa: F401
-from adcp_grade.storyboard.steps.webhooks import keys, replay, waits  # noqa: F401
+from adcp_grade.storyboard.steps.webhooks import challenges, keys, refusals, replay, waits  # noqa: F401
 
 __all__ = ["GATHERERS", "STEPS", "StepOutcome"]

@@ -15,10 +15,9 @@ from adcp_grade.storyboard.checks import failed, passed
 from adcp_grade.storyboard.steps.base import STEPS, StepOutcome
 from adcp_grade.storyboard.steps.fetching import fetch_page
 from adcp_grade.storyboard.steps.state import Turn
-from adcp_grade.storyboard.steps.webhooks.keys import KeysNotFoundError, signing_keys
+from adcp_grade.storyboard.steps.webhooks.keys import REVOCATIONS, KeysNotFoundError, signing_keys
 
 _GOVERNANCE, _RESPONSES = "governance-signing", "response-signing"
-_REVOCATIONS = "/.well-known/governance-revocations.json"
 _LONGEST_INTERVAL = 30 * 60 + 60  # seconds, with the minute that clocks may differ by
 
 
@@ -26,32 +25,32 @@ _LONGEST_INTERVAL = 30 * 60 + 60  # seconds, with the minute that clocks may dif
 async def verify_governance_token(turn: Turn) -> StepOutcome:
     token = _token_of(turn)
     keys = await _published_keys(turn, _issuer_of(token), token, _GOVERNANCE)
-    return _outcome(turn, list(_signature_problems(token, keys, _GOVERNANCE)))
+    return outcome_of(turn, list(signature_problems(token, keys, _GOVERNANCE)))
 
 
 @STEPS.register("verify_signed_response")
 async def verify_signed_response(turn: Turn) -> StepOutcome:
     answer = jws.from_signed_response(_given(turn).get("signed_response"))
     if answer is None:
-        return _outcome(turn, ["The signed_response is not a JWS."])
+        return outcome_of(turn, ["The signed_response is not a JWS."])
     home = urls.origin(as_text(answer.claims.get("agent_url"))) or urls.origin(turn.agent_url)
     keys = await _published_keys(turn, home, answer, _RESPONSES)
-    return _outcome(turn, list(_signature_problems(answer, keys, _RESPONSES)))
+    return outcome_of(turn, list(signature_problems(answer, keys, _RESPONSES)))
 
 
 @STEPS.register("verify_revocation_list")
 async def verify_revocation_list(turn: Turn) -> StepOutcome:
     token = _token_of(turn)
     issuer = _issuer_of(token)
-    page = await fetch_page(turn, issuer + _REVOCATIONS)
+    page = await fetch_page(turn, issuer + REVOCATIONS)
     if page.fault and issuer != urls.origin(turn.agent_url):
         raise SkipStep("probe_skipped", f"The issuer is out of reach: {page.fault.message}.")
     if page.status != 200:
         cause = page.fault.message if page.fault else f"HTTP {page.status}"
-        return _outcome(turn, [f"{page.url} cannot be fetched: {cause}."], page)
+        return outcome_of(turn, [f"{page.url} cannot be fetched: {cause}."], page)
     listing = jws.from_document(page.envelope)
     if listing is None:
-        return _outcome(turn, [f"{page.url} is not a JWS."], page)
+        return outcome_of(turn, [f"{page.url} is not a JWS."], page)
     problems = list(_listing_problems(listing, token))
     try:
         keys = await _published_keys(turn, issuer, listing, _GOVERNANCE)
@@ -59,8 +58,8 @@ async def verify_revocation_list(turn: Turn) -> StepOutcome:
         if not problems:
             raise
     else:
-        problems += _signature_problems(listing, keys, _GOVERNANCE)
-    return _outcome(turn, problems, page)
+        problems += signature_problems(listing, keys, _GOVERNANCE)
+    return outcome_of(turn, problems, page)
 
 
 def _given(turn: Turn) -> JsonObject:
@@ -78,7 +77,7 @@ def _issuer_of(token: Jws) -> str:
     return urls.origin(as_text(token.claims.get("iss")))
 
 
-def _outcome(turn: Turn, problems: list[str], page: Exchange | None = None) -> StepOutcome:
+def outcome_of(turn: Turn, problems: list[str], page: Exchange | None = None) -> StepOutcome:
     details = {"check": turn.task, "description": turn.step.title}
     findings = [failed(problem, json_pointer=None, **details) for problem in problems]
     return StepOutcome(page, findings=findings or [passed(**details)])
@@ -105,7 +104,7 @@ def _named_by(signed: Jws, keys: list[JsonObject]) -> list[JsonObject]:
     return [key for key in keys if key.get("kid") == signed.header.get("kid")]
 
 
-def _signature_problems(signed: Jws, keys: list[JsonObject], purpose: str) -> Iterator[str]:
+def signature_problems(signed: Jws, keys: list[JsonObject], purpose: str) -> Iterator[str]:
     from adcp_grade.signing.keys import ALGORITHMS, VerifyingKey
     from adcp_grade.signing.profiles import SignatureError
 

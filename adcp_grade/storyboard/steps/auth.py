@@ -43,6 +43,10 @@ def credential_for(
         return kit.special_credential
     if not isinstance(auth, StepAuth):
         return Credential() if auth == "none" else None
+    if auth.value_strategy == "empty":
+        return Credential(headers={"authorization": "Bearer"})
+    if auth.value_strategy == "without_alias":
+        return _without_alias(operator)
     if auth.value_strategy in _NEAR_MISSES:
         return _near_miss(operator, _NEAR_MISSES[auth.value_strategy])
     if auth.value_strategy:
@@ -74,6 +78,15 @@ def _near_miss(operator: Credential, change: Callable[[str], str]) -> Credential
         detail = f"It needs a token or password of {_SHORTEST_SECRET} characters or more in --auth."
         raise SkipStep("not_applicable", detail)
     return Credential(scheme=operator.scheme, secret=whole.removesuffix(secret) + change(secret))
+
+
+def _without_alias(operator: Credential) -> Credential:
+    """A secret goes out in x-adcp-auth as well, and a header only as it is."""
+    if operator.scheme != "bearer" or not operator.secret:
+        raise SkipStep("not_applicable", "It needs a bearer token in --auth.")
+    return Credential(
+        headers={"authorization": f"Bearer {operator.secret.strip()}"} | operator.headers
+    )
 
 
 def _invalid(auth: StepAuth) -> Credential:

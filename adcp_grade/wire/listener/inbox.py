@@ -9,10 +9,11 @@ from msgspec import Struct
 
 from adcp_grade.core.exchange import ASIDE, Exchange, Round
 from adcp_grade.core.ids import IdSource
-from adcp_grade.core.jsonvalue import MISSING, Json
+from adcp_grade.core.jsonvalue import MISSING, Json, as_object
 
 MAX_DELIVERIES = 500
 ACCEPTED = 204
+MOVED = "/moved"  # a redirect leads to the URL with this at its end
 
 
 class Delivery(Struct, kw_only=True, eq=False):
@@ -22,6 +23,10 @@ class Delivery(Struct, kw_only=True, eq=False):
     payload: Json  # the parsed body, or MISSING if it is not JSON
     arrived_at: float  # Unix time
     status: int = ACCEPTED  # what the receiver answered
+
+    @property
+    def is_challenge(self) -> bool:
+        return as_object(self.payload).get("type") == "webhook.challenge"
 
     def as_exchange(self) -> Exchange:
         """Its payload is the exchange's `data` too, which is what checks read."""
@@ -55,6 +60,7 @@ class Inbox:
     ) -> None:
         self.base_url, self._ids, self._on_delivery = base_url, ids, on_delivery
         self.deliveries: list[Delivery] = []
+        self.challenges: list[Delivery] = []  # proofs of control, which are no events
         # Why a delivery was turned away unread. After that, silence proves nothing.
         self.turned_away: str | None = None
         self._refusals: dict[str, list[int]] = {}
@@ -74,6 +80,9 @@ class Inbox:
         nearest = max(filter(delivery.url.startswith, self._refusals), key=len, default="")
         if refusals := self._refusals.get(nearest):
             delivery.status = refusals.pop()
+        if delivery.is_challenge:
+            self.challenges.append(delivery)
+            return
         self.deliveries.append(delivery)
         self._announce()
         self._on_delivery(delivery)

@@ -13,11 +13,11 @@ from aiohttp import web
 from adcp_grade.core import urls
 from adcp_grade.core.errors import UsageError
 from adcp_grade.core.ids import IdSource
-from adcp_grade.core.jsonvalue import MISSING, Json, as_object, as_text
+from adcp_grade.core.jsonvalue import MISSING, Json, as_text
 from adcp_grade.core.options import Network, WebhookOptions
 from adcp_grade.signing.message import combined_headers
 from adcp_grade.wire.http import HttpFault, parse_json
-from adcp_grade.wire.listener.inbox import MAX_DELIVERIES, Delivery, Inbox
+from adcp_grade.wire.listener.inbox import ACCEPTED, MAX_DELIVERIES, MOVED, Delivery, Inbox
 
 MAX_BODY_BYTES = 1 << 20
 MAX_KEPT_BYTES = 16 << 20
@@ -100,14 +100,13 @@ class Receiver:
             inbox.turn_away(f"its body was over {MAX_BODY_BYTES >> 20} MiB")
             return web.Response(status=413)
         payload = _parsed(body)
-        if as_object(payload).get("type") == "webhook.challenge":
-            return web.json_response({"challenge": as_text(payload.get("challenge"))})
         # aiohttp's own decoding leaves lone surrogates, which no report could hold.
         headers = combined_headers(
             (name.decode("latin-1"), value.decode("latin-1")) for name, value in request.raw_headers
         )
         size = len(body) + sum(len(name) + len(value) for name, value in headers.items())
-        if len(inbox.deliveries) >= MAX_DELIVERIES or self._kept_bytes + size > MAX_KEPT_BYTES:
+        count = len(inbox.deliveries) + len(inbox.challenges)
+        if count >= MAX_DELIVERIES or self._kept_bytes + size > MAX_KEPT_BYTES:
             limits = (
                 f"{MAX_DELIVERIES} deliveries a storyboard and {MAX_KEPT_BYTES >> 20} MiB a run"
             )
@@ -124,7 +123,20 @@ class Receiver:
             arrived_at=time.time(),
         )
         inbox.add(delivery)
-        return web.Response(status=delivery.status)
+        return _response_to(delivery)
+
+
+def _response_to(delivery: Delivery) -> web.Response:
+    if delivery.is_challenge:
+        # A wrong echo shows more than an error, which a seller may notice and yet not compare.
+        echo = as_text(delivery.payload.get("challenge"))
+        is_refused = delivery.status != ACCEPTED
+        return web.json_response({"challenge": secrets.token_urlsafe(32) if is_refused else echo})
+    headers = {
+        307: {"Location": delivery.url + MOVED},
+        401: {"WWW-Authenticate": 'Signature error="webhook_signature_invalid"'},
+    }
+    return web.Response(status=delivery.status, headers=headers.get(delivery.status))
 
 
 def _parsed(body: bytes) -> Json:

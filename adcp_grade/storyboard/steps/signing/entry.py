@@ -17,6 +17,13 @@ async def request_signing_probe(turn: Turn) -> StepOutcome:
     return await grade_vector(turn)
 
 
+@STEPS.register("signed_request_variant")
+async def signed_request_variant(turn: Turn) -> StepOutcome:
+    from adcp_grade.storyboard.steps.signing.variants import grade_variant
+
+    return await grade_variant(turn)
+
+
 async def discover_verifier(target: Target, shared: Shared) -> Agent:
     """As `discover`, but where there is no MCP or A2A agent there may be a raw verifier."""
     from adcp_grade.storyboard.steps.signing.raw_verifier import raw_verifier

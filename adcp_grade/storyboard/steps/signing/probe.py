@@ -44,44 +44,15 @@ class SignedRequest(NamedTuple):
     base: str  # the signature base; empty if nothing was signed
 
 
-class Probe:
-    """Raises SkipStep for a vector that does not apply, cannot be carried or is not allowed."""
+class Carrier:
+    """Takes a vector's request to the agent, as a call of `operation`."""
 
-    def __init__(self, turn: Turn) -> None:
-        env, step = turn.env, turn.step
-        if env.suite is None or not step.vector_ref:
-            raise UsageError(f"{turn.test_id} needs a vector_ref, and a suite that holds it.")
-        folder, adapted = env.suite.compliance_dir, step.id.endswith(ADAPTED)
-        self.turn, self.policy = turn, Policy.of(turn.agent.profile, env.facts)
-        self.vector = vector = read_json(suite_file(folder, step.vector_ref), Vector)
+    def __init__(self, turn: Turn, vector: Vector, operation: str) -> None:
+        env = turn.env
+        self.turn, self.vector, self._operation = turn, vector, operation
         self._raw = env.options.signing.transport == "raw" or not turn.agent.replicas
-        if skip := (
-            unsendable(vector, turn.agent_url, raw=self._raw)
-            or self.policy.misfit(vector, adapted=adapted)
-            or withheld(step.id, vector, env.options, turn.run.planned.kit.operator_values)
-        ):
-            has_twin = any(each.id == step.id + ADAPTED for each in turn.phase.steps)
-            note = f" {step.id}{ADAPTED} stands in for it." if has_twin else ""
-            raise SkipStep(skip.reason, skip.detail + note)
-        self._resigner = Resigner(
-            vector,
-            read_test_keys(folder / FOLDER / "keys.json"),
-            self.policy.profile,
-            add_digest=self.policy.adds_digest(vector, adapted=adapted),
-        )
         self._principal = Principal(turn.agent.credential, turn.agent_url, env.http, env.redactor)
-        self._operation = self.policy.operation_for(vector)
         self._arguments: JsonObject = {}
-
-    async def request(self, *, forged: bool = False, lifetime: int | None = None) -> SignedRequest:
-        message = await self._unsigned()
-        try:
-            headers, base = self._resigner.signed(message, forged=forged, lifetime=lifetime)
-        except SignatureError as error:
-            raise SkipStep("probe_skipped", f"It cannot be signed: {error}.") from None
-        if "authorization" in headers:
-            headers |= await self._own_credential(message.url)
-        return SignedRequest(replace(message, headers=headers), base)
 
     async def send(self, request: SignedRequest, *, fresh_connection: bool = False) -> Exchange:
         turn, message = self.turn, request.message
@@ -98,7 +69,7 @@ class Probe:
             raise SkipStep("probe_skipped", detail)
         return exchange
 
-    async def _unsigned(self) -> Message:
+    async def unsigned(self) -> Message:
         vector, turn = self.vector, self.turn
         try:
             recorded = as_object(parse_json(vector.request.body.encode()))
@@ -132,7 +103,7 @@ class Probe:
             headers["host"] = f"{host}:{urls.DEFAULT_PORTS[scheme]}"
         return headers
 
-    async def _own_credential(self, url: str) -> dict[str, str]:
+    async def own_credential(self, url: str) -> dict[str, str]:
         """For a vector about an authenticated caller, whose recorded token no agent accepts."""
         turn = self.turn
         if turn.agent.credential.is_anonymous or urls.origin(url) != urls.origin(turn.agent_url):
@@ -141,3 +112,40 @@ class Probe:
             return await self._principal.headers(turn.env.http.deadline())
         except HttpFault as error:
             raise SkipStep("probe_skipped", f"There is no credential to send: {error}.") from None
+
+
+class Probe(Carrier):
+    """Raises SkipStep for a vector that does not apply, cannot be carried or is not allowed."""
+
+    def __init__(self, turn: Turn) -> None:
+        env, step = turn.env, turn.step
+        if env.suite is None or not step.vector_ref:
+            raise UsageError(f"{turn.test_id} needs a vector_ref, and a suite that holds it.")
+        folder, adapted = env.suite.compliance_dir, step.id.endswith(ADAPTED)
+        self.policy = Policy.of(turn.agent.profile, env.facts)
+        vector = read_json(suite_file(folder, step.vector_ref), Vector)
+        super().__init__(turn, vector, self.policy.operation_for(vector))
+        if skip := (
+            unsendable(vector, turn.agent_url, raw=self._raw)
+            or self.policy.misfit(vector, adapted=adapted)
+            or withheld(step.id, vector, env.options, turn.run.planned.kit.operator_values)
+        ):
+            has_twin = any(each.id == step.id + ADAPTED for each in turn.phase.steps)
+            note = f" {step.id}{ADAPTED} stands in for it." if has_twin else ""
+            raise SkipStep(skip.reason, skip.detail + note)
+        self._resigner = Resigner(
+            vector,
+            read_test_keys(folder / FOLDER / "keys.json"),
+            self.policy.profile,
+            add_digest=self.policy.adds_digest(vector, adapted=adapted),
+        )
+
+    async def request(self, *, forged: bool = False, lifetime: int | None = None) -> SignedRequest:
+        message = await self.unsigned()
+        try:
+            headers, base = self._resigner.signed(message, forged=forged, lifetime=lifetime)
+        except SignatureError as error:
+            raise SkipStep("probe_skipped", f"It cannot be signed: {error}.") from None
+        if "authorization" in headers:
+            headers |= await self.own_credential(message.url)
+        return SignedRequest(replace(message, headers=headers), base)

@@ -46,16 +46,16 @@ async def grade_vector(turn: Turn) -> StepOutcome:
 async def _positive(probe: Probe) -> StepOutcome:
     request = await probe.request()
     reply = await probe.send(request)
-    if not _is_accepted(reply):
-        return _outcome(reply, request, _not_accepted(reply))
+    if not is_accepted(reply):
+        return outcome_of(reply, request, not_accepted(reply))
     # Acceptance means something only from an agent that can tell a bad signature.
     description = "It refuses the same request with a forged signature"
     forgery = await probe.request(forged=True)
     control = await probe.send(forgery)
-    if control.fault or _is_accepted(control):
+    if control.fault or is_accepted(control):
         message = "It accepts a forged signature too, so accepting this one earns nothing."
-        return _outcome(control, forgery, _miss(description, message, 401, control.status))
-    return StepOutcome(reply, findings=[_held(_ACCEPTS), _held(description)])
+        return outcome_of(control, forgery, miss(description, message, 401, control.status))
+    return StepOutcome(reply, findings=[held(_ACCEPTS), held(description)])
 
 
 async def _negative(probe: Probe) -> StepOutcome:
@@ -66,7 +66,7 @@ async def _negative(probe: Probe) -> StepOutcome:
     if methods and probe.policy.declared is None and not finding.passed:
         detail = f"The agent does not declare that {methods[0]} needs a signature."
         raise SkipStep("capability_profile_mismatch", detail)
-    return _outcome(reply, request, finding)
+    return outcome_of(reply, request, finding)
 
 
 async def _replay(probe: Probe) -> StepOutcome:
@@ -76,14 +76,14 @@ async def _replay(probe: Probe) -> StepOutcome:
     for _ in range(pairs):
         request = await probe.request()
         first = await probe.send(request, fresh_connection=True)
-        if not _is_accepted(first):
-            return _outcome(first, request, _not_accepted(first))
+        if not is_accepted(first):
+            return outcome_of(first, request, not_accepted(first))
         again = await probe.send(request, fresh_connection=True)
         finding = _check_refusal(probe, again)
-        if _is_accepted(again):
+        if is_accepted(again):
             accepted.append((again, request, finding))
         elif not finding.passed:
-            return _outcome(again, request, finding)
+            return outcome_of(again, request, finding)
     if accepted:
         again, request, finding = accepted[0]
         finding.error = f"It accepted {len(accepted)} of {pairs} replayed requests."
@@ -91,7 +91,7 @@ async def _replay(probe: Probe) -> StepOutcome:
             "Remember each (keyid, nonce) until its signature expires. If there are several "
             "replicas, they must share that replay state."
         )
-    return _outcome(again, request, finding)
+    return outcome_of(again, request, finding)
 
 
 async def _flood(probe: Probe) -> StepOutcome:
@@ -100,15 +100,15 @@ async def _flood(probe: Probe) -> StepOutcome:
     for accepted in range(cap + 1):
         request = await probe.request(lifetime=FLOOD_LIFETIME_SECONDS)
         reply = await probe.send(request)
-        if not _is_accepted(reply):
+        if not is_accepted(reply):
             finding = _check_refusal(probe, reply)
             if finding.passed and not accepted:  # a verifier that refuses all would do the same
                 raise SkipStep("probe_skipped", f"The first request was refused. {_AT_CAP}")
-            return _outcome(reply, request, finding)
+            return outcome_of(reply, request, finding)
     finding = _check_refusal(probe, reply)
     finding.error = f"It accepted {cap + 1} fresh nonces from one key."
     finding.remediation = f"Cap the test key at {cap} nonces, or give its cap in --rate-abuse-cap."
-    return _outcome(reply, request, finding)
+    return outcome_of(reply, request, finding)
 
 
 def _cap(turn: Turn) -> int:
@@ -117,13 +117,13 @@ def _cap(turn: Turn) -> int:
     return turn.env.options.signing.rate_abuse_cap or from_kit
 
 
-def _is_accepted(reply: Exchange) -> bool:
+def is_accepted(reply: Exchange) -> bool:
     """A vector's body is no valid task, so an error about that still follows acceptance."""
     is_2xx = not reply.fault and 200 <= (reply.status or 0) < 300
     return is_2xx and not _REFUSAL_IN_BODY.search(show(reply.envelope))
 
 
-def _answer(reply: Exchange) -> str:
+def describe_answer(reply: Exchange) -> str:
     if code := signature_error(reply):
         return f'HTTP {reply.status} with Signature error="{code}"'
     if in_body := _REFUSAL_IN_BODY.search(show(reply.envelope)):
@@ -131,33 +131,35 @@ def _answer(reply: Exchange) -> str:
     return f"HTTP {reply.status} with no Signature challenge"
 
 
-def _not_accepted(reply: Exchange) -> ValidationResult:
-    message = f"A correctly signed request got {_answer(reply)}."
-    return _miss(_ACCEPTS, message, "2xx", signature_error(reply) or reply.status)
+def not_accepted(reply: Exchange) -> ValidationResult:
+    message = f"A correctly signed request got {describe_answer(reply)}."
+    return miss(_ACCEPTS, message, "2xx", signature_error(reply) or reply.status)
 
 
 def _check_refusal(probe: Probe, reply: Exchange) -> ValidationResult:
     code, actual = probe.vector.expected_outcome.error_code, signature_error(reply)
     description = f"The verifier answers 401 with {code}"
     if reply.status == 401 and actual == code:
-        return _held(description)
-    finding = _miss(description, f"It answered {_answer(reply)}.", code, actual or reply.status)
+        return held(description)
+    finding = miss(
+        description, f"It answered {describe_answer(reply)}.", code, actual or reply.status
+    )
     finding.error_code = code
     if not actual or actual == code:
         finding.remediation = f'Answer 401 with WWW-Authenticate: Signature error="{code}".'
     return finding
 
 
-def _held(description: str) -> ValidationResult:
+def held(description: str) -> ValidationResult:
     return passed(check=_CHECK, description=description)
 
 
-def _miss(description: str, message: str, expected: Json, actual: Json) -> ValidationResult:
+def miss(description: str, message: str, expected: Json, actual: Json) -> ValidationResult:
     details = {"check": _CHECK, "description": description, "remediation": _REMEDIES.get(actual)}
     return failed(message, expected=expected, actual=actual, **details)
 
 
-def _outcome(reply: Exchange, request: SignedRequest, finding: ValidationResult) -> StepOutcome:
+def outcome_of(reply: Exchange, request: SignedRequest, finding: ValidationResult) -> StepOutcome:
     if reply.fault:
         return unanswered(reply)
     if not finding.passed and request.base:

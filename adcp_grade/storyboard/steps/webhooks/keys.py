@@ -6,14 +6,16 @@ from typing import NamedTuple
 from adcp_grade.core import paths, urls
 from adcp_grade.core.errors import UsageError
 from adcp_grade.core.exchange import Exchange
-from adcp_grade.core.jsonvalue import JsonObject, as_text, objects_in, show
+from adcp_grade.core.jsonvalue import JsonObject, as_text, objects_in, show, strings_in
 from adcp_grade.results.skips import SkipStep
+from adcp_grade.signing import jws
 from adcp_grade.signing.profiles import WEBHOOK_3_0, webhook_profile
 from adcp_grade.storyboard.steps.base import STEPS, StepOutcome
 from adcp_grade.storyboard.steps.fetching import fetch_page
 from adcp_grade.storyboard.steps.state import Turn
 from adcp_grade.storyboard.steps.webhooks.watch import fault, held
 
+REVOCATIONS = "/.well-known/governance-revocations.json"  # one list for keys of every purpose
 _AGENT_LISTS = ("agents[*]", "house.agents[*]", "brands[*].agents[*]")
 _KEY_ORIGIN = "identity.key_origins.webhook_signing"
 _PUBLISHED = "brand.json leads to the agent's JWKS"
@@ -89,6 +91,25 @@ async def signing_keys(turn: Turn) -> Jwks:
         raise KeysNotFoundError("jwks_malformed", f"{jwks.url} has no `keys` array.", jwks)
     _check_key_origin(turn, jwks)
     return Jwks(objects_in(jwks.fields["keys"]), jwks)
+
+
+async def fetch_revocations(turn: Turn) -> Exchange | None:
+    """The operator's list, at the origin of its brand.json. An operator need not publish one."""
+    if turn.env.options.webhooks.jwks:
+        return None
+    home = as_text(turn.agent.profile.capability("identity.brand_json_url")) or turn.agent_url
+    if not urls.origin(home):
+        return None
+    page = await fetch_page(turn, urls.origin(home) + REVOCATIONS)
+    return page if page.status == 200 and not page.fault else None
+
+
+async def revoked_kids(turn: Turn, keys: list[JsonObject]) -> list[str]:
+    """Those that the key set marks, and those that the operator lists."""
+    page = await fetch_revocations(turn)
+    listing = jws.from_document(page.envelope) if page else None
+    listed = strings_in(listing.claims.get("revoked_kids")) if listing else []
+    return [*listed, *(as_text(key.get("kid")) for key in keys if is_revoked(key))]
 
 
 def _check_key_origin(turn: Turn, jwks: Exchange) -> None:

@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from adcp_grade.core import urls
-from adcp_grade.core.exchange import Exchange
+from adcp_grade.core.exchange import Exchange, Purpose
 from adcp_grade.core.ids import IdSource
 from adcp_grade.core.jsonvalue import MISSING, Json, as_text, objects_in, show
 from adcp_grade.core.options import RunOptions
@@ -158,9 +160,9 @@ class PassReceiving:
         self._mailbox = mailbox
         # Armed now, since the first delivery may come before the step that waits for it.
         for _, step in self._storyboard.steps():
-            if step.task == RETRY_STEP:
+            if step.task == RETRY_STEP or step.retry_trigger:
                 refusal = step.retry_trigger or RetryTrigger()
-                own_urls = mailbox.urls_of(trigger_of(self._storyboard, step))
+                own_urls = mailbox.urls_of(trigger_of(self._storyboard, step) or step)
                 mailbox.inbox.refuse(own_urls, refusal.count, refusal.http_status)
         return None
 
@@ -185,6 +187,14 @@ class PassReceiving:
             raise SkipStep("probe_skipped", detail)
         return self._mailbox
 
+    def deliveries(self) -> list[Exchange]:
+        """What has come so far, as exchanges of this storyboard."""
+        received = self._mailbox.inbox.deliveries if self._mailbox else []
+        purpose = Purpose(
+            test_id=f"{self._storyboard.id}/webhooks/delivery", scope=self._storyboard.id
+        )
+        return [replace(each.as_exchange(), purpose=purpose) for each in received]
+
     def resolve(self, placeholder: Placeholder) -> Json:
         """The value of `{{runner.*}}`, or MISSING if it is not ours."""
         mailbox, name = self._mailbox, placeholder.name
@@ -200,7 +210,7 @@ class PassReceiving:
         if mailbox is None or mailbox.inbox.base_url not in show(exchange.request):
             return
         url = urls.origin(mailbox.inbox.base_url)
-        if url.startswith("https:") and not urls.is_loopback(url):
+        if mailbox.inbox.challenges or (url.startswith("https:") and not urls.is_loopback(url)):
             return
         errors = [exchange.error or {"message": exchange.error_text}]
         for account in objects_in(exchange.fields.get("accounts")):

@@ -2,13 +2,13 @@
 
 from msgspec.structs import replace
 
-from adcp_grade.core.jsonvalue import JsonObject, as_text
+from adcp_grade.core.jsonvalue import JsonObject
 from adcp_grade.results.records import ValidationResult
 from adcp_grade.results.skips import SkipStep
-from adcp_grade.signing import MemoryRevocationStore
+from adcp_grade.signing import MemoryRevocationStore, RevocationStore
 from adcp_grade.signing.profiles import SignatureError, webhook_profile
 from adcp_grade.storyboard.checks import not_graded, passed
-from adcp_grade.storyboard.steps.webhooks.keys import KeysNotFoundError, is_revoked, signing_keys
+from adcp_grade.storyboard.steps.webhooks.keys import KeysNotFoundError, revoked_kids, signing_keys
 from adcp_grade.storyboard.steps.webhooks.watch import Watch, fault
 from adcp_grade.wire.listener.inbox import Delivery
 
@@ -23,8 +23,11 @@ async def check_signatures(watch: Watch, deliveries: list[Delivery]) -> Validati
         keys, no_keys = (await signing_keys(watch.turn)).keys, None
     except KeysNotFoundError as error:
         keys, no_keys = [], error  # whatever is checked before the key can still be wrong
+    revocations = watch.turn.env.options.webhooks.revocation_store
+    if revocations is None:
+        revocations = MemoryRevocationStore(await revoked_kids(watch.turn, keys) if keys else ())
     for number, delivery in enumerate(deliveries, 1):
-        if refusal := _verdict(watch, delivery, keys):
+        if refusal := _verdict(watch, delivery, keys, revocations):
             which = (
                 f"Delivery {number} of {len(deliveries)}" if len(deliveries) > 1 else "The webhook"
             )
@@ -54,7 +57,9 @@ async def check_retry_signatures(watch: Watch, attempts: list[Delivery]) -> list
         return [not_graded(skipped.skip.detail, **_CHECK)]
 
 
-def _verdict(watch: Watch, delivery: Delivery, keys: list[JsonObject]) -> SignatureError | None:
+def _verdict(
+    watch: Watch, delivery: Delivery, keys: list[JsonObject], revocations: RevocationStore
+) -> SignatureError | None:
     from adcp_grade.signing.message import Message
     from adcp_grade.signing.verify import Verifier
 
@@ -63,9 +68,6 @@ def _verdict(watch: Watch, delivery: Delivery, keys: list[JsonObject]) -> Signat
     profile = replace(profile, tag=watch.turn.step.require_tag or profile.tag)
     if (delivery, profile.tag) in mailbox.verified:
         return None
-    revocations = env.options.webhooks.revocation_store
-    if revocations is None:
-        revocations = MemoryRevocationStore(as_text(k.get("kid")) for k in keys if is_revoked(k))
     verifier = Verifier(profile, keys, replays=mailbox.replays, revocations=revocations)
     try:
         message = Message("POST", delivery.url, delivery.headers, delivery.body)

@@ -24,13 +24,13 @@ async def expect_webhook(turn: Turn) -> StepOutcome:
     matches = await watch.until(any)
     if not matches:
         return await _nothing_came(watch)
-    findings = [held("A matching webhook arrives"), *_check_payload(turn, matches[0])]
+    findings = [held("A matching webhook arrives"), *check_payload(turn, matches[0])]
     if step.expect_idempotency_key and matches[0].payload is not MISSING:
         findings.append(check_key(matches[0]))
     limit = step.expect_max_deliveries_per_logical_event
     if limit is None or any(finding.blocks for finding in findings):
         return StepOutcome(matches[0].as_exchange(), findings=findings)
-    return await _after_window(watch, matches[0], findings, _count_events(watch, limit))
+    return await after_window(watch, matches[0], findings, _count_events(watch, limit))
 
 
 @STEPS.register("expect_no_webhook")
@@ -49,7 +49,7 @@ async def expect_retry_keys_stable(turn: Turn) -> StepOutcome:
     matches = await watch.until(any)
     if not matches:
         return await _nothing_came(watch)
-    return await _after_window(watch, matches[0], [], follow_retries(watch))
+    return await after_window(watch, matches[0], [], follow_retries(watch))
 
 
 @STEPS.register("expect_webhook_signature_valid")
@@ -61,7 +61,7 @@ async def expect_signature_valid(turn: Turn) -> StepOutcome:
     return StepOutcome(matches[0].as_exchange(), findings=[await check_signatures(watch, matches)])
 
 
-async def _after_window(
+async def after_window(
     watch: Watch,
     first: Delivery,
     findings: list[ValidationResult],
@@ -80,7 +80,7 @@ async def _nothing_came(watch: Watch) -> StepOutcome:
     return StepOutcome(findings=[watch.nothing_came()], checks_apply=False)
 
 
-def _check_payload(turn: Turn, delivery: Delivery) -> list[ValidationResult]:
+def check_payload(turn: Turn, delivery: Delivery) -> list[ValidationResult]:
     step, schemas = turn.step, turn.env.facts.schemas
     if not isinstance(delivery.payload, dict):
         return [fault("schema_violation", "The body is JSON", "The body is not a JSON object.")]

@@ -48,6 +48,10 @@ class Watch:
         is_settled = self._none_is_due and self.mailbox.silent_after_inline
         self._deadline = asyncio.get_running_loop().time() + (0 if is_settled else self.seconds)
 
+    def extend(self, seconds: float) -> None:
+        """Let the window end so long from now."""
+        self._deadline = asyncio.get_running_loop().time() + seconds
+
     def _urls_in(self, request: Json) -> list[str]:
         """As they were sent, since a storyboard may add a path or a query to a step's URL."""
         texts = (value for _, value in walk(request) if isinstance(value, str))

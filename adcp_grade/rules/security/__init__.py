@@ -1,0 +1,1 @@
+"""Rules on credentials, transport security, signing and idempotency keys, for every agent."""

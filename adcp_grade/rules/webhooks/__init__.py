@@ -1,0 +1,1 @@
+"""Rules on the webhooks that an agent delivers."""
