@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
@@ -23,7 +23,7 @@ Grade = Callable[[Job], "RunResult"]
 def grade_and_exit(job: Job, grade: Grade, inputs: Iterable[Path | None] = ()) -> NoReturn:
     """`inputs` are files that the command reads, which no report may overwrite."""
     outputs = Outputs(job, inputs)
-    outputs.publish_and_exit(outputs.judged(result_of(job, grade)))
+    outputs.publish_and_exit(outputs.result_of(job, grade))
 
 
 def grade_storyboards(job: Job) -> "RunResult":
@@ -85,13 +85,32 @@ class Outputs:
         from adcp_grade.core.files import check_distinct, check_writable
 
         self._format = job.printed_format
-        self._files = {path: report.format_for(path) for path in job.reports}
+        self.recordings = [path for path in job.reports if path.suffix.lower() == report.RECORDING]
+        self._files = {
+            path: report.format_for(path) for path in job.reports if path not in self.recordings
+        }
+        self._problems: list[str] = []
         self._new_baseline = job.write_baseline
         inputs = [*inputs, job.options.test_kit, *job.options.files]
-        check_distinct(self._files, [*inputs, job.baseline, job.write_baseline])
-        for path in filter(None, [*self._files, job.write_baseline]):
+        check_distinct(job.reports, [*inputs, job.baseline, job.write_baseline])
+        for path in filter(None, [*job.reports, job.write_baseline]):
             check_writable(path)
         self._baseline = _baseline_of(job)
+
+    def result_of(self, job: Job, grade: Grade) -> "RunResult":
+        """Judged by the baseline, and recorded if a report asks for that."""
+        if not self.recordings:
+            return self.judged(result_of(job, grade))
+        from adcp_grade.client.tap import tapped
+        from adcp_grade.traffic.har_writer import Recorder
+
+        with closing(Recorder(self.recordings)) as recorder, tapped(recorder):
+            result = result_of(job, grade)
+            try:
+                recorder.finish()
+            except UsageError as error:
+                self._problems.append(str(error))
+        return self.judged(result)
 
     def judged(self, result: "RunResult") -> "RunResult":
         if self._baseline is None:
@@ -106,7 +125,7 @@ class Outputs:
         from adcp_grade.core.files import write_file
         from adcp_grade.results import verdict
 
-        problems = []
+        problems = self._problems
         for path, name in self._files.items():
             try:
                 write_file(path, report.render(result, name))

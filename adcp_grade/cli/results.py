@@ -9,6 +9,7 @@ from typer import Argument, Option
 from adcp_grade.cli.commands import takes
 from adcp_grade.cli.output import Outputs
 from adcp_grade.cli.printing import print_json, print_page
+from adcp_grade.core.errors import UsageError
 from adcp_grade.core.option_table import REPORTS
 from adcp_grade.core.options import Job
 
@@ -31,6 +32,8 @@ def report(
     from adcp_grade.results.merging import merge
 
     outputs = Outputs(job, files)
+    for path in outputs.recordings:
+        raise UsageError(f"{path}: A saved result has no traffic. Ask the run itself for a .har.")
     outputs.publish_and_exit(outputs.judged(merge([(path, load_result(path)) for path in files])))
 
 

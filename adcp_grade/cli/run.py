@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from adcp_grade.cli.commands import takes
-from adcp_grade.cli.output import Outputs, agent_running, grade_storyboards, result_of
+from adcp_grade.cli.output import Outputs, agent_running, grade_storyboards
 from adcp_grade.cli.printing import plugins_printing_aside, print_columns, print_json, print_note
 from adcp_grade.core import option_table as table
 from adcp_grade.core.options import Job, RunOptions
@@ -57,7 +57,7 @@ def run(job: Job) -> None:
             _print_plan(job.options, as_json=job.printed_format == "json")
         return
     outputs = Outputs(job)
-    result = outputs.judged(result_of(job, lambda job: _grade(job, outputs)))
+    result = outputs.result_of(job, lambda job: _grade(job, outputs))
     remember_failures(job.options, result)
     outputs.publish_and_exit(result)
 

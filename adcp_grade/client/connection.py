@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from adcp_grade.client.agents import Agent, Shared, Target, close_all, discover
 from adcp_grade.client.clean_up import CleanUp
 from adcp_grade.client.signed_calls import CallSigner, read_signing_key
+from adcp_grade.client.tap import current_tap
 from adcp_grade.core.errors import UsageError, did_you_mean
 from adcp_grade.core.exchange import Exchange
 from adcp_grade.core.ids import IdSource
@@ -62,8 +63,16 @@ async def connected(
     """The agents, discovered and guarded. `on_exchange` is shown every exchange, unredacted."""
     targets = _targets(options)
     signing_key = options.signing_key and read_signing_key(options.signing_key, redactor)
+    tap = current_tap()
+
+    def publish(exchange: Exchange) -> None:
+        if tap:
+            called = agents.by_key.get(exchange.agent)
+            tap.add(exchange, redactor, called.version if called else "")
+        on_exchange(exchange)
+
     async with AsyncExitStack() as stack:
-        http = HttpClient(options.network, on_exchange)
+        http = HttpClient(options.network, publish)
         stack.push_async_callback(http.aclose)
         for url in options.all_urls:  # a mistake in any, before a request goes to the first
             http.check(url)

@@ -2,9 +2,11 @@
 
 import contextlib
 import os
+import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 from platformdirs import PlatformDirs
 
@@ -28,7 +30,7 @@ def _platform() -> PlatformDirs:
     return PlatformDirs("adcp-grade", appauthor=False)
 
 
-def write_atomically(path: Path, content: bytes, mode: int | None = None) -> None:
+def write_atomically(path: Path, content: bytes | BinaryIO, mode: int | None = None) -> None:
     """A reader, in this process or another, sees the old file or the new one."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{os.urandom(8).hex()}.tmp")
@@ -36,7 +38,11 @@ def write_atomically(path: Path, content: bytes, mode: int | None = None) -> Non
         if mode is not None:  # before the content, so that a private file is never readable
             draft.touch(mode)
             draft.chmod(mode)  # whatever the umask
-        draft.write_bytes(content)
+        with draft.open("wb") as file:
+            if isinstance(content, bytes):
+                file.write(content)
+            else:
+                shutil.copyfileobj(content, file)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
@@ -49,9 +55,7 @@ def check_writable(path: Path) -> None:
             raise UsageError(f"{path}: Cannot write there: it is not a regular file.")
         if target.exists() and not os.access(target, os.W_OK):
             raise UsageError(f"{path}: Cannot write there: the file is read-only.")
-        # Missing folders are made only when there is something to put in them.
-        folder = next(parent for parent in target.parents if parent.exists())
-        tempfile.TemporaryFile(dir=folder).close()
+        tempfile.TemporaryFile(dir=_nearest_folder(path)).close()
 
 
 def check_distinct(reports: Iterable[Path], others: Iterable[Path | None]) -> None:
@@ -62,13 +66,46 @@ def check_distinct(reports: Iterable[Path], others: Iterable[Path | None]) -> No
             raise UsageError(f"{path}: The report would replace a file that this command uses.")
 
 
-def write_file(path: Path, text: str, mode: int | None = None) -> None:
+def write_file(path: Path, text: str | BinaryIO, mode: int | None = None) -> None:
     """All of the text or none of it. A symbolic link stays one, and a private file private."""
     with _explained(path):
         target = Path(os.path.realpath(path))
         if mode is None and target.exists():
             mode = target.stat().st_mode
-        write_atomically(target, text.encode(), mode)
+        write_atomically(target, text.encode() if isinstance(text, str) else text, mode)
+
+
+class Draft:
+    """Text that is written bit by bit to a file with no name, and then to each of the paths."""
+
+    def __init__(self, paths: list[Path]) -> None:
+        self._paths = paths
+        self._problem: UsageError | None = None
+        with _explained(paths[0]):
+            folder = _nearest_folder(paths[0])
+            self.file = tempfile.TemporaryFile("w+", encoding="utf-8", dir=folder)  # noqa: SIM115
+
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[None]:
+        """A full disk does not stop the work. `publish` tells of it."""
+        try:
+            with _explained(self._paths[0]):
+                yield
+        except UsageError as error:
+            self._problem = error
+
+    def publish(self) -> None:
+        with _explained(self._paths[0]), self.file:
+            if self._problem:
+                raise self._problem
+            for path in self._paths:
+                self.file.seek(0)
+                write_file(path, self.file.buffer)
+
+
+def _nearest_folder(path: Path) -> Path:
+    """Missing folders are made only when there is something to put in them."""
+    return next(parent for parent in Path(os.path.realpath(path)).parents if parent.exists())
 
 
 def append_file(path: Path, text: str) -> None:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from adcp_grade.client import Agent, connected
+from adcp_grade.client.tap import note_reset
 from adcp_grade.core.errors import UsageError, did_you_mean
 from adcp_grade.core.exchange import Exchange
 from adcp_grade.core.options import RunOptions
@@ -120,6 +121,7 @@ class Fuzzing:
         await self._restart_agent()
         self._restarts += 1
         self._engine.forget()
+        note_reset()
         old = self._player.prober
         await old.client.close()
         scope = f"{FUZZ_STORYBOARD}/{self._restarts}"

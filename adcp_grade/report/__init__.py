@@ -15,6 +15,7 @@ class Format(NamedTuple):
     extensions: tuple[str, ...] = ()
 
 
+RECORDING = ".har"  # written as the run goes, and so no format of a result
 FORMATS: Registry[Format] = Registry("report format")
 
 
@@ -42,5 +43,6 @@ def format_for(path: Path | str) -> str:
     known = {extension: name for name, each in FORMATS.items() for extension in each.extensions}
     extension = Path(path).suffix.lower()
     if extension not in known:
-        raise UsageError(f"{path}: a report's name must end in one of {', '.join(known)}.")
+        endings = ", ".join([*known, RECORDING])
+        raise UsageError(f"{path}: a report's name must end in one of {endings}.")
     return known[extension]

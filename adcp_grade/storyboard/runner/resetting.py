@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 from collections.abc import Callable
 
+from adcp_grade.client.tap import note_reset
 from adcp_grade.core.errors import NoVerdictError
 from adcp_grade.storyboard.plan.footprint import Reach, footprint_of
 from adcp_grade.storyboard.plan.planned import Planned
@@ -33,6 +34,7 @@ class Resetter:
                 raise NoVerdictError("cut_short", f"Before {planned.storyboard.id}, {problem}")
             self._env.forget_agent_state()
             self._on_reset()
+            note_reset()
         self._is_dirty = footprint_of(planned.storyboard).reach is not Reach.NOTHING
 
 
