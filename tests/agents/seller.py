@@ -16,8 +16,9 @@ SIGNAL = {"signal_ref": {"scope": "product", "signal_id": "hikers"}, "value_type
 VENDOR_METRIC = {"vendor": {"domain": "meter.example"}, "metric_id": "attention"}
 FORMAT = {"format_option_id": "box", "format_kind": "image", "params": {"width": 3, "height": 2}}
 PRICE = {"pricing_option_id": "cpm", "pricing_model": "cpm", "currency": "USD", "fixed_price": 5}
+REPORTING = {"timezone": "UTC"}
 PRODUCTS = [
-    {"product_id": name, "pricing_options": [PRICE], **terms}
+    {"product_id": name, "pricing_options": [PRICE], "reporting_capabilities": REPORTING, **terms}
     for name, terms in {
         "plain": {"format_options": [FORMAT]},
         "optimized": {

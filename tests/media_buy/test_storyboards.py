@@ -3,6 +3,7 @@
 import pytest
 
 from adcp_grade.api import runs
+from adcp_grade.results.records import RULES_STORYBOARD
 from adcp_grade.suite import builtin_storyboards
 from tests.agents.seller import Seller
 from tests.rules.test_storyboards import options, shared_store  # noqa: F401
@@ -80,6 +81,20 @@ def test_a_step_catches_its_lapse(board, step, release, has_options):
 
 def test_a_dry_run_that_is_stored_is_noticed():
     assert missed(grade(Seller(lapse="dry_run"), "extra_catalogs")) == {"discover"}
+
+
+@pytest.mark.parametrize(
+    ("board", "lapse", "rules"),
+    [
+        # This seller books whatever signals and goals these orders have.
+        ("extra_product_terms", "", {"signal_groups_are_echoed", "goal_fits_product"}),
+        ("extra_delivery", "", {"undeclared_granularity_is_refused"}),
+        ("extra_changes", "stale_revision", {"stale_revision_is_refused"}),
+        ("extra_product_queries", "", {"vendor_metrics_filter"}),
+    ],
+)
+def test_optional_steps_put_their_rules_to_the_test(board, lapse, rules):
+    assert rules <= missed(grade(Seller(lapse=lapse), board, RULES_STORYBOARD))
 
 
 def test_a_refused_format_option_must_be_named():
