@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from adcp_grade.cli import browse, demo, fuzz, grade, lint, results, run, step, suite
+from adcp_grade.cli import browse, demo, explain, fuzz, grade, lint, results, run, step, suite
 from adcp_grade.cli.commands import PanelledCommand
 from adcp_grade.version import VERSION
 
@@ -54,8 +54,10 @@ app.command("run", cls=PanelledCommand)(run.run)
 app.command("fuzz", cls=PanelledCommand)(fuzz.fuzz)
 app.command("demo")(demo.demo)
 app.command("report")(results.report)
+app.command("annotate")(results.annotate)
 app.command("diff")(results.diff)
 app.command("step", cls=PanelledCommand)(step.step)
+app.command("explain")(explain.explain)
 app.command("list")(browse.list_storyboards)
 app.command("show")(browse.show)
 app.command("lint")(lint.lint)

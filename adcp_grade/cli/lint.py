@@ -1,13 +1,18 @@
 """`adcp-grade lint`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
 from adcp_grade.cli.browse import AsJson
-from adcp_grade.cli.printing import plugins_printing_aside, print_json
+from adcp_grade.cli.commands import takes
+from adcp_grade.cli.printing import plugins_printing_aside, print_json, print_note
+from adcp_grade.core.options import Job, SuiteOptions
 from adcp_grade.core.text import plain
+
+if TYPE_CHECKING:
+    from adcp_grade.spec.schemas import Schemas
 
 
 def _print_schema(asked: bool) -> None:
@@ -18,7 +23,9 @@ def _print_schema(asked: bool) -> None:
         raise Exit
 
 
+@takes("compliance-version", "compliance-dir", "compliance-digest")
 def lint(
+    job: Job,
     paths: Annotated[list[Path], Argument(metavar="PATH...", help="Files, or folders of them.")],
     invariants: Annotated[
         list[Path] | None,
@@ -45,7 +52,7 @@ def lint(
 
     with plugins_printing_aside():
         load_plugins(invariants or ())
-        findings = lint_paths(paths, context_key or ())
+        findings = lint_paths(paths, context_key or (), _schemas(job.options.suite))
     errors = sum(finding.severity == "error" for finding in findings)
     if json:
         print_json([finding._asdict() for finding in findings])
@@ -54,3 +61,16 @@ def lint(
             print(plain(str(finding), 1000))
         print(f"Errors: {errors}. Warnings: {len(findings) - errors}.")
     raise Exit(2 if errors else 0)
+
+
+def _schemas(options: SuiteOptions) -> "Schemas | None":
+    """Of the suite that was named, or else of one in the store. Nothing is fetched unasked."""
+    from adcp_grade.spec.schemas import Schemas
+    from adcp_grade.suite import store
+    from adcp_grade.suite.obtain import suite_to_browse
+
+    if options == SuiteOptions() and not store.installed():
+        print_note("With no suite, names are not checked against its schemas: see `suite fetch`.")
+        return None
+    suite = suite_to_browse(options, print_note)
+    return Schemas(suite.schemas_dir, suite.version)

@@ -1,4 +1,4 @@
-"""`adcp-grade report` and `adcp-grade diff`, which read saved JSON results."""
+"""`adcp-grade report`, `annotate` and `diff`, which read saved JSON results."""
 
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from adcp_grade.cli.commands import takes
 from adcp_grade.cli.output import Outputs
-from adcp_grade.cli.printing import print_json, print_page
+from adcp_grade.cli.printing import print_json, print_page, write_out
 from adcp_grade.core.errors import UsageError
 from adcp_grade.core.option_table import REPORTS
 from adcp_grade.core.options import Job
@@ -35,6 +35,14 @@ def report(
     for path in outputs.recordings:
         raise UsageError(f"{path}: A saved result has no traffic. Ask the run itself for a .har.")
     outputs.publish_and_exit(outputs.judged(merge([(path, load_result(path)) for path in files])))
+
+
+def annotate(file: Annotated[Path, Argument(metavar="FILE", help="A saved JSON result.")]) -> None:
+    """Print a result as annotations for GitHub Actions."""
+    from adcp_grade.report.annotations import render
+    from adcp_grade.results.loading import load_result
+
+    write_out(render(load_result(file)), "utf-8")
 
 
 def diff(

@@ -67,6 +67,7 @@ class SchemaIssue(Struct, kw_only=True, omit_defaults=True):
     message: str
     missing_field: str | None = None  # for the keyword `required`
     unexpected_fields: list[str] = []  # for the keyword `additionalProperties`
+    fix: str = ""  # what to write instead
 
     @property
     def paths(self) -> list[str]:

@@ -24,7 +24,7 @@ from adcp_grade.spec.variations import PRESENT
 T = TypeVar("T")
 
 _BLOCK = 20  # systematic cases that share their resources
-_BLOCKS_A_ROUND = 3
+_SITES_A_BLOCK, _MOST_BLOCKS = 100, 9
 _COMBINATIONS, _FIELDS_TO_COMBINE = 14, 14
 _SEQUENCES, _SEQUENCE_LENGTH, _MOVES_TO_DRAW_ON = 10, 24, 6
 _PICKS = 6
@@ -47,7 +47,7 @@ class Phases:
         self._player.on_case = self._learn
         for task in self._tasks:
             # A task with many fields gets more of the time.
-            for _ in range(_BLOCKS_A_ROUND if len(self.sites[task]) > 100 else 1):
+            for _ in range(1 + min(len(self.sites[task]) // _SITES_A_BLOCK, _MOST_BLOCKS)):
                 await self._systematic(list(islice(self._pending[task], _BLOCK)))
         self._player.on_case = lambda _case, _served: None
         for task in self._tasks:

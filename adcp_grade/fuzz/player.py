@@ -106,8 +106,8 @@ class Player:
         try:
             request = await prober.request(case)
             is_valid = prober.is_valid(case.task, request)
-            if not is_valid and not case.breaks_schema:
-                return  # its edits cannot all hold at once
+            if is_valid == case.breaks_schema:
+                return  # its edits cannot all hold at once, or another arm allows the broken value
             purpose = await prober.purpose(case, is_malformed=not is_valid)
             changed = resource_changed_by(case.task)
             if self._exchanges and resource_made_by(self._exchanges[-1].operation):

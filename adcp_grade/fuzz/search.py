@@ -44,7 +44,9 @@ def any_value_at(site: Site) -> strategies.SearchStrategy[Edit]:
         elif "number" in shape.types:
             values = strategies.floats(low, high)
         elif shape.types == ["string"] and not shape.get("format") and not shape.get("pattern"):
-            values = strategies.text(max_size=shape.get("maxLength"))
+            values = strategies.text(
+                min_size=shape.get("minLength", 0), max_size=shape.get("maxLength")
+            )
     return values.map(lambda value: Edit(site, fixed(show(value), value)))
 
 

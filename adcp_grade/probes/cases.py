@@ -52,8 +52,8 @@ def systematic_cases(task: str, sites: list[Site]) -> Iterator[Case]:
     present = (Edit(site, PRESENT) for site in sites)
     allowed = (Edit(site, each) for site in sites for each in allowed_variations(site))
     broken = (Edit(site, each) for site in sites for each in broken_variations(site))
-    # Two allowed values to each broken one. Both draw on the one stream.
-    for edit in in_turn([present, allowed, allowed, broken]):
+    # A stream that is listed twice is drawn on twice as often.
+    for edit in in_turn([present, allowed, present, allowed, broken, allowed]):
         yield Case(task, (edit,))
 
 

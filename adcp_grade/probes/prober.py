@@ -20,7 +20,7 @@ from adcp_grade.spec import tasks
 from adcp_grade.spec.examples import Examples
 from adcp_grade.spec.resources import RESOURCES, Resource, resource_changed_by, resource_made_by
 from adcp_grade.spec.schemas import Schemas
-from adcp_grade.spec.shapes import Shape, Shapes
+from adcp_grade.spec.shapes import Shape, shapes_of
 from adcp_grade.spec.sites import Site, sites_of, value_at
 
 # Optional in the schema, but a request has little to act on without them.
@@ -63,7 +63,7 @@ class Prober:
         self.recipes: dict[str, Recipe] = {}
         self.served: set[str] = set()  # the tasks whose recipe has worked
         self.withheld: dict[str, Skip] = {}  # the tasks whose plainest request may not be sent
-        self._shapes, self._spare = Shapes(schemas), JsonObject()
+        self._shapes, self._spare = shapes_of(schemas), JsonObject()
         self._clock = datetime.now(UTC).replace(hour=12, minute=0, second=0, microsecond=0)
         self._making: set[str] = set()
 
@@ -79,7 +79,7 @@ class Prober:
 
     def take_over_from(self, earlier: "Prober") -> None:
         """Go on with what was learned of the same agent before it was restarted."""
-        self._shapes, self.knowledge = earlier._shapes, earlier.knowledge
+        self.knowledge = earlier.knowledge
         self.recipes, self.served, self.withheld = earlier.recipes, earlier.served, earlier.withheld
         self.client.products |= earlier.client.products
 

@@ -1,5 +1,7 @@
 """A miss in labelled rows, the same in every format. All of it is safe to show."""
 
+from adcp_grade.core import paths
+from adcp_grade.core.finding import SchemaIssue
 from adcp_grade.core.jsonvalue import MISSING, Json, show
 from adcp_grade.core.text import MAX_CHARS, command, plain, some, value
 from adcp_grade.results.misses import TAGS, Miss, absent_field, schema_issues, seen_in
@@ -9,6 +11,9 @@ Row = tuple[str, str]
 
 _MAX_CITED = 2
 _MAX_ISSUES = 5
+_MAX_SENT_CHARS, _MAX_ISSUE_CHARS = 80, 2000  # a whole enum must fit
+_SAID_BY_THE_FIX = ("required", "enum")
+_SCHEMA_HINTS = ("missing_required_field", "format_mismatch")
 _SELF_EVIDENT = ("field_value", "field_present", "field_absent", "error_code")
 
 
@@ -18,7 +23,8 @@ def check_rows(miss: Miss, value_limit: int = MAX_CHARS) -> list[Row]:
     promoted = "[REQUIRED, was advisory] " if check.severity_promoted_from_advisory else ""
     rows = [("check", promoted + check.description)]
     if issues := schema_issues(check):
-        lines = (f"{issue.instance_path or '/'}: {issue.message}" for issue in issues)
+        reply = reply_of(miss.step) if miss.step else MISSING
+        lines = (_issue_in_words(issue, reply) for issue in issues)
         rows.append(("expected", f"a reply that fits {check.schema_id or 'its schema'}"))
         rows += [("actual", line) for line in some(lines, _MAX_ISSUES)]
     elif check.not_applicable or check.check == "invariant":
@@ -30,8 +36,18 @@ def check_rows(miss: Miss, value_limit: int = MAX_CHARS) -> list[Row]:
     rows += [("fix", check.remediation or ""), ("reason", check.known_failure or "")]
     cited = (f"{each.id}: {each.text} {each.url}" for each in check.requirements)
     rows += [("requires", line) for line in some(cited, _MAX_CITED)]
-    limits = {"expected": value_limit, "actual": MAX_CHARS if issues else value_limit}
+    limits = {"expected": value_limit, "actual": _MAX_ISSUE_CHARS if issues else value_limit}
     return [(label, plain(text, limits.get(label, MAX_CHARS))) for label, text in rows if text]
+
+
+def _issue_in_words(issue: SchemaIssue, reply: Json) -> str:
+    """The field, the value that the agent sent, and what to write instead."""
+    field = paths.path_of(paths.pointer_segments(issue.instance_path)) or "the reply"
+    sent = paths.resolve_pointer(reply, issue.instance_path)
+    if sent is not MISSING and not isinstance(sent, dict | list):
+        field += f" is {value(sent, _MAX_SENT_CHARS)}"
+    says_all = issue.fix and (sent is None or issue.keyword in _SAID_BY_THE_FIX)
+    return f"{field}: " + "; ".join(filter(None, ("" if says_all else issue.message, issue.fix)))
 
 
 def _comparison(miss: Miss) -> list[Row]:
@@ -68,7 +84,10 @@ def step_rows(miss: Miss) -> list[Row]:
         rows.append(("error", plain(step.error)))
     if step.agent_url and len(miss.storyboard.agent_urls) > 1:
         rows.append(("replica", plain(step.agent_url)))
+    shows_issues = any(check.strict and not check.passed for check in step.validations)
     for hint in step.hints:
+        if shows_issues and hint.get("kind") in _SCHEMA_HINTS:
+            continue  # it would only repeat them
         message = hint.get("message")
         rows.append(("hint", plain(message) if isinstance(message, str) else value(hint)))
     if step.spec_url and not miss.check.requirements:

@@ -19,7 +19,7 @@ from adcp_grade.spec.schemas import Schemas
 from adcp_grade.spec.tasks import CAPABILITIES, CONTROLLER
 
 _MAX_SITUATIONS = 2000  # a recording may name any number of tasks
-_Situation = tuple[str, Caller, tuple[Occasion, ...]]
+_Situation = tuple[str, Caller, tuple[Occasion, ...], bool]
 
 
 class RuleEngine:
@@ -101,7 +101,9 @@ class RuleEngine:
     def _rules_due(self, call: Call) -> list[Rule]:
         """In order: those that judge, then those that keep state."""
         caller, occasions = call.exchange.caller, _occasions(call)
-        situation = call.task, caller, occasions
+        # A protocol's own rules presume a request that has got past the schema.
+        is_garbled = bool(call.purpose.probe) and call.purpose.is_malformed
+        situation = call.task, caller, occasions, is_garbled
         if situation in self._due:
             return self._due[situation]
         # A recording may have no list of tools, and a later suite may have tasks that we lack.
@@ -115,6 +117,7 @@ class RuleEngine:
             for rule in (*self._rules, *self._keepers)
             if rule.occasion in ("any", *occasions)
             and caller in rule.callers
+            and not (is_garbled and rule.area != "common" and rule in self._rules)
             and (call.task in rule.tasks or not rule.tasks)
         ]
         return self._due[situation]

@@ -1,7 +1,7 @@
 """What a schema asks of one value, with `$ref` and `allOf` folded in. Children load on demand."""
 
 from collections.abc import Iterable
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 from adcp_grade.core.jsonvalue import (
@@ -229,10 +229,38 @@ class Shape:
             self._fields[name] = self.shapes.of(parts)
         return self._fields[name]
 
+    # The rest is for reading annotations and giving advice, not for judging.
+
+    @cached_property
+    def _with_each_arm(self) -> list["Shape"]:
+        """Itself, then each of its arms, and the arms of those."""
+        arms = [self.shapes.of([arm]) for choice in self.choices for arm in choice]
+        return [self, *(each for arm in arms for each in arm._with_each_arm)]
+
+    @cached_property
+    def names_in_any_arm(self) -> list[str]:
+        return list(dict.fromkeys(name for each in self._with_each_arm for name in each.names))
+
     def field_in_any_arm(self, name: str) -> "Shape":
-        """As the first arm that has it describes it. For reading annotations, not for judging."""
-        arms = (self.narrowed(arm) for choice in self.choices for arm in choice)
-        return next((each for each in (self, *arms) if name in each.names), self).field(name)
+        return next((each for each in self._with_each_arm if name in each.names), self).field(name)
+
+    def with_arms_for(self, value: Json) -> "Shape":
+        """With the arms that a value's type and discriminators point to."""
+        shape = self
+        while shape.choices:
+            arms = [shape.narrowed(arm) for arm in shape.choices[0]]
+            shape = next((arm for arm in arms if arm._is_meant_by(value)), arms[0])
+        return shape
+
+    def _is_meant_by(self, value: Json) -> bool:
+        fields = as_object(value).items()
+        pinned = ((self.field(k).each("const"), item) for k, item in fields if k in self.names)
+        return self.allows_type_of(value) and all(among(v, c) for c, v in pinned if c)
+
+
+@lru_cache(maxsize=4)
+def shapes_of(schemas: Schemas) -> Shapes:
+    return Shapes(schemas)
 
 
 def _parts_for(name: str, part: Part) -> list[Part]:

@@ -74,6 +74,8 @@ def schema_findings(verdict: SchemaVerdict) -> Findings:
 
 def _schema_breaches(issue: SchemaIssue) -> Findings:
     message = f"The schema's '{issue.keyword}' is not met."
+    if issue.fix:
+        message = f"{message.removesuffix('.')}: {issue.fix}."
     for path in issue.paths:
         yield Breach(path, message, issue.schema_path, issue.message, case=issue.keyword)
 

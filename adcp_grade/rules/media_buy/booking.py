@@ -219,7 +219,7 @@ def affected_packages_current(call: Call) -> Findings:
     changes = {as_text(c.get("package_id")): c for c in objects_in(call.request.get("packages"))}
     for at, package in entries(call.reply, "affected_packages"):
         change = changes.get(as_text(package.get("package_id")))
-        if not change or call.request.get("canceled"):
+        if not change or call.request.get("canceled") or change.get("canceled"):
             continue
         yield expect(len(package) > 1, at, "It holds an id and not the package's state.")
         for term in PACKAGE_TERMS:

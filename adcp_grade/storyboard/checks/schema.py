@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from adcp_grade.core import defects
 from adcp_grade.core.options import SchemaMode
 from adcp_grade.results.records import SchemaVerdict, ValidationResult
+from adcp_grade.spec.advice import add_advice
 from adcp_grade.spec.schema_issues import MAX_ISSUES
 from adcp_grade.spec.schemas import SchemaJudgement
 from adcp_grade.storyboard.checks.base import CHECKS, Evidence, failed, not_graded, passed
@@ -17,6 +18,8 @@ def response_schema(_: Validation, evidence: Evidence) -> ValidationResult:
     judgement = schemas.judge_response(evidence.task, evidence.data, ref) if schemas else None
     if judgement is None:
         return not_graded(f"No schema for {evidence.task} is at hand.")
+    if schemas and not judgement.strict.valid:
+        add_advice(schemas, judgement, evidence.data)
     return schema_result(judgement, evidence.schema_mode)
 
 

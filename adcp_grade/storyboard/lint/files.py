@@ -7,7 +7,9 @@ from pathlib import Path
 from adcp_grade.core.document import Document, read_document
 from adcp_grade.core.errors import FileError, UsageError
 from adcp_grade.core.jsonvalue import as_object
+from adcp_grade.spec.schemas import Schemas
 from adcp_grade.storyboard.lint import step_rules, structure
+from adcp_grade.storyboard.lint.against_schemas import against_schemas
 from adcp_grade.storyboard.lint.findings import Finding, Problem, Problems, warning
 from adcp_grade.storyboard.lint.references import references
 from adcp_grade.storyboard.lint.shape import kit_schema, shape_problems, storyboard_schema
@@ -35,13 +37,15 @@ _KIT_FOLDERS = ("test-kits", "test_kits")
 _KIT_KEYS = ("auth", "applies_to", "brand", "account", "operations", "commercial_relationship")
 
 
-def lint_paths(paths: Iterable[Path | str], context: Collection[str] = ()) -> list[Finding]:
+def lint_paths(
+    paths: Iterable[Path | str], context: Collection[str] = (), schemas: Schemas | None = None
+) -> list[Finding]:
     """Lint files, and the YAML files under folders. `context` has the keys that a run will seed."""
     findings: list[Finding] = []
-    loose = _Batch(context, named=True)
+    loose = _Batch(context, schemas, named=True)
     for path in map(Path, paths):
         if os.path.isdir(path):  # noqa: PTH112 (never raises)
-            batch = _Batch(context, named=False)
+            batch = _Batch(context, schemas, named=False)
             findings.extend(finding for file in _yaml_under(path) for finding in batch.lint(file))
         else:
             findings.extend(loose.lint(path))
@@ -85,8 +89,8 @@ def _refuse_unreadable(error: OSError) -> None:
 class _Batch:
     """Files whose storyboards could meet in one run: those of a folder, or those named singly."""
 
-    def __init__(self, context: Collection[str], *, named: bool) -> None:
-        self._context = context
+    def __init__(self, context: Collection[str], schemas: Schemas | None, *, named: bool) -> None:
+        self._context, self._schemas = context, schemas
         self._named = named
         self._files: dict[str, Path] = {}  # by storyboard id
 
@@ -131,6 +135,8 @@ class _Batch:
         for rule in _RULES:
             yield from rule(storyboard)
         yield from references(storyboard, self._context)
+        if self._schemas:
+            yield from against_schemas(storyboard, self._schemas)
         kit = storyboard.prerequisites.test_kit
         # One of the official suite's kits can be looked for only once a run has chosen the suite.
         may_be_official = kit and kit.startswith("test-kits/") and not _is_in_suite(document.path)
