@@ -9,12 +9,20 @@ phases:
   - id: booking
     optional: true
     steps:
+      - id: catalogue
+        title: Read what the products say of their reports
+        task: get_products
+        doc_ref: /media-buy/task-reference/get_products
+        sample_request:
+          account: &account {brand: {domain: acmeoutdoor.example}, operator: pinnacle-agency.example}
+        validations: [{check: status_code}]
+
       - id: book
         title: Book a media buy that starts at once
         task: create_media_buy
         doc_ref: /media-buy/task-reference/create_media_buy
         sample_request:
-          account: &account {brand: {domain: acmeoutdoor.example}, operator: pinnacle-agency.example}
+          account: *account
           start_time: asap
           packages:
             - {product_id: test-product, pricing_option_id: test-pricing, budget: $context.budget}
