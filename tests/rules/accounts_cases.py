@@ -65,7 +65,11 @@ CASES = {
         breaks=[{"accounts[0].billing_entity.legal_name": "Nova"}],
         allows=[{"accounts[0].billing_entity.legal_name": "PINNACLE Ltd"}],
     ),
-    "sandbox_account_is_accepted": case(sync(), breaks=[{"accounts[0].sandbox": False}]),
+    "sandbox_account_is_accepted": case(
+        sync(),
+        breaks=[{"accounts[0].sandbox": False}, {"accounts[0].errors": [{"field": "sandbox"}]}],
+        allows=[{"accounts[0].errors": [{"field": "billing"}]}],
+    ),
     "account_secrets_withheld": case(
         listed(),
         breaks=[

@@ -1,5 +1,6 @@
 """Rules on accounts: what a declaration gets, and what later calls show of it."""
 
+import re
 from collections.abc import Iterator
 
 import msgspec
@@ -9,6 +10,7 @@ from adcp_grade.core import paths
 from adcp_grade.core.jsonvalue import Json, JsonObject, as_list, as_object, as_text, objects_in
 from adcp_grade.core.recent import Recent
 from adcp_grade.rules.base import Call, Findings, Group, expect
+from adcp_grade.rules.common.errors import every_error
 from adcp_grade.rules.rows import (
     among,
     at_most,
@@ -26,6 +28,7 @@ rule = Group("accounts", "accounts/tasks/sync_accounts")
 SYNC, LIST = "sync_accounts", "list_accounts"
 _MODEL_PAGE = "building/by-layer/L2/accounts-and-agents"
 _KEY_PARTS = ("brand", "operator", "operator_unit", "currency", "timezone", "sandbox")
+_SANDBOX_FLAG = re.compile(r"(?:account\.|accounts\[[0-9]+\]\.)?sandbox")
 _FAILED = equals("action", "failed")
 
 
@@ -169,13 +172,25 @@ def billing_entity_is_the_one_sent(call: Call) -> Findings:
             yield expect(is_same, f"{at}.{path}", "It is another entity.", sent, shown)
 
 
-@rule.on("result", "A sandbox account is not opened as a live one", SYNC)
+@rule.on("reply", "A seller that declares a sandbox takes a sandbox account as one")
 def sandbox_account_is_accepted(call: Call) -> Findings:
-    if call.subject.profile.capability("account.sandbox") is True:
-        for at, result, entry in applied(call):
-            if entry.get("sandbox") is True:
-                flag = result.get("sandbox")
-                yield expect(flag is not False, f"{at}.sandbox", "It is live.", True, flag)
+    profile = call.subject.profile
+    if profile.capability("account.sandbox") is not True or call.purpose.is_malformed:
+        return
+    for at, result, entry in applied(call) if call.task == SYNC else ():
+        if entry.get("sandbox") is True:
+            flag = result.get("sandbox")
+            yield expect(flag is not False, f"{at}.sandbox", "It is live.", True, flag)
+    refs = objects_in([call.request.get("account"), *as_list(call.request.get("accounts"))])
+    # A seller that assigns account ids has only the sandboxes that it lists.
+    if refs and not profile.assigns_account_ids and all(map(_is_sandbox_key, refs)):
+        for at, error in every_error(call):
+            blames_flag = _SANDBOX_FLAG.fullmatch(as_text(error.get("field")))
+            yield expect(not blames_flag, at, "It refuses the sandbox flag.", actual=error)
+
+
+def _is_sandbox_key(ref: JsonObject) -> bool:
+    return ref.get("sandbox") is True and "brand" in ref and "account_id" not in ref
 
 
 def _is_masked(secret: Json) -> bool:
