@@ -59,7 +59,7 @@ class Route(Struct, kw_only=True, frozen=True):
 
     @property
     def caller(self) -> Caller:
-        if self.credential is None:
+        if self.credential is None or self.role == "operator":
             return "operator"
         if self.credential.is_anonymous:
             return "anonymous"

@@ -187,6 +187,7 @@ class Step(Node, kw_only=True):
     response_schema_ref: str | None = None
     agent: str | None = None
     auth: Literal["none"] | StepAuth | None = None
+    headers: dict[str, str] = {}  # sent beside the operator's credential
     same_session: bool = False  # send `auth` on the operator's MCP session, not on a new one
     stateful: bool = False
     expect_error: bool = False

@@ -60,6 +60,8 @@ STALE = {
     "code": "STALE_RESPONSE",
     "details": {"cache_age_seconds": 90, "freshness_target_seconds": 60},
 }
+PROFILE = {"uri": "https://adcontextprotocol.org/extensions/adcp/v3"}
+CARD = {"capabilities": {"extensions": [PROFILE]}, "skills": [{"id": "get_adcp_capabilities"}]}
 ARTIFACT = {"parts": [{"data": {"products": []}}]}
 ATTEMPT = {
     "idempotency_key": "k",
@@ -254,6 +256,19 @@ CASES = {
     ),
     "a2a_result_is_in_artifact": case(over_a2a(), breaks=[{"@envelope": a2a_task()}]),
     "a2a_has_one_artifact": case(over_a2a(), breaks=[{"@envelope": a2a_task(ARTIFACT, {})}]),
+    "a2a_profile_is_advertised_plainly": case(
+        card=CARD,
+        breaks=[
+            {"card:capabilities.extensions[0].params": {"version": "3.2"}},
+            {"card:skills[0].id": "capabilities"},
+        ],
+    ),
+    "a2a_submitted_can_be_polled": case(
+        over_a2a(status="submitted"),
+        card=CARD,
+        tools=["get_task_status"],
+        breaks=[{"@envelope": a2a_task(ARTIFACT | {"metadata": {"adcp_task_id": "t"}})}],
+    ),
     "poll_names_its_task": case(poll(status="working"), breaks=[{"task_id": "other"}]),
     "completed_task_has_result": case(
         poll(status="completed", result={}),

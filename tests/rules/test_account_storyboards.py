@@ -4,7 +4,7 @@ import pytest
 
 from adcp_grade.api import runs
 from adcp_grade.results.records import RULES_STORYBOARD
-from tests.agents.accounts import AccountKeeper
+from tests.agents.accounts import PRODUCT, AccountKeeper
 from tests.rules.test_storyboards import options, shared_store  # noqa: F401
 from tests.support import ScriptedAgent, outcomes
 
@@ -111,6 +111,21 @@ def test_an_account_that_other_names_lead_to_is_never_closed():
 
     scenarios = [each["scenario"] for each in agent.requests_to("comply_test_controller")]
     assert "force_account_status" not in scenarios
+
+
+@pytest.mark.parametrize(("obeys", "outcome"), [(False, "passed"), (True, "failed")])
+def test_an_order_with_the_dry_run_header_must_be_kept(obeys, outcome):
+    def read(_):
+        order = next(call for call in agent.calls if call.tool == "create_media_buy")
+        was_rehearsed = obeys and order.headers.get("x-dry-run") == "true"
+        return {"media_buys": [] if was_rehearsed else [{"media_buy_id": "b"}]}
+
+    tools = {"get_products": {"products": [PRODUCT]}, "create_media_buy": {"media_buy_id": "b"}}
+    with ScriptedAgent(tools | {"get_media_buys": read}, token="the-token") as agent:
+        result = runs.run(options(agent.url, "the-token", storyboards=("extra_test_headers",)))
+
+    assert outcomes(result)["buy_is_readable"] == outcome
+    assert "x-dry-run" not in agent.calls[-1].headers
 
 
 class Schemaless(ScriptedAgent):

@@ -3,15 +3,16 @@
 The tables are the `CASES` of every file here whose name ends in `cases.py`. A case has turns, and:
 
 - `breaks`: edits that must each break the rule; `allows`: edits that must not
-- `capabilities` (by path), `tools`, `without_tools` and `version`, if the usual ones will not do
+- `capabilities` (by path), `tools`, `without_tools`, `card` and `version`, if the usual will not do
 
-An edit is to the last turn's reply, or starts with `request:`, `capabilities:` or `@`.
+An edit is to the last turn's reply, or starts with `request:`, `capabilities:`, `card:` or `@`.
 """
 
 from importlib import import_module
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from adcp_grade.rules import all_rules
 from adcp_grade.spec.tasks import PROTOCOLS
@@ -41,6 +42,8 @@ def step_after(name, edits, schemas):
     version = case.get("version", f"{rule.until or max(rule.since, '3.1')}.0")
     tools = TOOLS.union(case.get("tools", ())).difference(case.get("without_tools", ()))
     agent = profile(declared, tools)
+    if "card" in case:
+        agent = replace(agent, card=edited(case["card"], under("card:", edits)))
     choice = {"only": [name], "sides": [rule.side]}
     return judge(*turns, schemas=schemas, version=version, profiles=[agent], **choice)
 

@@ -1,13 +1,15 @@
 """Rules on how a reply is laid out: its envelope's fields, its extensions and its A2A Task."""
 
-from adcp_grade.core import a2a_task
-from adcp_grade.core.jsonvalue import JsonObject, as_list, as_object, as_text, show
-from adcp_grade.rules.base import Call, Findings, Group, expect
+from adcp_grade.core import a2a_task, paths
+from adcp_grade.core.jsonvalue import JsonObject, as_list, as_object, as_text, objects_in, show
+from adcp_grade.rules.base import Call, Findings, Group, Subject, expect
 from adcp_grade.rules.rows import equals, forbidden
 from adcp_grade.rules.values import entries
 from adcp_grade.spec.tasks import CAPABILITIES
 
 rule = Group("envelope", "building/by-layer/L0/a2a-response-format")
+_PROFILE_PAGE = "building/by-layer/L0/a2a-profile-extension"
+_PROFILE = "https://adcontextprotocol.org/extensions/adcp/v3"
 _ENVELOPE = frozenset(
     {"status", "message", "context", "context_id", "timestamp", "adcp_version", "ext", "replayed"}
 )
@@ -89,3 +91,35 @@ def a2a_result_is_in_artifact(call: Call) -> Findings:
 def a2a_has_one_artifact(call: Call) -> Findings:
     if count := len(as_list(_completed_task(call).get("artifacts"))):
         yield expect(count == 1, "", "The parts belong in one artifact.", 1, count)
+
+
+def _profile_entry(subject: Subject) -> JsonObject:
+    """The agent card's entry for AdCP's A2A profile, if it has one."""
+    listed = objects_in(paths.resolve(subject.profile.card, "capabilities.extensions"))
+    return next((each for each in listed if each.get("uri") == _PROFILE), {})
+
+
+@rule.on(
+    "declaration", "A card with the A2A profile lists tasks by id", page=_PROFILE_PAGE, since="3.2"
+)
+def a2a_profile_is_advertised_plainly(subject: Subject) -> Findings:
+    if entry := _profile_entry(subject):
+        params = entry.get("params")
+        yield expect(not params, "capabilities.extensions", "The entry has params.", actual=params)
+        ids = paths.resolve_all(subject.profile.card, "skills[*].id")
+        yield expect(CAPABILITIES in ids, "skills", "No skill has this id.", CAPABILITIES, ids)
+
+
+@rule.on(
+    "success",
+    "Under the A2A profile, a submitted task is polled with get_task_status alone",
+    page=_PROFILE_PAGE,
+    since="3.2",
+)
+def a2a_submitted_can_be_polled(call: Call) -> Findings:
+    task = _completed_task(call)
+    if task and call.reply.get("status") == "submitted" and _profile_entry(call.subject):
+        is_offered = "get_task_status" in call.subject.profile.tools
+        yield expect(is_offered, "", "The agent does not offer get_task_status.", case="unpollable")
+        copy = paths.resolve(a2a_task.first_artifact(task), "metadata.adcp_task_id")
+        yield expect(not copy, "", "The task id is copied into the metadata.", case="copied")

@@ -5,6 +5,8 @@ import secrets
 import string
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from adcp_grade.core import paths
 from adcp_grade.core.jsonvalue import as_text
 from adcp_grade.core.options import Credential, Network
@@ -41,6 +43,8 @@ def credential_for(
     auth = step.auth
     if kit.needs_special_principal(phase, step):
         return kit.special_credential
+    if step.headers and auth is None:
+        return _with_headers(operator, step.headers)
     if not isinstance(auth, StepAuth):
         return Credential() if auth == "none" else None
     if auth.value_strategy == "empty":
@@ -69,6 +73,12 @@ def skip_if_certificate_admits(step: Step, operator: Credential, network: Networ
     if is_probe and network.client_cert and operator.is_anonymous:
         detail = "The client certificate is the only credential, and every request shows it."
         raise SkipStep("probe_skipped", detail)
+
+
+def _with_headers(operator: Credential, headers: dict[str, str]) -> Credential:
+    if operator.uses_oauth:
+        raise SkipStep("not_applicable", "A step with headers of its own would log in again.")
+    return replace(operator, headers=operator.headers | headers)
 
 
 def _near_miss(operator: Credential, change: Callable[[str], str]) -> Credential:

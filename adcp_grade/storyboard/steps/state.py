@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+import msgspec
 from msgspec.structs import replace
 
 from adcp_grade.client import Agent, Agents, Client, Route
@@ -208,13 +209,16 @@ class Turn:
     def route(self) -> Route:
         auth = self.step.auth
         is_made_up = isinstance(auth, StepAuth) and auth.value_strategy
-        return Route(
+        route = Route(
             credential=self.credential,
             role="bad_credential" if is_made_up else "kit",
             replica=self.replica,
             same_session=self.step.same_session,
             older_revision=self.on_older_revision,
         )
+        if self.step.headers and auth is None:
+            return msgspec.structs.replace(route, role="operator")
+        return route
 
     @property
     def transport(self) -> Transport:
