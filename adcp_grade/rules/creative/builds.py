@@ -35,8 +35,9 @@ def _manifests(call: Call) -> list[Json]:
 
 @rule.on("result", "A build has a manifest for each format asked for", _BUILD, page=_SPECIFICATION)
 def build_answers_target(call: Call) -> Findings:
-    asked = [call.request.get("target_format_id"), *as_list(call.request.get("target_format_ids"))]
-    asked, manifests = objects_in(asked), _manifests(call)
+    several = as_list(call.request.get("target_format_ids"))
+    asked = objects_in([call.request.get("target_format_id"), *several])
+    manifests = _manifests(call)
     if not asked or not manifests or "errors" in call.reply:
         return
     count = len(manifests)
@@ -60,8 +61,8 @@ def _values(assets: Json) -> list[Json]:
 
 
 def _has_no_wrapper(assets: Json) -> bool:
-    documents = [each.get("content") for each in objects_in(_values(assets))]
-    return not any("<VAST" in as_text(text) and _WRAPPER.search(text) for text in documents)
+    documents = [as_text(each.get("content")) for each in objects_in(_values(assets))]
+    return not any("<VAST" in text and _WRAPPER.search(text) for text in documents)
 
 
 rule.row(

@@ -117,7 +117,7 @@ def _file(limits: JsonObject, key: str, usual: str) -> str:
 
 def _bound(limits: JsonObject, end: str, measure: str) -> int | None:
     """Some agents state an exact measure, such as `width`, in place of its two bounds."""
-    value = limits.get(f"{end}_{measure}", limits.get(measure))
+    value: Json = limits.get(f"{end}_{measure}", limits.get(measure))
     return int(value) if is_number(value) and 0 < value < 2**31 else None
 
 
