@@ -207,7 +207,7 @@ phases:
 
   - id: prices
     optional: true
-    requires_capability: {path: creative.bills_through_adcp, equals: true}
+    requires_capability: {path: supported_protocols, contains: creative}
     steps:
       - <<: *read
         id: with_pricing

@@ -1,6 +1,6 @@
 id: extra_product_formats
 title: The formats that products name
-summary: A product names a template format only with its size or length.
+summary: A product's placement names a template format only with its size or length.
 track: extra
 required_tools: [get_products]
 prerequisites: {test_kit: test_kits/extra.yaml}
@@ -28,5 +28,6 @@ phases:
         negative_path: payload_well_formed
         sample_request: {account: {brand: {domain: acmeoutdoor.example}, operator: pinnacle-agency.example}}
         validations:
-          - {check: templates_are_filled, path: "products[*].format_ids[*]"}
+          # The page says MUST only of placements.
+          - {check: templates_are_filled, path: "products[*].format_ids[*]", severity: advisory}
           - {check: templates_are_filled, path: "products[*].placements[*].format_ids[*]"}

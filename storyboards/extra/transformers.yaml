@@ -21,12 +21,12 @@ phases:
         validations: &succeeds [{check: status_code}]
 
   - id: prices
+    optional: true
     skip_if: "!context.sample"
-    requires_capability: {path: creative.bills_through_adcp, equals: true}
     steps:
       - <<: *list
         id: with_pricing
-        title: They can be listed with prices
+        title: List them with prices
         sample_request: {account: *account, include_pricing: true}
 
   - id: options

@@ -198,16 +198,21 @@ class Studio(ScriptedAgent):
         policy = POLICY if self.demands_provenance else {}
         return {
             "products": [
-                {"product_id": "news", "format_ids": format_ids, "creative_policy": policy}
+                {
+                    "product_id": "news",
+                    "format_ids": format_ids,
+                    "placements": [{"format_ids": format_ids}],
+                    "creative_policy": policy,
+                }
             ]
         }
 
     def list_transformers(self, request):
         self.balk("expand_params" in request, "expanding")
-        self.balk("include_pricing" in request, "pricing")
+        prices = [] if "unpriced" in self.lapses else PRICES
         gloss, style = TRANSFORMER["params"]
         params = [gloss, style | {"options": [{"value": "oil"}]}]
-        return {"transformers": [TRANSFORMER | {"params": params, "pricing_options": PRICES}]}
+        return {"transformers": [TRANSFORMER | {"params": params, "pricing_options": prices}]}
 
     def list_creatives(self, request):
         self.balk("asset_types" in request.get("filters", {}), "asset_types")

@@ -110,7 +110,7 @@ BREACHES = {
     "extra_transformers": (
         Studio,
         {
-            "pricing": "with_pricing",
+            "unpriced": "priced_when_asked",
             "expanding": "expand",
             "config_key": "unknown_key",
             "config_range": "out_of_range",

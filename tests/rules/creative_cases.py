@@ -194,7 +194,10 @@ CASES = {
     "priced_when_asked": case(
         LIBRARY,
         capabilities=CHARGES,
-        breaks=[{"creatives[0].pricing_options": MISSING}],
+        breaks=[
+            {"creatives[0].pricing_options": MISSING},
+            {"creatives[1]": {}, "capabilities:creative": {}},
+        ],
         allows=[{"creatives[0].pricing_options": MISSING, "capabilities:creative": {}}],
     ),
     "provenance_error_has_field": case(

@@ -5,6 +5,7 @@ from adcp_grade.rules.base import Call, Findings, Group, expect
 from adcp_grade.rules.rows import (
     all_of,
     among,
+    any_of,
     equals,
     field,
     forbidden,
@@ -13,6 +14,7 @@ from adcp_grade.rules.rows import (
     present,
     required,
     satisfies,
+    some,
 )
 from adcp_grade.rules.values import entries
 
@@ -51,13 +53,16 @@ rule.row(
     "An agent that charges prices each creative and transformer on request",
     _LIST,
     "list_transformers",
-    each=["creatives[*]", "transformers[*]"],
     when=[
-        equals("capabilities:creative.bills_through_adcp", True),
+        any_of(
+            equals("capabilities:creative.bills_through_adcp", True),
+            some(present("creatives[*].pricing_options[0]")),
+            some(present("transformers[*].pricing_options[0]")),
+        ),
         equals("request:include_pricing", True),
     ],
-    unless=[present("request:fields"), present("purge")],
-    then=not_empty("pricing_options"),
+    unless=[present("request:fields"), equals("request:include_purged", True)],
+    then=[not_empty("creatives[*].pricing_options"), not_empty("transformers[*].pricing_options")],
 )
 rule.row(
     "provenance_error_has_field",
