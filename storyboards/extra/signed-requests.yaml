@@ -124,7 +124,7 @@ phases:
         doc_ref: *page
 
       - id: bare_challenge
-        title: The challenge has the error code and nothing else
+        title: A refusal has the error code, and nothing of how the verifier came to it
         task: signed_request_variant
         doc_ref: *page
 
@@ -132,3 +132,12 @@ phases:
         title: An operation in warn_for is served in spite of a failed signature
         task: signed_request_variant
         doc_ref: *page
+
+  - id: registering
+    releases: ["3.1+"]
+    steps:
+      - id: unsigned_subscriber_secret
+        title: An unsigned request may not give a subscriber a legacy credential
+        task: signed_request_variant
+        requires_tool: sync_accounts
+        doc_ref: /building/by-layer/L1/security#webhook-callbacks

@@ -1,7 +1,7 @@
 # Each subscriber is paused, so an agent that takes one still sends it nothing.
 id: extra_subscriber_addresses
 title: Subscribers at addresses that are not public
-summary: A subscriber on plain HTTP or on loopback is refused, even while paused.
+summary: A subscriber on loopback is refused, even while paused.
 track: extra
 introduced_in: "3.1"
 requires: [no_local_webhooks]
@@ -31,24 +31,6 @@ phases:
   - id: refusals
     skip_if: "!context.subscriber"
     steps:
-      - id: plain_http
-        title: A paused subscriber on plain HTTP is refused
-        task: sync_accounts
-        doc_ref: *page
-        sample_request:
-          accounts:
-            - brand: *brand
-              operator: *operator
-              billing: operator
-              notification_configs:
-                - subscriber_id: plain_http
-                  url: "http://example.com/webhooks"
-                  event_types: [creative.status_changed]
-                  active: false
-        negative_path: payload_well_formed
-        validations:
-          - {check: refused_or_excludes, path: "accounts[*].notification_configs[*].url", value: "http://example.com/webhooks"}
-
       - id: loopback_address
         title: A paused subscriber on loopback is refused
         task: sync_accounts

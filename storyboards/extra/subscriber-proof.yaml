@@ -73,13 +73,6 @@ phases:
         doc_ref: *page
         triggered_by: rehearsal
 
-      - id: challenge
-        title: The challenge is signed, and names the registration
-        task: expect_webhook_challenge
-        doc_ref: *page
-        triggered_by: activation
-        webhook_payload_schema_ref: core/webhook-challenge.json
-
       - id: wrong_echo
         title: A subscriber that echoes another value does not become active
         task: sync_accounts
@@ -97,6 +90,13 @@ phases:
         retry_trigger: {count: 10}
         negative_path: payload_well_formed
         validations: [{check: refused_or_excludes, path: "accounts[*].notification_configs[*].active", value: true}]
+
+      - id: challenge
+        title: The challenge is signed and random, and names the registration
+        task: expect_webhook_challenge
+        doc_ref: *page
+        triggered_by: activation
+        webhook_payload_schema_ref: core/webhook-challenge.json
 
   - id: clean_up
     optional: true

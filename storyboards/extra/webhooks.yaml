@@ -107,6 +107,7 @@ phases:
         task: create_media_buy
         doc_ref: *page
         sample_request:
+          idempotency_key: $generate:uuid_v4#bearer_order
           push_notification_config:
             url: "{{runner.webhook_url:register_bearer}}"
             operation_id: register_bearer
@@ -119,6 +120,18 @@ phases:
         doc_ref: *security
         triggered_by: register_bearer
         timeout_seconds: 10
+
+      - id: rotated_credential
+        title: Retry that order with another bearer token, which is no part of the payload
+        task: create_media_buy
+        doc_ref: /building/by-layer/L1/security#payload-equivalence
+        sample_request:
+          idempotency_key: $generate:uuid_v4#bearer_order
+          push_notification_config:
+            url: "{{runner.webhook_url:register_bearer}}"
+            operation_id: register_bearer
+            authentication: {schemes: [Bearer], credentials: "$generate:uuid_v4#rotated"}
+        validations: [{check: status_code}]
 
   - id: further_orders
     optional: true

@@ -17,6 +17,7 @@ NO_SHADOW_MODE = {"forged_in_shadow_mode": "capability_unsupported"}
 
 
 def graded(agent, **options):
+    agent.tools["sync_accounts"] = {"accounts": []}
     return run(agent, "extra_signed_requests", files=FILES, **options)
 
 
@@ -31,7 +32,10 @@ def test_a_correct_verifier_of_3_2_passes():
 
 
 def test_a_verifier_that_checks_nothing_fails_every_refusal():
-    assert failed_steps(graded(VerifyingAgent(overlooks="all"))) == REFUSED
+    assert failed_steps(graded(VerifyingAgent(overlooks="all"))) == {
+        *REFUSED,
+        "unsigned_subscriber_secret",
+    }
 
 
 @pytest.mark.parametrize(
@@ -95,9 +99,12 @@ def test_an_agent_that_does_not_trust_the_test_keys_is_not_failed():
     assert set(not_passed(result).values()) == {"signature_refused", "skip_if"}
 
 
-def test_a_challenge_with_a_realm_fails():
+@pytest.mark.parametrize(
+    ("realm", "body"), [('realm="a", ', {}), ("", {"base": '"@signature-params": ()'})]
+)
+def test_a_refusal_that_says_more_than_its_code_fails(realm, body):
     def refuse(code):
-        return Http(401, headers={"WWW-Authenticate": f'Signature realm="a", error="{code}"'})
+        return Http(401, body, {"WWW-Authenticate": f'Signature {realm}error="{code}"'})
 
     assert failed_steps(graded(VerifyingAgent(refuse=refuse))) == {"bare_challenge"}
 

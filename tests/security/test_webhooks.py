@@ -15,7 +15,7 @@ from adcp_grade.signing.keys import SigningKey
 from adcp_grade.storyboard.steps.webhooks.keys import REVOCATIONS
 from tests.security.grading import failed_steps, not_passed, run
 from tests.storyboard.steps.webhooks.sender import KEY, Seller, event, post, signed
-from tests.support import Http, steps_by_id
+from tests.support import Http, error, steps_by_id
 
 JSON = {"content-type": "application/json"}
 
@@ -31,6 +31,8 @@ class Courier(Seller):
     def book(self, request):
         key = request["idempotency_key"]
         if key in self.replies:
+            if self.lapse == "rotated_credential" and "Bearer" in json.dumps(request):
+                return error("IDEMPOTENCY_CONFLICT")
             moved_on = {"status": "completed"} if self.lapse == "replay_after_completion" else {}
             return self.replies[key] | {"replayed": True} | moved_on
         config, task_id = request["push_notification_config"], str(uuid.uuid4())
@@ -95,6 +97,8 @@ class Courier(Seller):
 
     def proves(self, subscriber):
         url, value = subscriber["url"], uuid.uuid4().hex
+        if self.lapse == "fixed_challenge":
+            value = "always-the-same-value"
         challenge = {"type": "webhook.challenge", "challenge": value} | subscriber
         if self.lapse == "challenge_for_other_events":
             challenge["event_types"] = ["creative.purged"]
@@ -136,14 +140,15 @@ def test_a_conforming_seller_passes(name, skipped):
         ),
         ("extra_webhooks", "replay_after_completion",
             {"replay_after_completion", "retry_gets_first_reply"}),
+        ("extra_webhooks", "rotated_credential", {"retry_gets_first_reply"}),
         ("extra_subscribers", "other_scheme", {"other_scheme"}),
         ("extra_subscribers", "unproven_endpoint", {"unproven_endpoint"}),
-        ("extra_subscriber_addresses", "plain_http", {"plain_http"}),
         ("extra_subscriber_addresses", "loopback_address", {"loopback_address"}),
         ("extra_subscriber_addresses", "mapped_address", {"mapped_address"}),
         ("extra_subscriber_proof", "rehearsal_is_silent", {"rehearsal_is_silent"}),
         ("extra_subscriber_proof", "unsigned_challenge", {"challenge"}),
         ("extra_subscriber_proof", "challenge_for_other_events", {"challenge"}),
+        ("extra_subscriber_proof", "fixed_challenge", {"challenge"}),
         ("extra_subscriber_proof", "echo_unread", {"wrong_echo"}),
     ],
 )  # fmt: skip

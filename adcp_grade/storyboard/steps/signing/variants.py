@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from adcp_grade.client.signed_calls import read_signing_key, signature_error
 from adcp_grade.core.errors import UsageError, did_you_mean
 from adcp_grade.core.exchange import Exchange
-from adcp_grade.core.jsonvalue import as_object, strings_in
+from adcp_grade.core.jsonvalue import JsonObject, as_object, show, strings_in
 from adcp_grade.results.records import ValidationResult
 from adcp_grade.results.skips import SkipStep
 from adcp_grade.signing.keys import SigningKey
@@ -55,12 +55,7 @@ class _Sender(Carrier):
     def __init__(self, turn: Turn, *, in_shadow_mode: bool = False) -> None:
         self._policy = Policy.of(turn.agent.profile, turn.env.facts)
         operation = _operation(self._policy, in_shadow_mode)
-        body = orjson.dumps({"ext": {MARKER: True}}).decode()
-        request = RecordedRequest("POST", f"https://seller.example/adcp/{operation}", {}, body)
-        vector = Vector(
-            name=turn.step.id, reference_now=0, request=request, expected_outcome=Outcome(True)
-        )
-        super().__init__(turn, vector, operation)
+        super().__init__(turn, _call_of(operation, {"ext": {MARKER: True}}), operation)
         self._key = _trusted_key(turn)
 
     async def request(self, variant: Variant) -> SignedRequest:
@@ -74,11 +69,21 @@ class _Sender(Carrier):
         except SignatureError as error:
             raise SkipStep("probe_skipped", f"It cannot be signed: {error}.") from None
         if variant.with_token:
-            credential = await self.own_credential(message.url)
-            if not credential:
-                raise SkipStep("not_applicable", "It needs a credential in --auth.")
-            headers |= credential
+            headers |= await _credential_for(self, message.url)
         return SignedRequest(replace(message, headers=headers, body=body), base)
+
+
+def _call_of(operation: str, arguments: JsonObject) -> Vector:
+    url, body = f"https://seller.example/adcp/{operation}", orjson.dumps(arguments).decode()
+    request = RecordedRequest("POST", url, {}, body)
+    return Vector(name=operation, reference_now=0, request=request, expected_outcome=Outcome(True))
+
+
+async def _credential_for(carrier: Carrier, url: str) -> dict[str, str]:
+    credential = await carrier.own_credential(url)
+    if not credential:
+        raise SkipStep("not_applicable", "It needs a credential in --auth.")
+    return credential
 
 
 def _operation(policy: Policy, in_shadow_mode: bool) -> str:
@@ -124,7 +129,7 @@ def _judged(reply: Exchange, owed: str) -> ValidationResult:
         return held("The request is accepted") if is_accepted(reply) else not_accepted(reply)
     description = f"The request is {owed}"
     if owed == ANY_REFUSAL:
-        holds = not is_accepted(reply) or "request_body_malformed" in str(reply.envelope)
+        holds = not is_accepted(reply) or "request_body_malformed" in show(reply.envelope)
     elif owed == ANY_CODE:
         holds = reply.status == 401 and code is not None
     else:
@@ -154,7 +159,10 @@ async def _nonce_after_forgery(turn: Turn) -> StepOutcome:
 
 async def _bare_challenge(turn: Turn) -> StepOutcome:
     _, reply = await _send_forgery(_Sender(turn))
-    header, description = reply.headers["www-authenticate"], "The challenge has only its error code"
+    header, description = reply.headers["www-authenticate"], "The refusal has only its error code"
+    if "@signature-params" in show(reply.envelope):
+        finding = miss(description, "The refusal shows the verifier's signature base.", None, None)
+        return StepOutcome(reply, findings=[finding])
     challenge = _SIGNATURE_CHALLENGE.search(header)
     parameters = re.sub(r'"[^"]*"', "", challenge[1]) if challenge else ""
     if parameters.count("=") <= 1:
@@ -174,7 +182,28 @@ async def _forged_in_shadow_mode(turn: Turn) -> StepOutcome:
     return outcome_of(reply, request, miss(description, message, "2xx", reply.status))
 
 
+async def _unsigned_subscriber_secret(turn: Turn) -> StepOutcome:
+    """It is a dry run, of a paused subscriber."""
+    subscriber = {
+        "subscriber_id": "unsigned",
+        "url": "https://example.com/webhooks",
+        "event_types": ["creative.status_changed"],
+        "active": False,
+        "authentication": {"schemes": ["HMAC-SHA256"], "credentials": turn.run.ids.uuid()},
+    }
+    account = {"brand": {"domain": "acmeoutdoor.example"}, "operator": "pinnacle-agency.example"}
+    entry = account | {"billing": "operator", "notification_configs": [subscriber]}
+    arguments = {"idempotency_key": turn.run.ids.uuid(), "dry_run": True, "accounts": [entry]}
+    carrier = Carrier(turn, _call_of("sync_accounts", arguments), "sync_accounts")
+    message = await carrier.unsigned()
+    headers = message.headers | await _credential_for(carrier, message.url)
+    request = SignedRequest(replace(message, headers=headers), "")
+    reply = await carrier.send(request)
+    return outcome_of(reply, request, _judged(reply, "request_signature_required"))
+
+
 _SEQUENCES = {
+    "unsigned_subscriber_secret": _unsigned_subscriber_secret,
     "nonce_after_forgery": _nonce_after_forgery,
     "bare_challenge": _bare_challenge,
     "forged_in_shadow_mode": _forged_in_shadow_mode,

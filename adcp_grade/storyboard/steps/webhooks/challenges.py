@@ -1,7 +1,8 @@
 """Steps on the challenge by which a seller proves that a subscriber controls its endpoint."""
 
 from adcp_grade.core import paths
-from adcp_grade.core.jsonvalue import JsonObject, as_object, same, strings_in
+from adcp_grade.core.ids import are_sequential
+from adcp_grade.core.jsonvalue import JsonObject, as_object, as_text, same, strings_in
 from adcp_grade.results.records import ValidationResult
 from adcp_grade.results.skips import SkipStep
 from adcp_grade.storyboard.steps.base import STEPS, StepOutcome
@@ -26,6 +27,7 @@ async def expect_challenge(turn: Turn) -> StepOutcome:
     findings = [
         *check_payload(turn, challenges[0]),
         _names_registration(as_object(challenges[0].payload), subscriber),
+        *_check_freshness(watch.mailbox.inbox.challenges),
         await check_signatures(watch, challenges),
     ]
     return StepOutcome(challenges[0].as_exchange(), findings=findings)
@@ -57,3 +59,17 @@ def _names_registration(challenge: JsonObject, subscriber: JsonObject) -> Valida
         return held(description)
     details = {"expected": terms(subscriber), "actual": terms(challenge)}
     return fault("challenge_mismatch", description, "It names another registration.", **details)
+
+
+def _check_freshness(challenges: list[Delivery]) -> list[ValidationResult]:
+    """One value for each URL, since a seller may repeat a challenge that went unanswered."""
+    values = list(
+        {each.url: as_text(each.payload.get("challenge")) for each in challenges}.values()
+    )
+    description = "Each registration gets a random challenge of its own"
+    if len(values) < 2:
+        return []
+    if len(set(values)) == len(values) and not are_sequential(values):
+        return [held(description)]
+    message = "The challenge is used again, or follows a counter or a clock."
+    return [fault("challenge_predictable", description, message, actual=values)]
