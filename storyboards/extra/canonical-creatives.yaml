@@ -94,7 +94,6 @@ phases:
 
   - id: tracker
     optional: true
-    skip_if: "!context.synced"
     steps:
       - <<: *sync
         id: known_event

@@ -2,7 +2,7 @@ id: extra_library
 title: Creatives that break their format
 summary: Once a creative that fits one of the agent's formats is in the library, it is spoilt in each way in turn.
 track: extra
-required_tools: [sync_creatives]
+required_tools: [sync_creatives, list_creatives]
 prerequisites: {test_kit: test_kits/extra.yaml}
 phases:
   - id: formats
@@ -182,14 +182,13 @@ phases:
   - id: reading
     optional: true
     steps:
-      - &read
+      - <<: &read {task: list_creatives, doc_ref: *page, validations: *succeeds}
         id: with_extras
         title: List the library with one record of webhook activity
-        task: list_creatives
-        doc_ref: *page
         sample_request: {account: *account, include_webhook_activity: true, webhook_activity_limit: 1}
-        context_outputs: [{name: listed, path: ""}]
-        validations: *succeeds
+        context_outputs:
+          - {name: listed, path: ""}
+          - {name: approved, path: "creatives[*]", where: [{path: /status, operator: equals, value: approved}]}
 
       - <<: *read
         id: filter_extension
@@ -231,12 +230,36 @@ phases:
 
   - id: building
     skip_if: "!context.synced"
-    requires_capability: {path: creative.has_creative_library, equals: true}
+    requires_capability: &has_library {path: creative.has_creative_library, equals: true}
     steps:
-      - id: build_from_library
+      - &from_library
+        id: build_from_library
         title: A build finds the creative in the library
         task: build_creative
         doc_ref: *page
         negative_path: payload_well_formed
         sample_request: {account: *account, creative_id: *id, target_format_id: $context.sample.valid.manifest.format_id}
         validations: [{check: not_refused_with, allowed_values: [CREATIVE_NOT_FOUND, NOT_FOUND]}]
+
+  # An ad server's library may be filled only through its own screens.
+  - id: own_creative
+    optional: true
+    skip_if: context.synced || !context.approved
+    steps:
+      - <<: *read
+        id: own_delivery
+        title: Ask how a listed creative has been delivered
+        task: get_creative_delivery
+        sample_request: {account: *account, creative_ids: [$context.approved.creative_id]}
+
+  - id: building_own
+    skip_if: context.synced || !context.approved || !context.sample.valid
+    requires_capability: *has_library
+    steps:
+      - <<: *from_library
+        id: build_listed
+        title: A build finds a creative that the library lists
+        sample_request:
+          account: *account
+          creative_id: $context.approved.creative_id
+          target_format_id: $context.sample.valid.manifest.format_id

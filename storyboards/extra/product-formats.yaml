@@ -28,6 +28,8 @@ phases:
         negative_path: payload_well_formed
         sample_request: {account: {brand: {domain: acmeoutdoor.example}, operator: pinnacle-agency.example}}
         validations:
-          # The page says MUST only of placements.
-          - {check: templates_are_filled, path: "products[*].format_ids[*]", severity: advisory}
+          - check: templates_are_filled
+            path: "products[*].format_ids[*]"
+            severity: advisory
+            permanent_advisory: {reason: The page says MUST only of placements.}
           - {check: templates_are_filled, path: "products[*].placements[*].format_ids[*]"}

@@ -6,9 +6,10 @@ import pytest
 
 from adcp_grade.api import runs
 from adcp_grade.core.options import Credential, Network, RunOptions, SuiteOptions
+from adcp_grade.storyboard.plan.manifests import format_samples
 from tests.agents.brand_chat import BrandChat
 from tests.agents.signal_shop import TOKEN, SignalShop
-from tests.agents.studio import Studio
+from tests.agents.studio import FORMATS, Studio
 from tests.support import outcomes
 
 
@@ -179,9 +180,9 @@ BREACHES = {
 }
 # These two also test retries, which the agents here do not remember.
 PARTLY_SERVED = ("extra_creatives", "extra_signals")
-# A step of a later release, and one for an agent that has no products.
+# Steps of a later release, or for an agent that has no products or takes no uploads.
 NOT_FOR_THE_STUDIO = {
-    "extra_library": {"by_asset_type"},
+    "extra_library": {"by_asset_type", "own_delivery", "build_listed"},
     "extra_rejected_creatives": {"formats"},
 }
 
@@ -232,6 +233,23 @@ def test_a_filter_of_a_later_release_must_not_be_refused(lapses, outcome):
     result = graded("extra_library", *lapses, kind=later_studio)
 
     assert outcomes(result)["by_asset_type"] == outcome
+
+
+def ad_server(*lapses):
+    agent = Studio(*lapses)
+    del agent.tools["sync_creatives"]
+    manifest = format_samples(FORMATS)["valid"]["manifest"]
+    agent.library["own"] = manifest | {"creative_id": "own", "status": "approved"}
+    return agent
+
+
+@pytest.mark.parametrize(
+    ("lapses", "outcome"), [((), "passed"), (("forgets", "no_get_creative_delivery"), "failed")]
+)
+def test_a_library_that_takes_no_uploads_is_tested_on_what_it_lists(lapses, outcome):
+    found = outcomes(graded("extra_library", *lapses, kind=ad_server))
+
+    assert (found["own_delivery"], found["build_listed"]) == (outcome, outcome)
 
 
 def test_a_dry_run_that_is_applied_is_only_advised_against():
