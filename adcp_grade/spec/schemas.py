@@ -1,5 +1,6 @@
 """A suite's JSON Schemas, compiled on first use and resolved from disk only."""
 
+import posixpath
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -61,7 +62,8 @@ class Schemas:
     def follow(self, uri: str, source: str) -> tuple[Json, str]:
         """What a `$ref` in the file `source` points to, and the file that holds it."""
         file, _, pointer = uri.partition("#")
-        ref = ref_of(file) or file or source
+        beside_source = posixpath.normpath(posixpath.join(posixpath.dirname(source), file))
+        ref = ref_of(file) or (beside_source if file else source)
         return paths.resolve_pointer(self.document(ref), pointer), ref
 
     def task_entry(self, task: str) -> JsonObject:

@@ -6,6 +6,7 @@ from adcp_grade.core.jsonvalue import MISSING, as_object, as_text, objects_in, s
 from adcp_grade.results.records import SchemaIssue, SchemaVerdict
 from adcp_grade.rules.base import Breach, Call, Findings, Group, expect
 from adcp_grade.spec import tasks
+from adcp_grade.spec.advice import add_advice
 from adcp_grade.spec.versions import is_version, release_of, sort_key
 
 rule = Group("envelope", "building/by-layer/L2/context-sessions")
@@ -61,6 +62,8 @@ def reply_fits_schema(call: Call) -> Findings:
     if not subject.schemas or "fields" in call.request or pin != release_of(subject.version):
         return
     if call.reply and (judgement := subject.schemas.judge_response(call.task, call.reply)):
+        if not judgement.strict.valid:
+            add_advice(subject.schemas, judgement, call.reply)
         yield from schema_findings(judgement.verdict(subject.schema_mode))
 
 
