@@ -20,6 +20,7 @@ from adcp_grade.core.options import Credential, Job, Network, RunOptions, SuiteO
 
 if TYPE_CHECKING:
     from adcp_grade.demo import Agent
+    from adcp_grade.spec.schemas import Schemas
 
 
 @takes(OUTPUT, reads="none")
@@ -47,6 +48,7 @@ def demo(
       adcp-grade demo --serve --port 4000
     """
     from adcp_grade import demo as seller
+    from adcp_grade.demo.state import State
     from adcp_grade.suite.obtain import NoSuiteError
 
     if list_faults:
@@ -55,7 +57,9 @@ def demo(
     faults = option_forms.names(fault, "--fault")
     official = official or compliance_dir is not None
     _check_faults(faults, can_see_all=official or serve)
-    server = seller.serve(faults, port=port, webhooks=True, signing=True)
+    # A fault may lie in just what validation would put right.
+    state = State(schemas=_schemas(compliance_dir, official) if serve and not faults else None)
+    server = seller.serve(faults, port=port, state=state, webhooks=True, signing=True)
     with seller.in_background(server) as agent:
         if serve:
             _serve_until_stopped(agent)
@@ -78,6 +82,14 @@ def demo(
                 f"{error.problem} Install one with `adcp-grade suite add PATH`, name its folder "
                 "with --compliance-dir, or leave out --official."
             ) from None
+
+
+def _schemas(directory: Path | None, official: bool) -> "Schemas | None":
+    from adcp_grade.demo.tools.capabilities import RELEASE
+    from adcp_grade.suite.obtain import schemas_at_hand
+
+    wanted = SuiteOptions(directory=directory, version=None if directory else RELEASE)
+    return schemas_at_hand(wanted, print_note, may_fetch=official)
 
 
 def _print_faults() -> None:

@@ -1,18 +1,15 @@
 """`adcp-grade lint`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 from adcp_grade.cli.browse import AsJson
 from adcp_grade.cli.commands import takes
 from adcp_grade.cli.printing import plugins_printing_aside, print_json, print_note
-from adcp_grade.core.options import Job, SuiteOptions
+from adcp_grade.core.options import Job
 from adcp_grade.core.text import plain
-
-if TYPE_CHECKING:
-    from adcp_grade.spec.schemas import Schemas
 
 
 def _print_schema(asked: bool) -> None:
@@ -49,10 +46,15 @@ def lint(
     """Check storyboards and test kits. Exits 2 on any error."""
     from adcp_grade.api.plugins import load_plugins
     from adcp_grade.storyboard.lint import lint_paths
+    from adcp_grade.suite.obtain import schemas_at_hand
 
+    suite = job.options.suite
+    schemas = schemas_at_hand(suite, print_note, may_fetch=bool(suite.version or suite.digest))
+    if schemas is None:
+        print_note("With no suite, names are not checked against its schemas: see `suite fetch`.")
     with plugins_printing_aside():
         load_plugins(invariants or ())
-        findings = lint_paths(paths, context_key or (), _schemas(job.options.suite))
+        findings = lint_paths(paths, context_key or (), schemas)
     errors = sum(finding.severity == "error" for finding in findings)
     if json:
         print_json([finding._asdict() for finding in findings])
@@ -61,16 +63,3 @@ def lint(
             print(plain(str(finding), 1000))
         print(f"Errors: {errors}. Warnings: {len(findings) - errors}.")
     raise Exit(2 if errors else 0)
-
-
-def _schemas(options: SuiteOptions) -> "Schemas | None":
-    """Of the suite that was named, or else of one in the store. Nothing is fetched unasked."""
-    from adcp_grade.spec.schemas import Schemas
-    from adcp_grade.suite import store
-    from adcp_grade.suite.obtain import suite_to_browse
-
-    if options == SuiteOptions() and not store.installed():
-        print_note("With no suite, names are not checked against its schemas: see `suite fetch`.")
-        return None
-    suite = suite_to_browse(options, print_note)
-    return Schemas(suite.schemas_dir, suite.version)

@@ -50,7 +50,7 @@ class Shape(Struct, kw_only=True, omit_defaults=True):
 
 class Brand(Shape):
     domain: Domain
-    brand_id: str | None = None
+    brand_id: Annotated[str, Meta(pattern=r"^[a-z0-9_]+\Z")] | None = None
 
 
 class AccountRef(Shape):

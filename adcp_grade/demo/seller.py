@@ -44,6 +44,8 @@ def _execute(call: Call) -> JsonObject:
     tool = TOOLS[call.tool]
     envelope = parse(call.arguments, _Envelope)
     _negotiate(envelope)
+    if call.tool != CONTROLLER:
+        _validate(call)
     execute = partial(tool.handler, call, parse(call.arguments, tool.shape))
     if call.tool == CONTROLLER:
         return execute()
@@ -53,6 +55,16 @@ def _execute(call: Call) -> JsonObject:
     if tool.writes:
         raise invalid("idempotency_key", "A request that changes state needs an idempotency_key.")
     return execute()
+
+
+def _validate(call: Call) -> None:
+    """Against the official schema, if it has one. It checks the fields that it reads itself."""
+    schemas = call.state.schemas
+    ref = schemas.task_entry(call.tool).get("request_schema") if schemas else None
+    if schemas and ref and not schemas.is_valid(ref, call.arguments):
+        judgement = schemas.judge(ref, call.arguments)
+        for issue in judgement.strict.issues if judgement else ():
+            raise invalid(issue.paths[0], f"The request breaks its schema: {issue.message}.")
 
 
 def _negotiate(envelope: _Envelope) -> None:

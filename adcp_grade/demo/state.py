@@ -12,6 +12,7 @@ from adcp_grade.signing import MemoryReplayStore
 
 if TYPE_CHECKING:
     from adcp_grade.signing.keys import SigningKey
+    from adcp_grade.spec.schemas import Schemas
 
 TERMINAL = ("completed", "canceled", "rejected")
 
@@ -95,6 +96,7 @@ class State:
     )
     sessions: set[str] = field(default_factory=set)
     a2a_tasks: dict[str, JsonObject] = field(default_factory=dict)
+    schemas: "Schemas | None" = None  # the official ones, to validate requests by
     webhook_key: "SigningKey | None" = None
     # The suite's signed-requests kit asks for a cap that a grader can reach.
     nonces: MemoryReplayStore = field(default_factory=lambda: MemoryReplayStore(cap=100))

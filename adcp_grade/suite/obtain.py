@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from itertools import takewhile
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -17,6 +18,9 @@ from adcp_grade.suite.freshness import look_for_news, news_of
 from adcp_grade.suite.loading import Suite, load_suite
 from adcp_grade.suite.site_memory import mark_sought, sought_lately
 from adcp_grade.suite.store import StoredSuite
+
+if TYPE_CHECKING:
+    from adcp_grade.spec.schemas import Schemas
 
 _UNDECLARED_RELEASE = "3.0"  # `supported_versions` came in with 3.1
 _MAX_RELEASES = 20
@@ -79,6 +83,17 @@ def suite_to_browse(options: SuiteOptions, note: Note) -> Suite:
 
         suite = asyncio.run(_best_to_be_had(wanted, Network(), note))
     return _from_store(suite, options)
+
+
+def schemas_at_hand(options: SuiteOptions, note: Note, *, may_fetch: bool) -> "Schemas | None":
+    """For a command that does better with a suite's schemas, and works without them."""
+    from adcp_grade.spec.schemas import Schemas
+
+    is_stored = store.best_of(store.installed(), versions.asked_for(options.version)) is not None
+    if not (options.directory or is_stored or may_fetch):
+        return None
+    suite = suite_to_browse(options, note)
+    return Schemas(suite.schemas_dir, suite.version)
 
 
 def _from_store(suite: StoredSuite, options: SuiteOptions) -> Suite:

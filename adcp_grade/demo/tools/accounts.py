@@ -1,7 +1,9 @@
 """Accounts. The buyer declares them, and a sandbox account is apart from its live namesake."""
 
-from typing import Literal
+from typing import Annotated, Literal
 from urllib.parse import urlsplit
+
+from msgspec import Meta
 
 from adcp_grade.core.jsonvalue import JsonObject
 from adcp_grade.core.urls import is_loopback
@@ -92,11 +94,11 @@ class AccountEntry(Shape):
     sandbox: bool = False
     billing: Literal["operator", "agent", "advertiser"] | None = None
     payment_terms: Literal["net_15", "net_30", "net_45", "net_60", "net_90", "prepay"] | None = None
-    notification_configs: list[Subscriber] | None = None
+    notification_configs: Annotated[list[Subscriber], Meta(max_length=16)] | None = None
 
 
 class SyncAccounts(Shape):
-    accounts: list[AccountEntry]
+    accounts: Annotated[list[AccountEntry], Meta(max_length=1000)]
     dry_run: bool = False
 
 

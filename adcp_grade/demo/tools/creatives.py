@@ -1,8 +1,9 @@
 """The creative library of each account. A creative that passes its checks is approved at once."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
+from msgspec import Meta
 
 from adcp_grade.core.jsonvalue import JsonObject, as_object
 from adcp_grade.demo.call import (
@@ -44,7 +45,7 @@ class Placement(Shape):
 
 class SyncCreatives(Shape):
     account: AccountRef
-    creatives: Filled[Creative]
+    creatives: Annotated[list[Creative], Meta(min_length=1, max_length=100)]
     assignments: list[Placement] = []
     dry_run: bool = False
     creative_ids: Filled[str] | None = None

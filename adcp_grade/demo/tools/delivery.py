@@ -1,6 +1,9 @@
 """Delivery reports, and what the buyer reports back. Only the test controller delivers."""
 
 from datetime import date
+from typing import Annotated
+
+from msgspec import Meta
 
 from adcp_grade.core.jsonvalue import JsonObject, as_object
 from adcp_grade.demo.call import AccountRef, Amount, Call, Filled, Moment, Shape, tool
@@ -88,7 +91,7 @@ def provide_performance_feedback(call: Call, request: Feedback) -> JsonObject:
 class Usage(Shape):
     account: AccountRef
     vendor_cost: Amount
-    currency: str
+    currency: Annotated[str, Meta(pattern=r"^[A-Z]{3}\Z")]
     media_buy_id: str = ""
 
 
