@@ -18,6 +18,7 @@ from adcp_grade.probes.knowledge import MAX_RECORDS, Knowledge
 from adcp_grade.results.skips import Skip, SkipStep
 from adcp_grade.spec import tasks
 from adcp_grade.spec.examples import Examples
+from adcp_grade.spec.profile import AgentProfile
 from adcp_grade.spec.resources import RESOURCES, Resource, resource_changed_by, resource_made_by
 from adcp_grade.spec.schemas import Schemas
 from adcp_grade.spec.shapes import Shape, shapes_of
@@ -85,9 +86,7 @@ class Prober:
 
     @property
     def tasks(self) -> list[str]:
-        """What the agent offers and the suite describes, in the order of a resource's life."""
-        offered = (task for task in self.client.profile.tools if task not in _AGENT_WIDE)
-        return sorted(filter(self._ref, offered), key=_place_in_life)
+        return offered_tasks(self.client.profile, self.schemas)
 
     def shape(self, task: str) -> Shape:
         return self._shapes.of_file(self._ref(task))
@@ -207,6 +206,13 @@ class Prober:
 
     async def _stays_valid(self, task: str, edit: Edit) -> bool:
         return self.is_valid(task, await self.request(Case(task, (edit,))))
+
+
+def offered_tasks(profile: AgentProfile, schemas: Schemas) -> list[str]:
+    """What the agent offers and the suite describes, in the order of a resource's life."""
+    offered = (task for task in profile.tools if task not in _AGENT_WIDE)
+    described = (task for task in offered if schemas.task_entry(task).get("request_schema"))
+    return sorted(described, key=_place_in_life)
 
 
 def _is_needed(edit: Edit, working: JsonObject) -> bool:

@@ -18,6 +18,7 @@ SkipReason = Literal[
     "no_sandbox_account", "outside_sandbox", "live_write_seen", "signature_required",
     "signature_refused", "rate_abuse_opt_out", "operator_skip", "fixture_unavailable",
     "fixture_unsatisfied", "peer_branch_taken", "peer_substituted", "nothing_served",
+    "suite_required", "second_auth_required",
 ]  # fmt: skip
 
 
@@ -68,6 +69,8 @@ REASONS: dict[SkipReason, Reason] = {
     "receiver_required": Reason(_REQUIREMENT, "pass --webhook-receiver"),
     "receiver_unusable": Reason(_REQUIREMENT, "set --webhook-receiver-public-url"),
     "agents_required": Reason(_REQUIREMENT, "name each agent with --agent KEY=URL"),
+    "suite_required": Reason(_REQUIREMENT, "grade on an official suite"),
+    "second_auth_required": Reason(_REQUIREMENT, "give another buyer's key with --second-auth"),
     "account_not_active": Reason(_REQUIREMENT, "approve the account, or name one with --account"),
     "kit_credential_required": Reason(_CONTRACT, "give that principal's key with --kit-auth"),
     "missing_test_kit_contract": Reason(_CONTRACT, "set the contract up and pass --contract ID"),

@@ -206,6 +206,7 @@ class Step(Node, kw_only=True):
     context_outputs: list[ContextOutput] = []
     validations: list[Validation] = []
     parallel_dispatch: ParallelDispatch | None = None
+    probes: list[str] = []  # generated requests to send, in place of a sample
     rate_limit_trip: RateLimitTrip | None = None
     # webhook steps
     triggered_by: str | None = None

@@ -96,10 +96,19 @@ def in_order(storyboards: Sequence[Planned]) -> list[Planned]:
     """The least disturbing first. The user's own files keep the order that they were given in."""
     if any(planned.loaded.origin == "file" for planned in storyboards):
         return list(storyboards)
-    return sorted(storyboards, key=lambda planned: footprint_of(planned.storyboard).reach)
+    return sorted(storyboards, key=_place)
+
+
+def _place(planned: Planned) -> tuple[Reach, bool]:
+    """Probes make records, and come after the steps that make some of them needless."""
+    if any(step.probes for _, step in planned.storyboard.steps()):
+        return Reach.RECORDS, True
+    return footprint_of(planned.storyboard).reach, False
 
 
 def _changes_state(step: Step) -> bool:
+    if step.probes:
+        return False  # they open accounts of their own
     if action_of(step) in _CHANGES:
         return True
     if step.task.startswith("$test_kit."):

@@ -11,6 +11,7 @@ from adcp_grade.storyboard.invariants import InvariantSet
 from adcp_grade.storyboard.plan import gates
 from adcp_grade.storyboard.plan.amendments import amend
 from adcp_grade.storyboard.plan.claims import Claims, plan_claims
+from adcp_grade.storyboard.plan.each_task import for_each_task
 from adcp_grade.storyboard.plan.expansion import expand
 from adcp_grade.storyboard.plan.footprint import in_order
 from adcp_grade.storyboard.plan.kits import kit_for_run
@@ -50,7 +51,7 @@ def make_plan(
             kit=kit_for_run(loaded.kit, operator_kit, credentials[home], options),
             home=home,
         )
-        planned = expand(amend(planned, facts), suite, facts)
+        planned = for_each_task(expand(amend(planned, facts), suite, facts), facts)
         planned.skip = planned.skip or gates.storyboard_gate(planned, facts)
         storyboards.append(planned)
     official = [each for each in available if each.origin == "official"]

@@ -47,7 +47,7 @@ async def on_both_revisions(first: Attempt) -> Attempt:
 def _is_worth_repeating(first: Attempt) -> bool:
     """Only a call that changed nothing is sent again."""
     turn, exchange = first.turn, first.outcome.exchange
-    if exchange is None or turn.task in STEPS or turn.step.parallel_dispatch:
+    if exchange is None or turn.task in STEPS or turn.step.parallel_dispatch or turn.step.probes:
         return False
     if first.fails or first.outcome.excuse or turn.transport.older_revision is None:
         return False

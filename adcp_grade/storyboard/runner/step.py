@@ -176,11 +176,13 @@ class StepGrader:
             step=step, result=result, exchange=exchange, origin=run.planned.loaded.origin
         )
         self._apply_invariants(observation)
-        if outcome.excuse and result.passed:
-            raise outcome.excuse.error()
-        if is_call:
+        excuse = outcome.excuse if result.passed else None
+        if is_call and (step.probes or not excuse):
             for each in outcome.exchanges or filter(None, [exchange]):
                 self._observe(replace(observation, exchange=each))
+                run.env.tried.note(each)
+        if excuse:
+            raise excuse.error()
         missed = not all(check.passed for check in result.validations)
         if missed or any(check.warning for check in result.validations):
             result.hints += hints_for(observation, run.context, run.provenance)

@@ -4,6 +4,7 @@ from adcp_grade.storyboard.steps import (  # noqa: F401
     attestations,
     contribution,
     oauth,
+    probing,
     published_keys,
     rate_limit,
     served_urls,

@@ -10,6 +10,7 @@ from adcp_grade.storyboard.steps import upstream
 from adcp_grade.storyboard.steps.base import STEPS, StepOutcome
 from adcp_grade.storyboard.steps.call import call_task
 from adcp_grade.storyboard.steps.parallel import call_in_parallel
+from adcp_grade.storyboard.steps.probing import probe_task
 from adcp_grade.storyboard.steps.sending import asset_builder
 from adcp_grade.storyboard.steps.state import StoryboardRun, Turn
 
@@ -27,6 +28,8 @@ class Actor:
         if turn.step.id in self._window_starts:
             await upstream.open_window(turn)
         ordinary = call_in_parallel if turn.step.parallel_dispatch else call_task
+        if turn.step.probes:
+            ordinary = probe_task
         outcome = await STEPS.get(turn.task, ordinary)(turn)
         return _excused_order(turn, outcome) or outcome
 
@@ -44,7 +47,12 @@ class Actor:
 def _excused_order(turn: Turn, outcome: StepOutcome) -> StepOutcome | None:
     """A seller is right to refuse an order that goes against what it has stated."""
     exchange = outcome.exchange
-    if not exchange or not exchange.error_code or not expects_success(turn.step):
+    if (
+        not exchange
+        or not exchange.error_code
+        or turn.step.probes
+        or not expects_success(turn.step)
+    ):
         return None
     clauses = ruled_out(as_object(exchange.request), turn.run.products, turn.agent.profile)
     clause = next(clauses, None)

@@ -14,6 +14,7 @@ from adcp_grade.core import paths
 from adcp_grade.core.exchange import Exchange, Purpose
 from adcp_grade.core.jsonvalue import MISSING, Json, JsonObject, as_text, objects_in
 from adcp_grade.core.options import Credential
+from adcp_grade.probes.tried import Tried
 from adcp_grade.results.records import Provenance, StepResult
 from adcp_grade.results.skips import Skip
 from adcp_grade.storyboard import templates
@@ -28,6 +29,7 @@ from adcp_grade.suite.model import Phase, Step, StepAuth
 from adcp_grade.wire.transport import Transport
 
 if TYPE_CHECKING:
+    from adcp_grade.probes.examiner import Examiner
     from adcp_grade.suite import Suite
 
 
@@ -42,6 +44,7 @@ class RunEnv:
         self.agents, self.receiving = agents.by_key, receiving
         self.http, self.redactor, self.ids = shared.http, shared.redactor, shared.ids
         self.tag = self.ids.tag()  # marks the accounts that belong to the run as a whole
+        self.tried = Tried()
 
     def forget_agent_state(self) -> None:
         for agent in self.agents.values():
@@ -83,6 +86,7 @@ class StoryboardRun:
         self.traffic_windows: dict[str, Window] = {}  # by the id of the step that opens one
         self.halt: Skip | None = planned.skip  # skips every step that is left
         self.phase_halt: Skip | None = None  # skips the rest of the current phase
+        self.examiners: dict[str, Examiner] = {}  # by agent key
         self._clients: dict[str, Client] = {}  # by agent key
         self._quoted_replies: dict[str, Json] = {}
         if not self.halt:
@@ -172,7 +176,8 @@ class StoryboardRun:
             self.client(key).conversations = client.conversations
 
     async def close(self) -> None:
-        await asyncio.gather(*(client.close() for client in self._clients.values()))
+        clients = [*self._clients.values(), *(each.client for each in self.examiners.values())]
+        await asyncio.gather(*(client.close() for client in clients))
 
 
 @dataclass

@@ -1,0 +1,158 @@
+"""Probes by callers who do not own what they ask for.
+
+Each names only what this run made, so nothing is lost if the agent lets it in.
+"""
+
+from contextlib import suppress
+
+from adcp_grade.client import Route
+from adcp_grade.client.accounts import FALLBACK_DOMAIN, SYNC
+from adcp_grade.client.client import takes_declarations
+from adcp_grade.core.exchange import is_served
+from adcp_grade.core.jsonvalue import JsonObject, as_text, objects_in
+from adcp_grade.core.options import Credential
+from adcp_grade.probes.examiner import Examiner, Subject, Target, target_of
+from adcp_grade.results.skips import SkipStep
+from adcp_grade.rules import probe_labels as labels
+from adcp_grade.rules.breakdowns import asks_for_credential
+from adcp_grade.spec import tasks
+from adcp_grade.spec.resources import RESOURCES, resource_made_by
+
+_LISTINGS = frozenset(each.listed_by for each in RESOURCES)
+_PRIVATE_READS = _LISTINGS.union(
+    (each.read_by for each in RESOURCES), ("list_accounts", "list_tasks", "get_plan_audit_logs")
+)
+# The spec lets an agent offer these to anyone.
+_MAY_BE_OPEN = ("build_creative", "si_initiate_session", "si_send_message", "calibrate_content")
+_SHARED_IDS = ("rights_id", "brand_id", "signal_agent_segment_id")  # of what any buyer is offered
+
+
+def needs_credential(task: str) -> bool:
+    row = tasks.task_of(task)
+    is_private = row.effect == "write" or row.reach == "account" or task in _PRIVATE_READS
+    return is_private and task in tasks.TASKS and task not in _MAY_BE_OPEN
+
+
+async def no_credential(subject: Subject) -> None:
+    examiner = subject.examiner
+    if needs_credential(subject.task) and not examiner.client.agent.credential.is_anonymous:
+        request, route = await examiner.working(subject.task), Route(credential=Credential())
+        await subject.try_probe(request, labels.NO_CREDENTIAL, route, expects="refusal")
+
+
+async def other_account(subject: Subject) -> None:
+    examiner, task = subject.examiner, subject.task
+    request = await examiner.working(task)
+    target = _private_target(subject, request)
+    if not subject.is_served or "account" not in request or not (target or task in _LISTINGS):
+        return
+    if account := await _account_of(examiner, Route()):
+        request = {**request, "account": account}
+        await _intrude(subject, request, target, labels.OTHER_ACCOUNT, Route())
+
+
+async def other_principal(subject: Subject) -> None:
+    """In its own name, and then in the name of the first principal's account."""
+    examiner, task = subject.examiner, subject.task
+    route = Route(credential=examiner.client.agent.shared.options.second_credential)
+    if not subject.is_served:
+        return
+    own = await _account_of(examiner, route)
+    request = await examiner.working(task)
+    if resource_made_by(task) and tasks.needs_idempotency_key(task, request):
+        if is_served(first := await examiner.send_plain(task)):
+            await subject.try_probe(first.request, labels.STRANGERS_RETRY, route)
+        return
+    target = _private_target(subject, request)
+    if not target and task not in _LISTINGS:
+        return
+    if own and "account" in request:
+        await _intrude(subject, {**request, "account": own}, target, labels.OTHER_PRINCIPAL, route)
+        request = await examiner.working(task)
+        target = _private_target(subject, request)
+    await _intrude(subject, request, target, labels.OTHER_PRINCIPAL, route)
+
+
+def has_private_state(task: str) -> bool:
+    return (
+        task in _LISTINGS
+        or any(
+            task in (*each.made_by, *each.changed_by, each.read_by, each.ended_by)
+            for each in RESOURCES
+        )
+        or task
+        in (
+            "get_media_buy_delivery",
+            "provide_performance_feedback",
+            "log_event",
+            "get_task_status",
+            "check_governance",
+            "get_plan_audit_logs",
+            "get_media_buy_artifacts",
+        )
+    )
+
+
+def _private_target(subject: Subject, request: JsonObject) -> Target | None:
+    target = target_of(subject.task, request)
+    # A seller checks a buy against a plan that is not its own.
+    if not target or target.field in _SHARED_IDS or subject.task == "check_governance":
+        return None
+    return target if subject.examiner.is_ours(target.id_field, target.name) else None
+
+
+async def _intrude(
+    subject: Subject, request: JsonObject, target: Target | None, label: str, route: Route
+) -> None:
+    """Then ask for something that does not exist, which must get the same answer."""
+    examiner = subject.examiner
+
+    def keyed(request: JsonObject) -> JsonObject:
+        key = {"idempotency_key": examiner.client.ids.uuid()}
+        return request | key if "idempotency_key" in request else request
+
+    field = target.field if target else ""
+    exchange = await subject.try_probe(keyed(request), label, route, field=field, expects="refusal")
+    if exchange and target and not exchange.fault:
+        unknown = keyed(target.replaced(request, examiner.unknown_id(target.name)))
+        label = labels.STRANGERS_UNKNOWN_ID
+        await subject.try_probe(unknown, label, route, field=field, expects="refusal")
+
+
+async def _account_of(examiner: Examiner, route: Route) -> JsonObject:
+    """An account that is known not to be the examiner's own, or nothing."""
+    if route.caller not in examiner.accounts:
+        examiner.accounts[route.caller] = {}
+        with suppress(SkipStep):
+            if takes_declarations(examiner.client.agent):
+                examiner.accounts[route.caller] = await _declared(examiner, route)
+            elif route.credential and "list_accounts" in examiner.client.profile.tools:
+                examiner.accounts[route.caller] = await _listed(examiner, route)
+    return examiner.accounts[route.caller]
+
+
+async def _declared(examiner: Examiner, route: Route) -> JsonObject:
+    """An agent may fold several keys into one account, so the ids must be seen to differ."""
+    client = examiner.client
+    domain = f"{client.ids.tag()}.{FALLBACK_DOMAIN}"
+    other = {**client.account, "brand": {"domain": domain}, "operator": domain}
+    ids = []
+    for ref, sender in ((client.account, Route()), (other, route)):
+        reply = await client.ask(SYNC, {"accounts": [ref | {"billing": "operator"}]}, route=sender)
+        rows = objects_in(reply.fields.get("accounts"))[:1]
+        ids += [as_text(row.get("account_id")) for row in rows if row.get("status") == "active"]
+    return other if len(set(ids) - {""}) == 2 else {}
+
+
+async def _listed(examiner: Examiner, route: Route) -> JsonObject:
+    reply = await examiner.client.ask("list_accounts", {}, route=route)
+    ids = [as_text(row.get("account_id")) for row in objects_in(reply.fields.get("accounts"))]
+    others = [name for name in ids if name and name != examiner.client.account.get("account_id")]
+    return {"account_id": others[0]} if others else {}
+
+
+def skip_if_second_is_refused(examiner: Examiner) -> None:
+    """A caller that is not let in at all shows nothing about isolation."""
+    tries = [each for each in examiner.sent if each.caller == "second_principal"]
+    if tries and all(map(asks_for_credential, tries)):
+        raise SkipStep("second_auth_required", "The agent refuses the credential of --second-auth.")
