@@ -1,0 +1,119 @@
+"""Cases for the rules that judge the probes of `extra_every_task`."""
+
+from adcp_grade.core.jsonvalue import MISSING
+from adcp_grade.rules import probe_labels as labels
+from tests.rules.cases import ACCOUNT, Turn, case, refusal
+
+LIST = {"list_id": "l1", "name": "One", "description": "Ours"}
+ASK = {"account": ACCOUNT, "list_id": "l1"}
+ORDER = {"idempotency_key": "k1", "name": "One", "description": "Ours"}
+SHOWN = {"@data": {"list": LIST}, "@is_error": False}
+STRANGER = {"caller": "second_principal"}
+
+
+def probe(label, task, request, reply, field="", **exchange):
+    return Turn(task, request, reply, exchange, {"probe": label, "field": field})
+
+
+def refused(label, task, request, code, field="", **exchange):
+    reply = refusal(code).reply
+    return probe(label, task, request, reply, field, is_error=True, **exchange)
+
+
+def not_found(label, request=ASK, **exchange):
+    code = "REFERENCE_NOT_FOUND"
+    return refused(label, "get_property_list", request, code, "list_id", **exchange)
+
+
+def listing(label, *names, after=None, **page):
+    request = {"pagination": {"cursor": after}} if after else {}
+    reply = {"lists": [{"list_id": name} for name in names], "pagination": page}
+    return probe(label, "list_property_lists", request, reply)
+
+
+def read_back(**shown):
+    return probe(labels.READ_BACK, "get_property_list", ASK, {"list": LIST | shown})
+
+
+MAKE = probe("plain", "create_property_list", ORDER, {"list": LIST})
+RENAME = probe(labels.CHANGE, "update_property_list", ASK | {"name": "Two"}, {"list": LIST})
+DELETE = probe("plain", "delete_property_list", ASK, {"deleted": True})
+RACING = probe(labels.RACE, "create_property_list", ORDER, {"list": LIST})
+NO_BUYS = {"media_buy_ids": ["b1"]}, {"media_buys": []}, "media_buy_ids"
+
+CASES = {
+    "task_needs_a_credential": case(
+        refused(labels.NO_CREDENTIAL, "get_property_list", ASK, "AUTH_MISSING", caller="anonymous"),
+        breaks=[SHOWN],
+    ),
+    "foreign_account_is_refused": case(
+        MAKE, listing(labels.OTHER_ACCOUNT, "l2"), breaks=[{"lists[0].list_id": "l1"}]
+    ),
+    "other_principal_is_kept_out": case(
+        MAKE, not_found(labels.OTHER_PRINCIPAL, **STRANGER), breaks=[SHOWN]
+    ),
+    "not_yours_looks_like_not_found": case(
+        not_found(labels.OTHER_PRINCIPAL, **STRANGER),
+        not_found(labels.STRANGERS_UNKNOWN_ID, {"list_id": "l9"}, **STRANGER),
+        breaks=[
+            {"adcp_error.code": "PERMISSION_DENIED"},
+            {"adcp_error.message": "There is none."},
+            {"@status": 404},
+        ],
+        allows=[{"adcp_error.suggestion": "Ask again."}],
+    ),
+    "unknown_id_is_refused": case(
+        probe(labels.UNKNOWN_ID, "get_media_buys", *NO_BUYS),
+        breaks=[{"media_buys": [{"media_buy_id": "b1"}]}],
+        allows=[{"errors": [{"code": "MEDIA_BUY_NOT_FOUND", "media_buy_id": "b1"}]}],
+    ),
+    "unknown_id_gets_its_code": case(
+        not_found(labels.UNKNOWN_ID),
+        breaks=[{"adcp_error.code": "INVALID_STATE"}, {"adcp_error.field": "account"}],
+        allows=[{"adcp_error.field": "list_id"}],
+    ),
+    "created_is_read_back": case(
+        MAKE, read_back(), breaks=[{"list": MISSING}, {"@data": not_found("").reply}]
+    ),
+    "update_keeps_other_fields": case(
+        MAKE,
+        read_back(),
+        RENAME,
+        read_back(name="Two"),
+        breaks=[{"list.description": MISSING}, {"list.name": "One"}],
+        allows=[{"list.updated_at": "now"}],
+    ),
+    "created_is_listed": case(
+        MAKE, listing(labels.WHOLE_LIST, "l0", "l1"), breaks=[{"lists[1].list_id": "l2"}]
+    ),
+    "ended_resource_is_refused": case(MAKE, DELETE, not_found(labels.AFTER_END), breaks=[SHOWN]),
+    "pages_end_without_gaps": case(
+        listing(labels.WHOLE_LIST, "a", "b", "c"),
+        listing(labels.NEXT_PAGE, "a", has_more=True, cursor="n"),
+        listing(labels.NEXT_PAGE, "b", "c", after="n", has_more=False),
+        breaks=[{"lists": [{"list_id": "c"}]}, {"@data": refusal().reply}],
+    ),
+    "key_conflict_is_named": case(
+        MAKE,
+        refused(labels.KEY_REUSE, MAKE.task, ORDER | {"ext": {}}, "IDEMPOTENCY_CONFLICT"),
+        breaks=[{"adcp_error.code": "INVALID_STATE"}],
+        allows=[{"adcp_error.code": "RATE_LIMITED"}],
+    ),
+    "concurrent_retry_acts_once": case(
+        RACING,
+        probe(labels.RACE, RACING.task, ORDER, {"list": LIST, "replayed": True}),
+        breaks=[{"replayed": MISSING}, {"@data": refusal("IDEMPOTENCY_CONFLICT").reply}],
+        allows=[{"@data": refusal("IDEMPOTENCY_IN_FLIGHT").reply}],
+    ),
+    "envelope_field_is_accepted": case(
+        probe(labels.ENVELOPE, "get_property_list", ASK, {"list": LIST}, "context_id"),
+        breaks=[{"@data": refusal().reply}],
+        allows=[{"@data": refusal(message="That context has expired.").reply}],
+    ),
+    "enum_value_is_accepted": case(
+        refused(
+            labels.ENUM_VALUE, "list_accounts", {"status": "closed"}, "INVALID_REQUEST", "status"
+        ),
+        breaks=[{"adcp_error.message": "status must be one of: active"}],
+    ),
+}
