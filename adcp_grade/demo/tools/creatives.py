@@ -142,7 +142,9 @@ class CreativeFilters(Shape):
 
 
 class Sort(Shape):
-    field: Literal["created_date", "updated_date", "name", "status"] = "created_date"
+    field: Literal["created_date", "updated_date", "name", "status", "assignment_count"] = (
+        "created_date"
+    )
     direction: Literal["asc", "desc"] = "desc"
 
 
@@ -154,12 +156,19 @@ class ListCreatives(Listing):
 @tool(ListCreatives)
 def list_creatives(call: Call, request: ListCreatives) -> JsonObject:
     """Lists the creatives in the library, newest first."""
+    accounts = list(accounts_for(call, request.account))
     matches = [
         creative
-        for account in accounts_for(call, request.account)
+        for account in accounts
         for creative in filter(request.filters.admits, account.creatives.values())
     ]
-    matches.sort(key=lambda c: c[request.sort.field], reverse=request.sort.direction == "desc")
+    is_descending = request.sort.direction == "desc"
+    if request.sort.field == "assignment_count":
+        packages = [p for a in accounts for buy in a.buys.values() for p in buy.live_packages]
+        uses = [name for package in packages for name in assigned(package)]
+        matches.sort(key=lambda c: uses.count(c["creative_id"]), reverse=is_descending)
+    else:
+        matches.sort(key=lambda c: c[request.sort.field], reverse=is_descending)
     page, pagination = page_of(matches, request.pagination)
     summary = {"total_matching": len(matches), "returned": len(page)}
     return {"creatives": page, "query_summary": summary, "pagination": pagination}

@@ -7,6 +7,7 @@ from functools import lru_cache
 from adcp_grade.core import paths
 from adcp_grade.core.jsonvalue import Json, JsonObject, as_object, as_text, is_number, show, walk
 from adcp_grade.rules.base import Breach, Call, Findings, Group, expect
+from adcp_grade.rules.breakdowns import breakdown
 from adcp_grade.rules.values import entries
 
 rule = Group("errors", "building/by-layer/L3/error-handling")
@@ -97,6 +98,9 @@ def standard_codes(call: Call) -> JsonObject:
 def error_is_structured(call: Call) -> Findings:
     tools = call.subject.profile.tools
     is_unknown_tool = tools and call.task not in tools  # which the transport refuses, not AdCP
+    is_generated_mistake = call.purpose.probe and call.purpose.is_malformed
+    if is_generated_mistake and not call.exchange.error_code and not breakdown(call.exchange):
+        return  # MCP's own check of the arguments, which would be a finding on every task
     if not _is_transport_error(call) and not is_unknown_tool:
         message = "The refusal has neither adcp_error nor errors[]."
         said = call.exchange.error_text or call.reply

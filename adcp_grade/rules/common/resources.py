@@ -1,6 +1,5 @@
 """Rules on anything that a buyer makes: it is kept, listed, changed as asked, and can end."""
 
-
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace

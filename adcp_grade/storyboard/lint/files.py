@@ -29,6 +29,7 @@ _RULES = (
     structure.fixtures,
     structure.fixture_resolution,
     step_rules.task_names,
+    step_rules.probe_names,
     step_rules.captures,
     step_rules.credentials,
     checks,

@@ -45,6 +45,16 @@ def _unknown_task(at: Trail, name: str, known: frozenset[str]) -> Problem:
     )
 
 
+def probe_names(storyboard: Storyboard) -> Problems:
+    for at, _, step in placed_steps(storyboard):
+        for index, name in enumerate(step.probes):
+            from adcp_grade.probes.battery import PROBES
+
+            if name not in PROBES:
+                message = f"'{name}' is not a known probe.{did_you_mean(name, PROBES)}"
+                yield Problem((*at, "probes", index), message)
+
+
 def captures(storyboard: Storyboard) -> Problems:
     for step_at, _, step in placed_steps(storyboard):
         names: set[str] = set()
