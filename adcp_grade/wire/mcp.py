@@ -45,7 +45,7 @@ class McpTransport:
         self.tools = frozenset(server.tools.keys() - self.rejected_tools.keys())
         # Clients reject these too, but they can be called, and so are still graded.
         for name, tool in server.tools.items():
-            if tool.lacks_schema:
+            if tool.lacks_schema and not tool.flaw:
                 self.rejected_tools[name] = 'inputSchema is missing, or its type is not "object"'
 
     async def call(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from adcp_grade.core.jsonvalue import Json, JsonObject, as_list, as_object, as_text, show
 from adcp_grade.wire.credentials import HEADER_NAME
@@ -25,8 +26,11 @@ class Tool(Struct, frozen=True):
 
 
 def read_tool(definition: JsonObject, revision: str) -> Tool:
-    if as_object(definition.get("inputSchema")).get("type") != "object":
-        return Tool(lacks_schema=True)
+    lacks_schema = as_object(definition.get("inputSchema")).get("type") != "object"
+    return replace(_terms_of_calling(definition, revision), lacks_schema=lacks_schema)
+
+
+def _terms_of_calling(definition: JsonObject, revision: str) -> Tool:
     if revision == RESUMING_REVISION:
         support = as_object(definition.get("execution")).get("taskSupport")
         return Tool(needs_task=support == "required")

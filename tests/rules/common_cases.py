@@ -96,6 +96,7 @@ def poll(**reply):
 CASES = {
     "annotated_constraints_hold": case(
         Turn("list_products", {}, CONSTRAINED),
+        capabilities={"wholesale_feed_versioning.supported": True},
         breaks=[
             {"signing.required": ["c"]},
             {"signing.warned": ["a"]},
@@ -110,6 +111,7 @@ CASES = {
         allows=[
             {"signing": {}, "identity": MISSING, "hooks": False, "unsigned": True},
             {"request:mode": "wholesale", "feed": "v1"},
+            {"request:mode": "wholesale", "capabilities:wholesale_feed_versioning": MISSING},
             {"request:protocols": ["signals"], "identity": MISSING},
         ],
     ),

@@ -78,7 +78,10 @@ def _must_equal_when(field: Field, condition: Json) -> Findings:
 
 
 def _required_for_request(field: Field, condition: Json) -> Findings:
+    """The field's own description asks it only of an agent that versions its feed."""
     terms, call = as_object(condition), field.call
+    if call.subject.profile.capability("wholesale_feed_versioning.supported") is not True:
+        return
     name = as_text(terms.get("request_field"))
     if call.task == terms.get("task") and same(call.request.get(name), terms.get("equals")):
         message = f"The request's {name} makes it required."
