@@ -9,7 +9,7 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from typing import IO
 
 from msgspec.structs import replace
@@ -36,8 +36,6 @@ def started(command: str, options: RunOptions, wait: float) -> Iterator["AgentPr
     If the agent never comes up, or the block sets `show_output`, the end of the agent's
     output goes to stderr.
     """
-    if not hasattr(os, "killpg"):
-        raise UsageError("--start needs Linux or macOS. Start the agent yourself.")
     if not 0 < wait < float("inf"):
         raise UsageError("--start-timeout must be a number above 0.")
     urls = options.started_urls
@@ -61,10 +59,10 @@ def started(command: str, options: RunOptions, wait: float) -> Iterator["AgentPr
 
 class AgentProcess:
     def __init__(
-        self, command: str, wait: Callable[["_Process"], Awaitable[str]], redactor: Redactor
+        self, command: str, wait: Callable[["ShellProcess"], Awaitable[str]], redactor: Redactor
     ) -> None:
         self._command, self._wait, self._redactor = command, wait, redactor
-        self._process = _Process(command)
+        self._process = ShellProcess(command)
         self.show_output = False  # once it is stopped
 
     async def wait(self) -> None:
@@ -74,13 +72,13 @@ class AgentProcess:
 
     async def restart(self) -> None:
         self._process.stop()
-        self._process = _Process(self._command)
+        self._process = ShellProcess(self._command)
         await self.wait()
 
     def stop(self) -> None:
         self._process.stop()
         if self.show_output:
-            _show(self._redactor.text(self._process.output()))
+            show_output(self._redactor.text(self._process.output()))
 
 
 def _redactor(options: RunOptions) -> Redactor:
@@ -90,9 +88,9 @@ def _redactor(options: RunOptions) -> Redactor:
     return redactor
 
 
-def _show(output: str) -> None:
+def show_output(output: str, who: str = "agent") -> None:
     lines = [f"  | {plain(line.rstrip())}" for line in output.split("\n")] if output else []
-    title = "The end of the agent's output:" if lines else "The agent printed nothing."
+    title = f"The end of the {who}'s output:" if lines else f"The {who} printed nothing."
     print(title, *lines, sep="\n", file=sys.stderr)
 
 
@@ -110,7 +108,7 @@ def _interrupted_by(*numbers: int) -> Iterator[None]:
             signal.signal(number, signal.SIG_DFL)
 
 
-async def _wait(process: "_Process", urls: Sequence[str], network: Network, wait: float) -> str:
+async def _wait(process: "ShellProcess", urls: Sequence[str], network: Network, wait: float) -> str:
     """What kept the agent from answering, or nothing."""
     deadline = time.monotonic() + wait
     for url in urls:
@@ -136,21 +134,24 @@ async def _answers(url: str, network: Network) -> bool:
     return reply.status not in (502, 503, 504)
 
 
-class _Process:
+class ShellProcess:
     """A shell command in a process group of its own, with the end of its output kept."""
 
-    def __init__(self, command: str) -> None:
-        self._shell = subprocess.Popen(
+    def __init__(self, command: str, variables: Mapping[str, str] = {}) -> None:
+        if not hasattr(os, "killpg"):
+            raise UsageError("--start needs Linux or macOS. Run the command yourself.")
+        self.shell = subprocess.Popen(
             command,
             shell=True,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             start_new_session=True,
-            env={"PYTHONUNBUFFERED": "1", **os.environ},  # or a hung Python agent shows nothing
+            # Buffered, a Python program that hangs would show nothing.
+            env={"PYTHONUNBUFFERED": "1", **os.environ, **variables},
         )
         self._lines: deque[bytes] = deque(maxlen=_KEPT_LINES)
-        self._reader = threading.Thread(target=self._drain, args=[self._shell.stdout], daemon=True)
+        self._reader = threading.Thread(target=self._drain, args=[self.shell.stdout], daemon=True)
         self._reader.start()
 
     def _drain(self, pipe: IO[bytes]) -> None:
@@ -160,7 +161,7 @@ class _Process:
 
     def exit_status(self) -> int | None:
         """None while it runs, and while children of a command that ended well still do."""
-        status = self._shell.poll()
+        status = self.shell.poll()
         return None if status == 0 and self._is_running() else status
 
     def output(self) -> str:
@@ -174,17 +175,17 @@ class _Process:
                 time.sleep(_POLL_SECONDS / 5)
         finally:
             self._signal(signal.SIGKILL)
-            self._shell.wait()
+            self.shell.wait()
             self._reader.join(_POLL_SECONDS * 10)
 
     def _is_running(self) -> bool:
         # A child that has ended stays in the group until it is reaped, which in a container with
         # no init is never. It has closed its output, though.
-        return self._shell.poll() is None or (self._reader.is_alive() and self._signal(0))
+        return self.shell.poll() is None or (self._reader.is_alive() and self._signal(0))
 
     def _signal(self, number: int) -> bool:
         try:
-            os.killpg(self._shell.pid, number)
+            os.killpg(self.shell.pid, number)
         except (ProcessLookupError, PermissionError):
             return False
         return True

@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from platformdirs import PlatformDirs
 
@@ -100,7 +100,7 @@ class Draft:
                 raise self._problem
             for path in self._paths:
                 self.file.seek(0)
-                write_file(path, self.file.buffer)
+                write_file(path, cast(BinaryIO, self.file.buffer))
 
 
 def _nearest_folder(path: Path) -> Path:

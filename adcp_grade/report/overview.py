@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from adcp_grade.core.text import count, plain, some
+from adcp_grade.report import traffic
 from adcp_grade.report.causes import Cause, causes
 from adcp_grade.report.claims import ClaimLine, claim_lines, claim_sentences
 from adcp_grade.report.miss_rows import Row
@@ -184,6 +185,8 @@ def _banners(summary: RunSummary) -> list[str]:
     narrowing = [*summary.run.narrowed_by, *(["a choice of storyboards"] * summary.run.subset)]
     if summary.run.fuzz:
         banners.append("Fuzzing looks for faults. `adcp-grade run` shows conformance.")
+    elif summary.run.traffic:
+        return banners + traffic.banners(summary.run.traffic)
     elif narrowing:
         by = plain(" and ".join(narrowing), 80)
         banners.append(f"Narrowed by {by}: this answers only for what was asked.")
@@ -207,6 +210,8 @@ def _facts(summary: RunSummary) -> list[Row]:
     facts.append(("Run", f"{run.started_at}, {effort}, {run.schema_mode} schemas"))
     if run.fuzz:
         facts.append(("Cases", _fuzzed(run.fuzz)))
+    if run.traffic:
+        facts.append(("Traffic", traffic.extent(run.traffic)))
     if run.baseline:
         facts.append(("Baseline", run.baseline.file))
     return [(label, plain(text)) for label, text in facts]

@@ -415,6 +415,16 @@ class FuzzRecord(Record, kw_only=True):
     ended_by: str | None = None  # the agent's death
 
 
+class TrafficRecord(Record, kw_only=True):
+    side: str  # that was judged: agent, buyer or both
+    version: str | None = None  # of AdCP; none if the traffic does not tell
+    calls: int = 0
+    unanswered: int = 0  # those of `calls` whose answer is missing or unreadable
+    webhooks: int = 0
+    left_out: dict[str, int] = {}  # calls that were not judged, by the reason
+    unproven: list[str] = []  # rules that failed only if no call is missing
+
+
 class RunInfo(Record, kw_only=True):
     """The facts of a run that its results do not show."""
 
@@ -439,6 +449,7 @@ class RunInfo(Record, kw_only=True):
     baseline: BaselineRecord | None = None
     clean_up: CleanUpRecord | None = None  # none if the run left nothing to undo
     fuzz: FuzzRecord | None = None
+    traffic: TrafficRecord | None = None
     requirements: RequirementsRecord | None = None
 
     @property

@@ -121,7 +121,7 @@ class A2aTransport:
         """Poll a Task until the AdCP handler has answered. A poll that fails is a fault."""
         task_id, pause = as_text(task.get("id")), _FIRST_POLL_SECONDS
         method = "GetTask" if self._interface.is_v1 else "tasks/get"
-        while task_id and _is_pending(task):
+        while task_id and is_pending(task):
             if asyncio.get_running_loop().time() + pause >= terms.deadline:
                 limit = f"{terms.timeout or self._channel.http.network.timeout:g} s"
                 raise HttpFault("timeout", f"the A2A Task stayed {state_of(task)} for {limit}")
@@ -138,7 +138,7 @@ class A2aTransport:
         return task
 
 
-def _is_pending(task: JsonObject) -> bool:
+def is_pending(task: JsonObject) -> bool:
     """Whether the Task is still running, as opposed to carrying AdCP's own interim answer."""
     payloads = [*data_parts(status_parts(task)), as_object(artifact_payload(task))]
     answered = any(p.get("status") in INTERIM_STATUSES or "task_id" in p for p in payloads)

@@ -70,12 +70,12 @@ def reply_fits_schema(call: Call) -> Findings:
 def schema_findings(verdict: SchemaVerdict) -> Findings:
     yield None
     for issue in verdict.issues:
-        yield from _schema_breaches(issue)
+        yield from schema_breaches(issue)
     if verdict.has_more_issues:
         yield Breach("", "It has too many issues to list.", case=UNLISTED)
 
 
-def _schema_breaches(issue: SchemaIssue) -> Findings:
+def schema_breaches(issue: SchemaIssue) -> Findings:
     message = f"The schema's '{issue.keyword}' is not met."
     if issue.fix:
         message = f"{message.removesuffix('.')}: {issue.fix}."

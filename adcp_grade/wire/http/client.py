@@ -144,11 +144,7 @@ class HttpClient:
                 max_bytes=max_bytes,
                 identified=identified,
             )
-            exchange.status, exchange.headers = reply.status, reply.headers
-            exchange.is_error = reply.status >= 400
-            exchange.envelope = exchange.data = reply.json_or_text()
-            if exchange.is_error:
-                exchange.extraction, exchange.error_text = "error", f"HTTP {reply.status}"
+            read_plain(exchange, reply)
         self.publish(exchange)
         return exchange
 
@@ -212,6 +208,15 @@ class HttpClient:
         if len(reply.body) <= MAX_RECORDED_BYTES:
             record.body = reply.body
         return reply
+
+
+def read_plain(exchange: Exchange, reply: HttpReply) -> None:
+    """Record a reply that need not be JSON-RPC. Raises `HttpFault`."""
+    exchange.status, exchange.headers = reply.status, reply.headers
+    exchange.is_error = reply.status >= 400
+    exchange.envelope = exchange.data = reply.json_or_text()
+    if exchange.is_error:
+        exchange.extraction, exchange.error_text = "error", f"HTTP {reply.status}"
 
 
 @contextlib.contextmanager

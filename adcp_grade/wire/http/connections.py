@@ -79,7 +79,7 @@ class Wire:
 
     async def send(self, outgoing: Outgoing) -> HttpReply:
         async with contextlib.AsyncExitStack() as stack:
-            with _errors_as_faults(outgoing.url):
+            with errors_as_faults(outgoing.url):
                 if outgoing.fresh_connection or outgoing.addresses:
                     pool = self._new_pool(origin(outgoing.url), outgoing.identified)
                     stack.push_async_callback(pool.aclose)
@@ -90,7 +90,7 @@ class Wire:
             _acknowledge_now(response)
             reply = HttpReply(outgoing.url, response.status_code, dict(response.headers.items()))
             try:
-                with _errors_as_faults(outgoing.url):
+                with errors_as_faults(outgoing.url):
                     await self._read(response, reply, outgoing)
             except HttpFault as error:
                 error.reply = reply
@@ -197,12 +197,12 @@ def _acknowledge_now(response: httpx.Response) -> None:
 
 
 def _request(outgoing: Outgoing, address: str | None) -> httpx.Request:
-    url = _exact_url(outgoing.url)
+    url = exact_url(outgoing.url)
     headers = {"host": url.netloc.decode(), **outgoing.all_headers}
     extensions = {}
     if address:  # only then: httpcore would also give this name to an https:// proxy
         extensions["sni_hostname"] = url.raw_host.decode()
-        url = _exact_url(outgoing.url, address)
+        url = exact_url(outgoing.url, address)
     encoded = [(name.encode(), value.encode()) for name, value in headers.items()]
     request = httpx.Request(
         outgoing.method, url, headers=encoded, content=outgoing.body, extensions=extensions
@@ -212,14 +212,14 @@ def _request(outgoing: Outgoing, address: str | None) -> httpx.Request:
 
 
 @lru_cache(maxsize=64)
-def _exact_url(text: str, address: str | None = None) -> _ExactUrl:
+def exact_url(text: str, address: str | None = None) -> _ExactUrl:
     url = _ExactUrl(origin(text), host=address) if address else _ExactUrl(origin(text))
     url.target = request_target(text).encode()
     return url
 
 
 @contextlib.contextmanager
-def _errors_as_faults(url: str) -> Iterator[None]:
+def errors_as_faults(url: str) -> Iterator[None]:
     try:
         yield
     except UsageError as error:

@@ -24,7 +24,7 @@ MAX_KEPT_BYTES = 16 << 20
 
 _LOOPBACK_FOR = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 # aiohttp logs a traceback for each malformed request, and anyone may send those.
-_SILENT = logging.Logger(__name__, logging.CRITICAL + 1)
+SILENT = logging.Logger(__name__, logging.CRITICAL + 1)
 
 
 class Receiver:
@@ -37,7 +37,7 @@ class Receiver:
         self.base_url = ""  # what agents are told
         self.listening_on = ""
         self.contacted = False  # something has come to a URL that an agent was given
-        server = web.Server(self._answer, auto_decompress=False, access_log=None, logger=_SILENT)
+        server = web.Server(self._answer, auto_decompress=False, access_log=None, logger=SILENT)
         self._runner = web.ServerRunner(server, shutdown_timeout=0.1)
 
     async def start(self) -> None:
