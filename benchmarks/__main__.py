@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import adcp_grade
-from benchmarks import commands, library, machine, scaling, whole_runs
+from benchmarks import commands, fuzzing, library, machine, scaling, whole_runs
 from tests.interop.installs import HarnessError, install
 from tests.interop.isolation import isolate
 
@@ -16,6 +16,7 @@ PARTS = {
     "commands": commands.against_the_peer,
     "tools": commands.without_a_peer,
     "api": library.calls,
+    "fuzz": fuzzing.cost_of_a_case,
     "scaling": scaling.products_and_steps,
 }
 

@@ -7,8 +7,6 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from adcp_grade.client.accounts import (
-    FALLBACK_DOMAIN,
-    FALLBACK_KEY,
     SYNC,
     Accounts,
     WrittenAccounts,
@@ -31,6 +29,12 @@ from adcp_grade.wire.transport import Transport
 
 if TYPE_CHECKING:
     from adcp_grade.signing.message import Message
+
+# The buyer of the official test kits. Many a sandbox knows no other.
+_KIT_KEY: JsonObject = {
+    "brand": {"domain": "acmeoutdoor.example"},
+    "operator": "pinnacle-agency.example",
+}
 
 
 class Client:
@@ -71,12 +75,12 @@ class Client:
             agent.speak(version)
         ids = (ids or agent.shared.ids).branch(scope)
         if takes_declarations(agent):
-            own = {**FALLBACK_KEY, "operator": f"{ids.tag()}.{FALLBACK_DOMAIN}"}
+            own = {**_KIT_KEY, "operator": f"{ids.tag()}.{_KIT_KEY['operator']}"}
             client = cls(agent, scope, ids, WrittenAccounts(key=own))
             if await client.declare(client.account):
                 return client
             await client.close()
-        client = cls(agent, scope, ids, WrittenAccounts(key=FALLBACK_KEY))
+        client = cls(agent, scope, ids, WrittenAccounts(key=_KIT_KEY))
         await client.accounts()
         return client
 

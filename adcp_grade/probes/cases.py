@@ -32,12 +32,17 @@ class Case(NamedTuple):
         return any(edit.variation.breaks for edit in self.edits)
 
     def __str__(self) -> str:
-        changes = [f"{field_of(site)} set to {variation.name}" for site, variation in self.edits]
+        changes = list(map(_in_words, self.edits))
         return self.task + (" with " + " and ".join(changes) if changes else "")
 
 
 def field_of(site: Site) -> str:
     return paths.path_of(map(str, site.path))
+
+
+def _in_words(edit: Edit) -> str:
+    field = field_of(edit.site) or "another form of the request"
+    return field if edit.variation is PRESENT else f"{field} set to {edit.variation.name}"
 
 
 def remoteness(site: Site) -> int:
@@ -50,8 +55,9 @@ def systematic_cases(task: str, sites: list[Site]) -> Iterator[Case]:
     """Each field, then each value of each. Shallow ones come first, since time may run out."""
     sites = sorted(sites, key=remoteness)
     present = (Edit(site, PRESENT) for site in sites)
-    allowed = (Edit(site, each) for site in sites for each in allowed_variations(site))
-    broken = (Edit(site, each) for site in sites for each in broken_variations(site))
+    fields = [site for site in sites if site.path]  # and not the arms of the request itself
+    allowed = (Edit(site, each) for site in fields for each in allowed_variations(site))
+    broken = (Edit(site, each) for site in fields for each in broken_variations(site))
     # A stream that is listed twice is drawn on twice as often.
     for edit in in_turn([present, allowed, present, allowed, broken, allowed]):
         yield Case(task, (edit,))

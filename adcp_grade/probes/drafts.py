@@ -23,6 +23,8 @@ _PLAIN_VALUES: JsonObject = {
     "tool": "create_media_buy",
     "width": 300,
     "height": 250,
+    "context": {"trace_id": samples.WORD},
+    "platform": "pinnacle-dsp",  # the one that the official storyboards ask for
 }
 
 
@@ -34,7 +36,8 @@ class Edit(NamedTuple):
 class Buyer(NamedTuple):
     """Who the requests come from."""
 
-    fields: JsonObject  # values that are the same wherever they stand: `account`, `brand`, versions
+    fields: JsonObject  # values that are the same wherever they stand: `account` and `brand`
+    envelope: JsonObject  # what every request has: the version
     clock: datetime
     unique: Callable[[], str]  # gives text that no earlier run has used
 
@@ -62,7 +65,7 @@ class Draft:
 
     def build(self, edits: Sequence[Edit]) -> JsonObject:
         """With each edit's site filled, and the allowed variations made."""
-        request: JsonObject = self._examples.complete(self._shape)
+        request: JsonObject = self._examples.complete(self._shape, "", self._buyer.envelope)
         for site, variation in edits:
             request = site.placed(request, self._examples)
             if variation is not PRESENT and not variation.breaks:

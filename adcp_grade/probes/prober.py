@@ -118,9 +118,11 @@ class Prober:
                 detail = f"{case.task} would change an account that this run did not make."
                 raise SkipStep("outside_sandbox", detail)
             account = self._spare
-        fields = {**account, "account": account, **version_fields(self.schemas.version)}
+        fields = {**account, "account": account}
         fields |= dict.fromkeys(("brand", "buyer", "buyer_brand"), self.client.brand)
-        buyer = Buyer(fields, self._clock, self.client.ids.uuid)
+        buyer = Buyer(
+            fields, version_fields(self.schemas.version), self._clock, self.client.ids.uuid
+        )
         pick = self.recipes.get(case.task, Recipe()).pick + case.pick
         shape = self.shape(case.task)
         return Draft(case.task, shape, buyer, self.knowledge, pick, reuses_name=case.reuses_name)

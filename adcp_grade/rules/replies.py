@@ -1,8 +1,12 @@
 """Reading replies: what became of an order or a change."""
 
+from collections import defaultdict, deque
+from itertools import compress, product
+
 from adcp_grade.core import paths
 from adcp_grade.core.exchange import INTERIM_STATUSES
 from adcp_grade.core.jsonvalue import Json, JsonObject, as_object, objects_in
+from adcp_grade.rules.values import digest
 
 MAX_ITEMS = 500  # kept or compared from any one list
 MAX_TEXT = 200  # of any text that is kept
@@ -45,13 +49,21 @@ def paired(request: JsonObject, reply: JsonObject) -> list[tuple[JsonObject, int
     """Each requested package, with the index and content of the returned one most like it."""
     left = dict(enumerate(objects_in(reply.get("packages"))[:MAX_ITEMS]))
     asked = dict(enumerate(objects_in(request.get("packages"))))
-
-    def likeness(pair: tuple[int, int]) -> list[bool]:
-        wanted, given = asked[pair[0]], left[pair[1]]
-        return [wanted.get(key) == given.get(key) for key in ("context", *PACKAGE_TERMS[:3])]
-
+    if len(left) == len(asked) == 1:
+        return [(asked[0], 0, left[0])]
+    keys = ("context", *PACKAGE_TERMS[:3])
+    marks = {
+        id(each): [digest(each.get(key)) for key in keys]
+        for each in (*asked.values(), *left.values())
+    }
     pairs = []
-    for a, b in sorted(((a, b) for a in asked for b in left), key=likeness, reverse=True):
-        if a in asked and b in left:
-            pairs.append((asked.pop(a), b, left.pop(b)))
+    # Those that agree in all keys first, then in fewer. An earlier key counts for more.
+    for agreeing in product((True, False), repeat=len(keys)):
+        alike: dict[tuple[bytes, ...], deque[int]] = defaultdict(deque)
+        for index, given in left.items():
+            alike[tuple(compress(marks[id(given)], agreeing))].append(index)
+        for position, wanted in list(asked.items()):
+            if candidates := alike[tuple(compress(marks[id(wanted)], agreeing))]:
+                index = candidates.popleft()
+                pairs.append((asked.pop(position), index, left.pop(index)))
     return pairs

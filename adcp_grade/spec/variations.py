@@ -11,7 +11,7 @@ from adcp_grade.spec import samples
 from adcp_grade.spec.shapes import Shape
 from adcp_grade.spec.sites import Site
 
-LONG_LIST = 120
+LONG_LIST = 101  # past a round limit
 LONG_TEXT = 5000
 
 _NUMBERS = (0, -1, 0.001, 2.0, 1234.567, 2**31, 10**15, 1e300)

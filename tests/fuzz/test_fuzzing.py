@@ -110,7 +110,7 @@ def test_a_sequence_is_shrunk_and_saved_as_a_regression_test(fuzz, options_for, 
         result = fuzz(options_for(agent, "update_media_buy"), rounds=4)
     [step] = [step for step in result.steps() if step.outcome == "failed"]
     shortest = min((check.error for check in step.validations), key=len)
-    assert re.findall(r"paused set to (true|false|a plain)", shortest)[:2] == ["true", "true"]
+    assert re.findall(r"paused set to (true|false)", shortest)[:2] == ["true", "true"]
     assert shortest.count("update_media_buy with") == 3
     [file] = (tmp_path / "found").iterdir()
     assert "curl" in step.curl and file.name in step.rerun

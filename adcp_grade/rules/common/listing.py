@@ -51,7 +51,10 @@ def _unique(items: Iterable[tuple[str, JsonObject]], key: str) -> Findings:
 
 @rule.on("result", "No two items of a list share an id", *LISTINGS, page=_SPECIFICATION)
 def ids_are_unique(call: Call) -> Findings:
-    yield from _unique(_items(call), LISTINGS[call.task].id_key)
+    id_key = LISTINGS[call.task].id_key
+    asked = strings_in(call.request.get(f"{id_key}s"))
+    if len(set(asked)) == len(asked):  # what is asked for twice may be answered twice
+        yield from _unique(_items(call), id_key)
     for at, item in _items(call):
         yield from _unique(entries(item, "pricing_options", at), "pricing_option_id")
         yield from _unique(entries(item, "packages", at), "package_id")
