@@ -19,12 +19,14 @@ from adcp_grade.core.options import Network, RunOptions
 from adcp_grade.core.redaction import Redactor
 from adcp_grade.core.text import plain
 from adcp_grade.storyboard.plan.kits import credential_in
+from adcp_grade.storyboard.runner.agent_output import read_with
 from adcp_grade.suite import load_kit
 from adcp_grade.wire.http import HttpClient
 
 _POLL_SECONDS = 0.05
 _PROBE_SECONDS = 2.0
 _GRACE_SECONDS = 5.0  # between SIGTERM and SIGKILL
+_READER_SECONDS = 0.002  # for its thread to take what has just been printed
 _KEPT_LINES = 40
 _MAX_LINE_BYTES = 65536
 
@@ -52,7 +54,8 @@ def started(command: str, options: RunOptions, wait: float) -> Iterator["AgentPr
         agent = AgentProcess(command, lambda process: _wait(process, urls, network, wait), redactor)
         try:
             asyncio.run(agent.wait())
-            yield agent
+            with read_with(agent.printed_since):
+                yield agent
         finally:
             agent.stop()
 
@@ -69,6 +72,9 @@ class AgentProcess:
         if problem := await self._wait(self._process):
             self.show_output = True
             raise NoVerdictError("unreachable", self._redactor.text(problem))
+
+    def printed_since(self, moment: float) -> str:
+        return self._redactor.text(self._process.output(since=moment))
 
     async def restart(self) -> None:
         self._process.stop()
@@ -150,22 +156,24 @@ class ShellProcess:
             # Buffered, a Python program that hangs would show nothing.
             env={"PYTHONUNBUFFERED": "1", **os.environ, **variables},
         )
-        self._lines: deque[bytes] = deque(maxlen=_KEPT_LINES)
         self._reader = threading.Thread(target=self._drain, args=[self.shell.stdout], daemon=True)
+        self._lines: deque[tuple[float, bytes]] = deque(maxlen=_KEPT_LINES)
         self._reader.start()
 
     def _drain(self, pipe: IO[bytes]) -> None:
         with pipe:
             while line := pipe.readline(_MAX_LINE_BYTES):
-                self._lines.append(line)
+                self._lines.append((time.time(), line))
 
     def exit_status(self) -> int | None:
         """None while it runs, and while children of a command that ended well still do."""
         status = self.shell.poll()
         return None if status == 0 and self._is_running() else status
 
-    def output(self) -> str:
-        return b"".join(self._lines.copy()).decode(errors="replace").rstrip()
+    def output(self, since: float = 0.0) -> str:
+        time.sleep(_READER_SECONDS)
+        lines = [line for read_at, line in self._lines.copy() if read_at >= since]
+        return b"".join(lines).decode(errors="replace").rstrip()
 
     def stop(self) -> None:
         try:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, closing, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
@@ -85,6 +86,7 @@ class Outputs:
         from adcp_grade.core.files import check_distinct, check_writable
 
         self._format = job.printed_format
+        self._full, self._cause = job.full, job.cause
         self.recordings = [path for path in job.reports if path.suffix.lower() == report.RECORDING]
         self._files = {
             path: report.format_for(path) for path in job.reports if path not in self.recordings
@@ -135,7 +137,7 @@ class Outputs:
         if self._format == "table":
             from adcp_grade.report.table import print_report
 
-            print_page(lambda console: print_report(result, console))
+            print_page(partial(print_report, result, full=self._full, cause=self._cause))
         else:
             write_out(report.render(result, self._format), "utf-8")
         if self._new_baseline:

@@ -107,6 +107,9 @@ PACING = _all_with(
 REPORTS = (
     Row("format", "format", "What goes to stdout.", setting_for="run"),
     Row("json", "json", "Short for --format json.", setting_for="none"),
+    Row("full", "full", "Print the whole report, not only what matters most.", setting_for="run"),
+    Row("cause", "cause", "Print this cause alone, with its request and reply.", "N", least=1,
+        setting_for="none"),
     Row("report", "reports", "Also write a .json, .xml, .html, .md or .txt. Repeatable.", "FILE",
         setting_for="run"),
     Row("baseline", "baseline", "Accepted failures and gaps, and what is graded.", "FILE",

@@ -167,6 +167,8 @@ class Job(Struct, kw_only=True, frozen=True):
     last_failed: bool = False
     format: Format = "table"
     json: bool = False
+    full: bool = False  # the terminal report, however long
+    cause: int | None = None  # only this one of its causes
     reports: tuple[Path, ...] = ()
     baseline: Path | None = None
     write_baseline: Path | None = None

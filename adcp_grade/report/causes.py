@@ -1,13 +1,20 @@
 """Misses grouped so that one bug is one cause, however many steps and checks it fails."""
 
 import re
-from collections.abc import Hashable, Iterable
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping
 
 from msgspec import Struct
 
 from adcp_grade.core.defects import generalised
-from adcp_grade.core.jsonvalue import show
 from adcp_grade.core.text import count, plain, some
+from adcp_grade.report.roots import (
+    field_of,
+    is_about_context,
+    is_other_branch,
+    task_of,
+    with_one_root,
+)
 from adcp_grade.results.misses import (
     ORIGINS,
     Kind,
@@ -16,17 +23,18 @@ from adcp_grade.results.misses import (
     is_rule,
     schema_issues,
 )
-from adcp_grade.results.records import Origin
+from adcp_grade.results.records import Origin, SchemaIssue
 
-_VARIABLE = re.compile(r"(?<![\w-])(?=[\w-]*\d)[\w-]+")  # an id, a count or a time
 _MAX_TITLE_CHARS = 140
 
 
 class Cause(Struct, kw_only=True):
     kind: Kind
-    misses: list[Miss]  # those of its first step
-    test_ids: list[str]
+    misses: list[Miss]  # those of the step that shows it best
+    test_ids: list[str]  # that step first
     tasks: list[str]
+    origins: list[Origin]
+    unlocks: int = 0  # skipped steps that wait for its steps
 
     @property
     def example(self) -> Miss:
@@ -34,17 +42,21 @@ class Cause(Struct, kw_only=True):
 
     @property
     def origin(self) -> Origin:
-        return self.example.storyboard.origin
+        return self.origins[0]
 
     @property
     def reach(self) -> str:
         example = self.example
-        noun = "rule" if is_rule(example) else "step" if example.step else "storyboard"
+        noun = "step" if example.step else "storyboard"
+        if is_rule(example) and len(self.test_ids) == 1:
+            noun = "rule"
         return count(len(self.test_ids), noun)
 
     @property
     def extent(self) -> str:
-        return f"{self.reach}, {ORIGINS[self.origin].lower()}"
+        origins = " and ".join(ORIGINS[each].lower() for each in self.origins)
+        blocked = f", blocks {self.unlocks:,} more" if self.unlocks else ""
+        return f"{self.reach}, {origins}{blocked}"
 
     @property
     def title(self) -> str:
@@ -54,52 +66,49 @@ class Cause(Struct, kw_only=True):
         return f"{tasks}: {fault}" if tasks else fault
 
 
-def causes(misses: Iterable[Miss]) -> list[Cause]:
-    """Official first, then widest first. Checks that miss on just the same steps are one cause."""
-    alike: dict[Hashable, dict[str, Miss]] = {}
-    for miss in misses:
-        key = (miss.kind, miss.storyboard.origin, _signature(miss))
-        alike.setdefault(key, {}).setdefault(miss.test_id, miss)
-    merged: dict[Hashable, Cause] = {}
-    for by_step in alike.values():
-        first = next(iter(by_step.values()))
-        tasks = dict.fromkeys(filter(None, map(_task, by_step.values())))
-        blank = Cause(kind=first.kind, misses=[], test_ids=list(by_step), tasks=list(tasks))
-        merged.setdefault((first.kind, *by_step), blank).misses.append(first)
+def causes(misses: Iterable[Miss], waiting: Mapping[str, int] | None = None) -> list[Cause]:
+    """Those whose fix clears and unlocks the most steps come first, and official ones in a tie.
+
+    `waiting` counts the skipped steps behind each failed one.
+    """
+    merged: dict[Hashable, list[Miss]] = {}
+    for group in with_one_root(list(misses)):
+        # Checks that miss on just the same steps are one cause.
+        steps = frozenset(miss.test_id for miss in group)
+        merged.setdefault((group[0].kind, steps), []).extend(group)
+    found = [_cause(group, Counter(waiting)) for group in merged.values()]
     order = list(ORIGINS)
-    return sorted(merged.values(), key=lambda c: (order.index(c.origin), -len(c.test_ids)))
+    return sorted(found, key=lambda c: (-len(c.test_ids) - c.unlocks, order.index(c.origin)))
 
 
-def _task(miss: Miss) -> str:
-    if is_rule(miss) and miss.check.request:
-        return miss.check.request.operation
-    return miss.step.task if miss.step else ""
+def _cause(group: list[Miss], waiting: Counter[str]) -> Cause:
+    ranked = sorted(group, key=_poorness_as_example)
+    best = ranked[0]
+    test_ids = list(dict.fromkeys(miss.test_id for miss in ranked))
+    origins = {miss.storyboard.origin for miss in group}
+    tasks = [task_of(miss) for miss in ranked if miss.check.check != "any_of"]
+    own = [miss for miss in ranked if miss.test_id == best.test_id and miss.step is best.step]
+    return Cause(
+        kind=best.kind,
+        misses=own,
+        test_ids=test_ids,
+        tasks=list(dict.fromkeys(filter(None, tasks))),
+        origins=[each for each in ORIGINS if each in origins],
+        unlocks=sum(waiting[each] for each in test_ids),
+    )
 
 
-def _signature(miss: Miss) -> Hashable:
-    check = miss.check
-    if check.not_applicable:
-        return check.check, _steady(check.note or "")
-    if issues := schema_issues(check):
-        return frozenset((generalised(i.instance_path), i.keyword, i.missing_field) for i in issues)
-    if check.check == "invariant":
-        return check.path
-    if absent := absent_field(miss):
-        return "absent", generalised(absent)
-    if field := _field(miss):
-        # The expected value is often the step's own id, so what the agent sent tells bugs apart.
-        return check.check, field, _steady(show(check.actual))
-    # Two tools that each accept a bad request have two bugs, though the message is the same.
-    task = _task(miss) if check.check == "expect_error" else ""
-    return check.check, task, _steady(check.error or check.description)
+def _poorness_as_example(miss: Miss) -> tuple[bool, bool, int, bool]:
+    is_any_of = miss.check.check == "any_of"
+    return is_other_branch(miss.step), is_any_of, -len(schema_issues(miss.check)), is_rule(miss)
 
 
-def _steady(text: str) -> str:
-    return _VARIABLE.sub("", text[:200])
-
-
-def _field(miss: Miss) -> str:
-    return generalised(miss.check.path or miss.check.json_pointer or "")
+def _schema_fault(issues: list[SchemaIssue]) -> str:
+    fields = dict.fromkeys(generalised(issue.paths[0]) for issue in issues)
+    first = next(iter(fields)) or "the reply"
+    if len(fields) > 1:
+        return f"{first} and {count(len(fields) - 1, 'more field')} break the schema"
+    return f"{first} is missing" if issues[0].missing_field else f"{first} breaks the schema"
 
 
 def _fault(miss: Miss) -> str:
@@ -107,24 +116,28 @@ def _fault(miss: Miss) -> str:
     if check.not_applicable:
         return check.check
     if is_rule(miss):
-        return f"rule broken: {check.description}"
+        # With no call to blame, the words of the finding say more than the rule's title.
+        return f"rule broken: {check.description if task_of(miss) else check.error}"
     if issues := schema_issues(check):
-        where, missing = generalised(issues[0].instance_path), issues[0].missing_field
-        if missing:
-            return f"{where}/{missing} is missing"
-        return f"{where or 'the reply'} breaks the schema"
+        return _schema_fault(issues)
     if check.check == "invariant":
         return f"{check.path} does not hold"
+    if check.check == "any_of":
+        return check.description.removesuffix(".")
+    if is_about_context(miss):
+        return "the request's context is not echoed"
     if absent := absent_field(miss):
         if absent.endswith("]"):
             return f"{generalised(absent.rpartition('[')[0])} has too few items"
         return f"{generalised(absent)} is missing"
     if check.check.endswith("field_absent"):
         if re.search(r"\[\d+\]$", check.path or ""):
-            return f"{_field(miss).rpartition('[')[0]} has too many items"
-        return f"{_field(miss)} must be absent"
+            return f"{field_of(miss).rpartition('[')[0]} has too many items"
+        return f"{field_of(miss)} must be absent"
     if "field_" in check.check and check.path:
-        return f"{_field(miss)} is wrong"
+        return f"{field_of(miss)} is wrong"
     if check.check == "error_code" and isinstance(check.actual, str):
         return f"the error code {check.actual} is wrong"
+    if check.check == "expect_error" and miss.step and miss.step.title in (check.error or ""):
+        return f"not refused: {miss.step.title}"
     return (check.error or check.description or check.check).removesuffix(".")

@@ -2,22 +2,23 @@
 
 from adcp_grade.core import paths
 from adcp_grade.core.finding import SchemaIssue
-from adcp_grade.core.jsonvalue import MISSING, Json, show
+from adcp_grade.core.jsonvalue import MISSING, Json, show, strings_in
 from adcp_grade.core.text import MAX_CHARS, command, plain, some, value
+from adcp_grade.report.relevance import agent_words, fitting_citation, request_parts
+from adcp_grade.report.roots import is_about_context
 from adcp_grade.results.misses import TAGS, Miss, absent_field, schema_issues, seen_in
 from adcp_grade.results.records import StepResult
 
 Row = tuple[str, str]
 
-_MAX_CITED = 2
-_MAX_ISSUES = 5
+_MAX_ISSUES = 12
 _MAX_SENT_CHARS, _MAX_ISSUE_CHARS = 80, 2000  # a whole enum must fit
 _SAID_BY_THE_FIX = ("required", "enum")
 _SCHEMA_HINTS = ("missing_required_field", "format_mismatch")
 _SELF_EVIDENT = ("field_value", "field_present", "field_absent", "error_code")
 
 
-def check_rows(miss: Miss, value_limit: int = MAX_CHARS) -> list[Row]:
+def check_rows(miss: Miss, value_limit: int = MAX_CHARS, *, with_links: bool = True) -> list[Row]:
     """What was checked, and what was found."""
     check = miss.check
     promoted = "[REQUIRED, was advisory] " if check.severity_promoted_from_advisory else ""
@@ -25,8 +26,11 @@ def check_rows(miss: Miss, value_limit: int = MAX_CHARS) -> list[Row]:
     if issues := schema_issues(check):
         reply = reply_of(miss.step) if miss.step else MISSING
         lines = (_issue_in_words(issue, reply) for issue in issues)
-        rows.append(("expected", f"a reply that fits {check.schema_id or 'its schema'}"))
-        rows += [("actual", line) for line in some(lines, _MAX_ISSUES)]
+        if with_links:
+            rows.append(("expected", f"a reply that fits {check.schema_id or 'its schema'}"))
+        rows += [("actual", line) for line in some(dict.fromkeys(lines), _MAX_ISSUES)]
+    elif check.check == "any_of":
+        rows += [("branch", line) for line in _branches(miss)] or [("problem", check.error or "")]
     elif check.not_applicable or check.check == "invariant":
         rows.append(("problem", check.error or ""))
     else:
@@ -34,10 +38,21 @@ def check_rows(miss: Miss, value_limit: int = MAX_CHARS) -> list[Row]:
     places = [("seen in", each) for each in some(seen_in(miss), 1)]
     rows += places or [("note", check.note or "")]
     rows += [("fix", check.remediation or ""), ("reason", check.known_failure or "")]
-    cited = (f"{each.id}: {each.text} {each.url}" for each in check.requirements)
-    rows += [("requires", line) for line in some(cited, _MAX_CITED)]
+    if cited := fitting_citation(miss):
+        rows.append(("requires", f"{cited.id}: {cited.text}"))
+        rows.append(("spec", cited.url if with_links else ""))
     limits = {"expected": value_limit, "actual": _MAX_ISSUE_CHARS if issues else value_limit}
     return [(label, plain(text, limits.get(label, MAX_CHARS))) for label, text in rows if text]
+
+
+def _branches(miss: Miss) -> list[str]:
+    """How each alternative failed. Any one of them would do."""
+    flags = strings_in(miss.check.expected)
+    return [
+        f"{step.title}: {step.error}"
+        for step in miss.storyboard.steps()
+        if step.alternative_for in flags and step.error
+    ]
 
 
 def _issue_in_words(issue: SchemaIssue, reply: Json) -> str:
@@ -79,7 +94,15 @@ def step_rows(miss: Miss) -> list[Row]:
     step = miss.step
     if step is None:
         return []
-    rows = []
+    rows = [("sent", plain(part)) for part in request_parts(miss)]
+    rows += [("source", plain(text)) for text in step.value_sources]
+    words = agent_words(step)
+    if words and words not in f"{miss.check.error} {miss.check.actual}":
+        rows.append(("said", plain(words)))
+    if step.narrative and not schema_issues(miss.check) and not is_about_context(miss):
+        rows.append(("why", plain(step.narrative)))
+    if step.alternative_for:
+        rows.append(("note", "This step is in one of several branches. Any one branch will do."))
     if step.error and all(step.error != c.error for c in (miss.check, *step.validations)):
         rows.append(("error", plain(step.error)))
     if step.agent_url and len(miss.storyboard.agent_urls) > 1:
@@ -90,9 +113,9 @@ def step_rows(miss: Miss) -> list[Row]:
             continue  # it would only repeat them
         message = hint.get("message")
         rows.append(("hint", plain(message) if isinstance(message, str) else value(hint)))
-    if step.spec_url and not miss.check.requirements:
+    if step.spec_url and not fitting_citation(miss):
         rows.append(("spec", plain(step.spec_url)))
-    return rows
+    return rows + [("output", plain(line)) for line in step.agent_output.splitlines()]
 
 
 def explain(misses: list[Miss]) -> list[Row]:

@@ -7,9 +7,11 @@ from msgspec import Struct
 
 from adcp_grade.core.text import count, plain, some
 from adcp_grade.report import traffic
+from adcp_grade.report.blockers import skips_and_roots
 from adcp_grade.report.causes import Cause, causes
 from adcp_grade.report.claims import ClaimLine, claim_lines, claim_sentences
 from adcp_grade.report.miss_rows import Row
+from adcp_grade.report.roadmap import Gap, roadmap
 from adcp_grade.results.misses import ORIGINS, Kind, Miss, all_misses
 from adcp_grade.results.records import (
     FuzzRecord,
@@ -25,6 +27,8 @@ from adcp_grade.results.verdict import exit_code
 Tone = Literal["passed", "failed", "undecided"]
 
 _MAX_IDS = 10  # of one kind of thing left on the agent; the JSON result has them all
+NOTICES = "Notices"
+FUZZED = "Fields of each task that were fuzzed"
 
 SECTIONS: dict[Kind, str] = {
     "failure": "Failures",
@@ -88,6 +92,8 @@ class Overview(Struct, kw_only=True):
     listings: list[Listing]
     totals: list[Row]
     skips: list[SkipLine]  # commonest first
+    roadmap: list[Gap]
+    unserved: list[str]  # tasks that a claim requires
 
     @property
     def headline(self) -> str:
@@ -97,7 +103,9 @@ class Overview(Struct, kw_only=True):
 def overview(result: RunResult) -> Overview:
     summary = result.run_summary
     misses = list(all_misses(result))
-    found = causes(misses)
+    waiting = Counter(root.test_id for step, root in skips_and_roots(result) if step.applies)
+    found = causes(misses, waiting)
+    unserved = (t for claim in summary.claims if not claim.accepted for t in claim.tasks_not_served)
     sections = {kind: of for kind in SECTIONS if (of := [c for c in found if c.kind == kind])}
     skips = _skips(result)
     tones: dict[int, Tone] = {0: "passed", 1: "failed"}
@@ -113,6 +121,8 @@ def overview(result: RunResult) -> Overview:
         listings=_listings(result),
         totals=_totals(summary) + _clean_up_total(summary.run),
         skips=skips,
+        roadmap=roadmap(result),
+        unserved=[plain(task, 80) for task in dict.fromkeys(unserved)],
     )
 
 
@@ -292,12 +302,12 @@ def _listings(result: RunResult) -> list[Listing]:
     run = result.run_summary.run
     notices = result.run_summary.notices
     listings = {
-        "Notices": [f"{notice.code}: {notice.message}" for notice in notices],
+        NOTICES: [f"{notice.code}: {notice.message}" for notice in notices],
         "Storyboards not run": run.not_run,
         "Left on the agent": _left_behind(run),
     }
     if run.fuzz:
-        listings["Fields of each task that were fuzzed"] = [
+        listings[FUZZED] = [
             f"{each.task}: {each.fields_sent:,} of {each.fields:,} sent, {each.fields_served:,} "
             f"served, in {count(each.valid_cases + each.invalid_cases, 'case')}"
             for each in run.fuzz.tasks

@@ -20,11 +20,21 @@ class Page:
         self._console = console
         self._segments: list[Segment] = []
         self.width = min(max(console.width, _WIDTHS[0]), _WIDTHS[1])
+        self.lines = 0
+
+    def blank(self) -> "Page":
+        """Another page of this width, on which to try how long something is."""
+        return Page(self._console)
+
+    def extend(self, other: "Page") -> None:
+        self._segments += other._segments
+        self.lines += other.lines
 
     def line(self, *spans: tuple[str, str]) -> None:
         """One line of (text, style) spans, never wrapped."""
         self._segments += [Segment(text, Style.parse(style)) for text, style in spans]
         self._segments.append(Segment.line())
+        self.lines += 1
 
     def paragraph(self, text: str, style: str = "", lead: str = "", lead_style: str = "") -> None:
         """Wrapped text that hangs after `lead`. Ids and URLs stay whole, so they can be copied."""

@@ -206,6 +206,10 @@ class StepResult(Record, kw_only=True):
     rerun: str | None = None
     spec_url: str | None = None
     hints: list[Hint] = []
+    narrative: str = ""  # the storyboard's reason for the step
+    value_sources: list[str] = []  # in words, where the values that it is about came from
+    agent_output: str = ""  # what an agent that --start started printed during the call
+    alternative_for: str | None = None  # the flag that this branch or another must earn
     next: StepPreview | None = None
 
     @property

@@ -134,8 +134,8 @@ def test_different_bugs_stay_apart():
         step("a/four", accepted, task="create"),
         step("a/five", accepted, task="update"),
     ) == [
-        ("get_products: /products/*/name is missing", 2),
-        ("get_products: /products/*/price is missing", 1),
+        ("get_products: products[*].name is missing", 2),
+        ("get_products: products[*].price is missing", 1),
         ("create: It was accepted", 1),
         ("update: It was accepted", 1),
     ]
@@ -150,18 +150,9 @@ def on_terminal(result, **console):
 def test_the_terminal_report_fits_80_columns_and_ends_with_what_matters():
     text = on_terminal(everything(), color_system=None)
     assert max(map(len, text.splitlines())) <= 80
-    order = [
-        "Track",
-        "Advisory",
-        "Failures (official)",
-        "expected",
-        "actual",
-        "Failures (built-in)",
-        "Summary",
-        "INCOMPLETE",
-    ]
+    order = ["Tracks", "Failures", "expected", "actual", "Advisory", "Do this next", "INCOMPLETE"]
     assert [text.index(part) for part in order] == sorted(map(text.index, order))
-    assert "1 no_sandbox -> declare account.sandbox" in text
+    assert "declare account.sandbox, or grade a throwaway copy" in text
 
 
 def test_colour_adds_no_meaning():

@@ -59,6 +59,8 @@ class Branches:
             contributor = self.contributions.get(flag)
             if not contributor and not self.untried([flag]):
                 self.binding.update(phases)
+                for result in (each for name in phases for each in self._results.get(name, ())):
+                    result.alternative_for = flag
             for phase_id in (
                 phases.keys() - self._contributors - self.binding if contributor else ()
             ):

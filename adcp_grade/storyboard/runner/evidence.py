@@ -9,6 +9,8 @@ from adcp_grade.results.clipping import clipped, records
 from adcp_grade.results.naming import named_checks
 from adcp_grade.results.records import Provenance, StepResult
 from adcp_grade.spec import DOCS_URL
+from adcp_grade.storyboard.runner.agent_output import printed_since
+from adcp_grade.storyboard.runner.value_sources import value_sources
 from adcp_grade.storyboard.steps.state import StoryboardRun, Turn
 
 MAX_CONTEXT_VALUES = 30
@@ -38,6 +40,10 @@ def curl_for(turn: Turn, exchange: Exchange) -> str | None:
     return turn.transport.curl(exchange.operation, exchange.request)
 
 
+def _opening_of(narrative: str) -> str:
+    return " ".join(narrative.strip().partition("\n\n")[0].split())
+
+
 def attach_evidence(result: StepResult, turn: Turn, exchange: Exchange | None) -> None:
     doc_ref = turn.step.doc_ref
     if doc_ref:
@@ -48,8 +54,11 @@ def attach_evidence(result: StepResult, turn: Turn, exchange: Exchange | None) -
         for name in () if check.passed else _REQUIRED_ON_FAILURE:
             if getattr(check, name) is MISSING:
                 setattr(check, name, None)
+    result.narrative = _opening_of(turn.step.narrative)
     if exchange is None:
         return
+    result.value_sources = value_sources(turn.run, result.validations, exchange)
+    result.agent_output = clipped(printed_since(exchange.started_at))
     result.request, result.response_record = records(exchange)
     result.response = clipped(exchange.data)
     result.curl = curl_for(turn, exchange)

@@ -1,0 +1,86 @@
+"""One cause of failure on the terminal, at each of three depths."""
+
+from typing import Literal
+
+from adcp_grade.core.jsonvalue import MISSING
+from adcp_grade.core.text import command, count, plain, some, value
+from adcp_grade.report.causes import Cause
+from adcp_grade.report.miss_rows import Row, check_rows, reply_of, rerun_command, step_rows
+from adcp_grade.report.terminal import Page
+from adcp_grade.results.misses import is_rule
+
+Depth = Literal["brief", "full", "evidence"]
+
+_MAX_CHECKS = {"brief": 1, "full": 3, "evidence": 1000}
+_MAX_STEPS = {"full": 4, "evidence": 1000}
+_MAX_VALUE_CHARS = {"brief": 140, "full": 400, "evidence": 4000}
+_BRIEF_CHARS = {"why": 135, "sent": 135, "said": 200, "problem": 270, "requires": 135}
+_MAX_LINE_CHARS = 130
+_BRIEF_OUTPUT_LINES = 4
+_MAX_EVIDENCE_CHARS = 20_000
+
+
+def print_cause(page: Page, number: int, cause: Cause, depth: Depth) -> None:
+    page.line()
+    page.paragraph(f"{cause.title} ({cause.extent})", "bold", f"{number:>2}. ", "bold red")
+    page.rows(_rows(cause, depth), indent=4)
+    if depth == "brief":
+        return
+    if rerun := rerun_command(cause.example):
+        page.command(command(rerun), "    rerun    ")
+    if depth == "evidence":
+        _print_evidence(page, cause)
+
+
+def print_cause_line(page: Page, number: int, cause: Cause) -> None:
+    steps = len(cause.test_ids) + cause.unlocks
+    reach = f" ({count(steps, 'step')})" if steps > 1 else ""
+    title = plain(cause.title, _MAX_LINE_CHARS, counted=False)
+    page.paragraph(title + reach, "", f"{number:>2}. ", "red")
+
+
+def _rows(cause: Cause, depth: Depth) -> list[Row]:
+    is_brief = depth == "brief"
+    shown = cause.misses[: _MAX_CHECKS[depth]]
+    first, *others = map(plain, cause.test_ids)
+    rows = [("step", first)]
+    for miss in shown:
+        rows += check_rows(miss, _MAX_VALUE_CHARS[depth], with_links=not is_brief)
+    title = cause.title
+    rows = [
+        (label, text)
+        for label, text in rows
+        if label not in ("check", "problem") or not title.endswith(f": {text.removesuffix('.')}")
+    ]
+    rows += step_rows(cause.example)
+    if unshown := len(cause.misses) - len(shown):
+        rows.append(("also", f"{count(unshown, 'more check')} of this step"))
+    if is_brief:
+        return _shortened(rows)
+    return rows + [("also", each) for each in some(others, _MAX_STEPS[depth])]
+
+
+def _shortened(rows: list[Row]) -> list[Row]:
+    kept = [
+        (label, plain(text, _BRIEF_CHARS.get(label, len(text)), counted=False))
+        for label, text in rows
+        if label not in ("spec", "output")
+    ]
+    return kept + [row for row in rows if row[0] == "output"][-_BRIEF_OUTPUT_LINES:]
+
+
+def _print_evidence(page: Page, cause: Cause) -> None:
+    check, step = cause.example.check, cause.example.step
+    if step is None:
+        return
+    request = check.request or step.request
+    reply = check.response.payload if is_rule(cause.example) and check.response else reply_of(step)
+    exchange = {"request": request.payload if request else MISSING, "reply": reply}
+    for label, payload in exchange.items():
+        if payload is not MISSING:
+            # On one line, so that it can be pasted or piped.
+            page.line((f"    {label:<9}", "dim"), (value(payload, _MAX_EVIDENCE_CHARS), ""))
+    if step.curl:
+        page.line(("    curl", "dim"))
+        for line in command(step.curl).split("\n"):
+            page.line((line, "dim"))

@@ -1,0 +1,23 @@
+"""What an agent that we started printed, for the evidence of a failed call."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+Reader = Callable[[float], str]  # gives the output since a Unix time
+
+_READER: ContextVar[Reader | None] = ContextVar("agent_output", default=None)
+
+
+@contextmanager
+def read_with(reader: Reader) -> Iterator[None]:
+    token = _READER.set(reader)
+    try:
+        yield
+    finally:
+        _READER.reset(token)
+
+
+def printed_since(moment: float) -> str:
+    reader = _READER.get()
+    return reader(moment) if reader else ""
