@@ -87,6 +87,8 @@ SELECTION = (
         rivals="selection", setting_for="run"),
     Row("file", "files", "Only this storyboard file. Repeatable.", "FILE",
         rivals="selection", setting_for="run"),
+    Row("with-suite", "with_suite", "Run each --file beside the suite, not in place of it.",
+        setting_for="run"),
     Row("shard", "shard", "Only the Ith of N parts of the run.", "I/N", forms.SHARD,
         setting_for="run"),
     Row("last-failed", "last_failed", "What failed last time, then the rest.", setting_for="none"),

@@ -126,6 +126,7 @@ class RunOptions(Struct, kw_only=True, frozen=True):
     storyboards: tuple[str, ...] = ()
     tracks: tuple[str, ...] = ()
     files: tuple[Path, ...] = ()
+    with_suite: bool = False  # `files` run beside the suite, and not in place of it
     only: frozenset[str] | None = None  # of the storyboards so selected, just these ids
     shard: tuple[int, int] | None = None  # (I, N), counted from 1
     test_kit: Path | None = None
@@ -150,6 +151,10 @@ class RunOptions(Struct, kw_only=True, frozen=True):
     signing: SigningOptions = SigningOptions()
     trusted_match: TrustedMatchOptions | None = None
     fuzz: FuzzOptions = FuzzOptions()
+
+    @property
+    def is_only_files(self) -> bool:
+        return bool(self.files) and not self.with_suite
 
     @property
     def all_urls(self) -> list[str]:

@@ -11,6 +11,8 @@ Segment = str | int | None  # a key, an index, or None for "every item"
 MAX_ASSIGNED_INDEX = 1000
 _PART = re.compile(r"([^.\[\]]*)((?:\[(?:[0-9]{1,9}|\*|)\])*)")
 _INDEX = re.compile(r"[0-9]{1,9}")
+# A capture whose path begins so reads the result of the task, once that has finished.
+COMPLETION_PREFIX = "task_completion."
 
 
 class PathError(ValueError):

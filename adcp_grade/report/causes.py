@@ -10,6 +10,7 @@ from adcp_grade.core.defects import generalised
 from adcp_grade.core.text import count, plain, some
 from adcp_grade.report.roots import (
     field_of,
+    field_of_task_result,
     is_about_context,
     is_other_branch,
     task_of,
@@ -126,6 +127,19 @@ def _fault(miss: Miss) -> str:
         return check.description.removesuffix(".")
     if is_about_context(miss):
         return "the request's context is not echoed"
+    if fault := _field_fault(miss):
+        return fault
+    if check.check == "error_code" and isinstance(check.actual, str):
+        return f"the error code {check.actual} is wrong"
+    if check.check == "expect_error" and miss.step and miss.step.title in (check.error or ""):
+        return f"not refused: {miss.step.title}"
+    return (check.error or check.description or check.check).removesuffix(".")
+
+
+def _field_fault(miss: Miss) -> str:
+    check = miss.check
+    if in_result := field_of_task_result(miss):
+        return f"the result of the finished task has no {in_result}"
     if absent := absent_field(miss):
         if absent.endswith("]"):
             return f"{generalised(absent.rpartition('[')[0])} has too few items"
@@ -136,8 +150,4 @@ def _fault(miss: Miss) -> str:
         return f"{field_of(miss)} must be absent"
     if "field_" in check.check and check.path:
         return f"{field_of(miss)} is wrong"
-    if check.check == "error_code" and isinstance(check.actual, str):
-        return f"the error code {check.actual} is wrong"
-    if check.check == "expect_error" and miss.step and miss.step.title in (check.error or ""):
-        return f"not refused: {miss.step.title}"
-    return (check.error or check.description or check.check).removesuffix(".")
+    return ""

@@ -6,11 +6,12 @@ Text that an agent or a storyboard wrote appears only inside code, as the output
 import re
 from itertools import accumulate
 
-from adcp_grade.core.text import command, plain, some
+from adcp_grade.core.text import command, count, plain, some
 from adcp_grade.report.causes import Cause
 from adcp_grade.report.claims import ABOUT_COUNTS, TITLES
 from adcp_grade.report.miss_rows import explain, rerun_command
 from adcp_grade.report.overview import SECTIONS, Overview, overview
+from adcp_grade.report.roadmap import HEADINGS
 from adcp_grade.results.misses import TAGS
 from adcp_grade.results.records import RunResult
 
@@ -38,11 +39,10 @@ def render(result: RunResult) -> str:
             blocks.append(f"And {unshown:,} more, which the HTML and JSON reports hold.")
     for title, items in view.listings:
         blocks += [f"### {title}", "\n".join(f"- {_code(i)}" for i in some(items, _MAX_ITEMS))]
-    if view.skips:
-        lines = (
-            f"- {s.steps:,} {_code(s.reason)}. To unlock: {_code(s.unlock)}" for s in view.skips
-        )
-        blocks += ["### Skipped steps", "\n".join(lines)]
+    for need, heading in HEADINGS.items():
+        gaps = [gap for gap in view.roadmap if gap.need == need][:_MAX_ITEMS]
+        lines = [f"- {_code(gap.name)}: {count(gap.steps, 'step')}" for gap in gaps]
+        blocks += [f"### {heading}", "\n".join(lines)] if lines else []
     sizes = accumulate(len(block.encode()) + 2 for block in blocks)
     kept = [block for block, size in zip(blocks, sizes, strict=True) if size < _MAX_BYTES]
     if len(kept) < len(blocks):

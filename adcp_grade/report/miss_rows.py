@@ -5,7 +5,7 @@ from adcp_grade.core.finding import SchemaIssue
 from adcp_grade.core.jsonvalue import MISSING, Json, show, strings_in
 from adcp_grade.core.text import MAX_CHARS, command, plain, some, value
 from adcp_grade.report.relevance import agent_words, fitting_citation, request_parts
-from adcp_grade.report.roots import is_about_context
+from adcp_grade.report.roots import field_of_task_result, is_about_context
 from adcp_grade.results.misses import TAGS, Miss, absent_field, schema_issues, seen_in
 from adcp_grade.results.records import StepResult
 
@@ -23,7 +23,11 @@ def check_rows(miss: Miss, value_limit: int = MAX_CHARS, *, with_links: bool = T
     check = miss.check
     promoted = "[REQUIRED, was advisory] " if check.severity_promoted_from_advisory else ""
     rows = [("check", promoted + check.description)]
-    if issues := schema_issues(check):
+    issues = schema_issues(check)
+    if in_result := field_of_task_result(miss):
+        rows = [("check", f"Once the task is completed, its result has a value at {in_result}")]
+        rows.append(("problem", check.error or ""))
+    elif issues:
         reply = reply_of(miss.step) if miss.step else MISSING
         lines = (_issue_in_words(issue, reply) for issue in issues)
         if with_links:

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator
 
 from adcp_grade.core.defects import generalised
 from adcp_grade.core.jsonvalue import show
+from adcp_grade.core.paths import COMPLETION_PREFIX
 from adcp_grade.results.misses import Miss, absent_field, is_rule, schema_issues, seen_in
 from adcp_grade.results.records import StepResult
 from adcp_grade.results.requirements import SCHEMA_RULE
@@ -24,6 +25,12 @@ def task_of(miss: Miss) -> str:
 
 def field_of(miss: Miss) -> str:
     return generalised(miss.check.path or miss.check.json_pointer or "")
+
+
+def field_of_task_result(miss: Miss) -> str:
+    """The field, if a capture looked for it in the result of a finished task."""
+    path = miss.check.path or ""
+    return path.removeprefix(COMPLETION_PREFIX) if path.startswith(COMPLETION_PREFIX) else ""
 
 
 def is_about_context(miss: Miss) -> bool:

@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 from adcp_grade.core import paths
 from adcp_grade.core.jsonvalue import MISSING, Json
+from adcp_grade.core.paths import COMPLETION_PREFIX
 from adcp_grade.results.records import Provenance
 from adcp_grade.storyboard.plan.derivations import DERIVATIONS
 from adcp_grade.storyboard.plan.handles import matches
 from adcp_grade.suite.model import ContextOutput, Step
-
-COMPLETION_PREFIX = "task_completion."
 
 
 def _keys(prefix: str, *names: str) -> dict[str, tuple[str, ...]]:

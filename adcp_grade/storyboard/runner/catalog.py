@@ -27,17 +27,25 @@ async def load_catalog(
     async def official() -> Suite:
         return await obtain_suite(options.suite, declared_versions, options.network, note)
 
-    if options.files:
+    if options.is_only_files:
         own = None if is_named else _self_contained(options, must_be=choice == "builtin")
         suite = None if own else await official()
         return Catalog(
             suite, _distinct(own or [load_storyboard_file(f, suite) for f in options.files])
         )
     suite = await official() if choice != "builtin" or is_named else None
-    if suite and choice == "official":
-        return Catalog(suite, suite.storyboards)
-    if not suite or choice == "builtin":
-        return Catalog(suite, builtin_storyboards())
+    storyboards = _ready_made(suite, options)
+    if options.files:
+        files = [load_storyboard_file(file, suite) for file in options.files]
+        storyboards = _distinct([*storyboards, *files])
+    return Catalog(suite, storyboards)
+
+
+def _ready_made(suite: Suite | None, options: RunOptions) -> list[LoadedStoryboard]:
+    if suite and options.suite.choice == "official":
+        return suite.storyboards
+    if not suite or options.suite.choice == "builtin":
+        return builtin_storyboards()
     # The smoke tour repeats the official suite, so beside that it runs only when asked for.
     asked = {*options.storyboards, *options.tracks}
     builtin = [
@@ -45,7 +53,7 @@ async def load_catalog(
         for each in builtin_storyboards()
         if each.storyboard.track != SMOKE_TRACK or asked & {SMOKE_TRACK, each.storyboard.id}
     ]
-    return Catalog(suite, [*suite.storyboards, *builtin])
+    return [*suite.storyboards, *builtin]
 
 
 def _self_contained(options: RunOptions, *, must_be: bool) -> list[LoadedStoryboard] | None:

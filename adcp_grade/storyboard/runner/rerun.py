@@ -33,6 +33,7 @@ def rerun_command(
         storyboards=(),
         tracks=(),
         files=(),
+        with_suite=False,
         shard=None,
         jobs=1,
     )

@@ -230,7 +230,7 @@ def _narrowed_by(options: RunOptions) -> list[str]:
     asked = {
         "--storyboards": options.storyboards,
         "--tracks": options.tracks,
-        "--file": options.files,
+        "--file": options.is_only_files,
     }
     return [flag for flag, values in asked.items() if values]
 
@@ -243,7 +243,7 @@ def _rules_apply(options: RunOptions, storyboards: list[Planned]) -> bool:
     """The rules judge the run's own exchanges, so they join any run that has the `extra` track."""
     if any(planned.storyboard.protocol_rules for planned in storyboards):
         return True
-    if options.files or options.suite.choice == "official":
+    if options.is_only_files or options.suite.choice == "official":
         return False
     if any(planned.storyboard.track == "extra" for planned in storyboards):
         return True  # many of its steps leave the judging to the rules
