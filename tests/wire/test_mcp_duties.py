@@ -170,8 +170,9 @@ def test_a_tool_with_an_invalid_header_mark_is_rejected(properties, flaw):
 
 @pytest.mark.parametrize(("kind", "outcome"), [("string", "passed"), ("number", "failed")])
 def test_a_rejected_tool_is_not_offered_and_fails_a_rule(kind, outcome):
-    tool = {"name": "get_products", "inputSchema": {"properties": {"a": marked("A", kind)}}}
-    page = {"tools": [{"name": "get_adcp_capabilities"}, tool]}
+    schema = {"type": "object", "properties": {"a": marked("A", kind)}}
+    tool = {"name": "get_products", "inputSchema": schema}
+    page = {"tools": [{"name": "get_adcp_capabilities", "inputSchema": {"type": "object"}}, tool]}
     with DualEraAgent(gate=paging(lambda _: page)) as agent:
         result = graded(agent)
         assert ("get_products" in connected(agent.url, tools_of)) == (outcome == "passed")
