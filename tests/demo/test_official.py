@@ -1,5 +1,6 @@
 """The demo seller on the official suites: it passes, and each of its faults is caught."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -99,9 +100,13 @@ def test_it_gets_the_same_verdicts_over_mcp_and_a2a(whole_runs):
         {each.test_id: each.outcome for each in whole_runs[protocol].steps()}
         for protocol in ("mcp", "a2a")
     )
-    for of_mcp_alone in ("errors/error_in_right_layer", "envelope/mcp_reply_is_well_formed"):
-        del over_mcp[f"protocol_rules/{of_mcp_alone}"], over_a2a[f"protocol_rules/{of_mcp_alone}"]
-    assert over_mcp == over_a2a
+    assert over_mcp.keys() == over_a2a.keys()
+    differing = {name for name in over_mcp if over_mcp[name] != over_a2a[name]}
+    of_one_transport = re.compile(
+        r"protocol_rules/\w+/((mcp|a2a|card|tools?)_\w+|error_in_right_layer)"
+    )
+    assert {name for name in differing if not of_one_transport.fullmatch(name)} == set()
+    assert "failed" not in {over[name] for over in (over_mcp, over_a2a) for name in differing}
 
 
 def test_it_passes_the_probes_that_an_operator_must_opt_in_to(whole_runs):

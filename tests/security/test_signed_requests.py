@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from adcp_grade.core.jsonvalue import has_repeated_key
 from adcp_grade.signing.profiles import REQUEST_3_2, SignatureError
 from adcp_grade.signing.variants import ACCEPTED, VARIANTS
 from tests.security.grading import failed_steps, not_passed, run
@@ -86,6 +87,14 @@ def allows_no_skew(agent, headers, _):
 )
 def test_a_verifier_that_refuses_too_much_fails(first, step):
     assert failed_steps(graded(Tampered(first))) == {step}
+
+
+def test_a_parser_may_refuse_a_repeated_key_before_the_verifier_does():
+    def first(_, __, body):
+        error = {"jsonrpc": "2.0", "id": None, "error": {"code": -32700, "message": "Parse error"}}
+        return Http(body=error) if has_repeated_key(body) else None
+
+    assert not_passed(graded(Tampered(first))) == NO_SHADOW_MODE
 
 
 def test_a_verifier_that_refuses_everything_earns_nothing():

@@ -6,6 +6,7 @@ import orjson
 from msgspec.structs import replace
 
 from adcp_grade.client.signed_calls import read_signing_key, signature_error
+from adcp_grade.core import paths
 from adcp_grade.core.errors import UsageError, did_you_mean
 from adcp_grade.core.exchange import Exchange
 from adcp_grade.core.jsonvalue import JsonObject, as_object, show, strings_in
@@ -42,6 +43,8 @@ from adcp_grade.storyboard.steps.state import Turn
 # Not the key that the official flood leaves at its cap.
 _TEST_KEY = "test-es256-2026"
 _UNUSABLE_KEY = ("request_signature_key_unknown", "request_signature_rate_abuse")
+_BODY_MALFORMED = "request_body_malformed"
+_UNREAD_REQUEST = (-32700, -32600, -32603)  # JSON-RPC's codes from before any task is run
 _CORRECT = VARIANTS["correct"]
 # Up to the next scheme, which is a word with no `=` after it.
 _SIGNATURE_CHALLENGE = re.compile(
@@ -129,7 +132,8 @@ def _judged(reply: Exchange, owed: str) -> ValidationResult:
         return held("The request is accepted") if is_accepted(reply) else not_accepted(reply)
     description = f"The request is {owed}"
     if owed == ANY_REFUSAL:
-        holds = not is_accepted(reply) or "request_body_malformed" in show(reply.envelope)
+        is_unread = paths.resolve(reply.envelope, "error.code") in _UNREAD_REQUEST
+        holds = is_unread or not is_accepted(reply) or _BODY_MALFORMED in show(reply.envelope)
     elif owed == ANY_CODE:
         holds = reply.status == 401 and code is not None
     else:
