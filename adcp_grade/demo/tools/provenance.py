@@ -31,7 +31,12 @@ def enforce(policy: JsonObject, creative: JsonObject) -> None:
         if accepted and claim.get("digital_source_type") in _HUMAN_MADE and _detects_ai(creative):
             values = {"claimed_value": claim["digital_source_type"], "observed_value": True}
             message = "The verifier found the creative to be generated."
-            raise AdcpError("PROVENANCE_CLAIM_CONTRADICTED", message, details=verifier | values)
+            raise AdcpError(
+                "PROVENANCE_CLAIM_CONTRADICTED",
+                message,
+                field="provenance",
+                details=verifier | values,
+            )
 
 
 def audit_observations(creative: JsonObject) -> list[JsonObject]:
