@@ -9,13 +9,14 @@ from typing import Any, Literal, TypeVar, cast
 from msgspec import Struct
 from msgspec.structs import replace
 
-from adcp_grade.client.accounts import FALLBACK_KEY
 from adcp_grade.client.declarations import Declarations
 from adcp_grade.client.envelope import lift_task_fields
 from adcp_grade.client.ledger import Ledger
+from adcp_grade.client.live_signs import is_called_live
 from adcp_grade.client.outages import OutageWatch
 from adcp_grade.client.signed_calls import SIGNATURE_REQUIRED, CallSigner, signature_refusal
-from adcp_grade.client.write_gate import WriteGate, is_local, is_throwaway
+from adcp_grade.client.write_evidence import ask_capabilities, with_evidence
+from adcp_grade.client.write_gate import WriteGate, is_throwaway
 from adcp_grade.core.exchange import ASIDE, Caller, Exchange, Purpose
 from adcp_grade.core.ids import IdSource
 from adcp_grade.core.jsonvalue import JsonObject, as_text, objects_in
@@ -23,7 +24,6 @@ from adcp_grade.core.options import Credential, RunOptions
 from adcp_grade.core.redaction import Redactor
 from adcp_grade.spec import tasks
 from adcp_grade.spec.profile import AgentProfile
-from adcp_grade.spec.tasks import CAPABILITIES, CONTROLLER
 from adcp_grade.spec.versions import is_version, newest_first
 from adcp_grade.wire import connect
 from adcp_grade.wire.http import HttpClient
@@ -168,28 +168,31 @@ class Agent:
 
     async def guard_writes(self, account: JsonObject | None) -> None:
         """Give the agent its gate. `account` is the operator's sandbox on this agent."""
-        profile, options = self.profile, self.shared.options
-        needs_evidence = not is_throwaway(profile, options)
-        if needs_evidence and CONTROLLER in profile.tools and is_local(profile):
-            served = [await self._controller_serves(at, account) for at in range(len(self.urls))]
-            self.profile = replace(profile, controller_serves_us=all(served))
+        options, listings = self.shared.options, list[Exchange]()
+        if not is_throwaway(self.profile, options):
+            self.profile = await with_evidence(self.profile, self.ask, len(self.replicas), account)
+            can_list = "list_accounts" in self.profile.tools
+            if can_list and self.profile.controller_serves_us:
+                # One deployment may serve both kinds of account, and so be production too.
+                listings.append(await self.ask("list_accounts", {"sandbox": False}))
+                rows = objects_in(listings[0].fields.get("accounts"))
+                has_live = any(map(is_called_live, rows))
+                self.profile = replace(self.profile, lists_live_account=has_live)
+            if can_list and account:  # the operator may have named a live account by mistake
+                listings.append(await self.ask("list_accounts", {}))
         self.gate = WriteGate(self.profile, options, account, self.ledger)
         self.declarations = Declarations(self.profile)
-        if needs_evidence and account and "list_accounts" in profile.tools:
-            # The operator may have named a live account by mistake.
-            self.gate.learn(await self.ask("list_accounts", {}))
+        for listing in listings:
+            self.gate.learn(listing)
 
-    async def _controller_serves(self, replica: int, account: JsonObject | None) -> bool:
-        """One controller wants a whole account, and another refuses one that it does not know."""
-        for ref in (account or FALLBACK_KEY, {}):
-            request = {"scenario": "list_scenarios", "account": {**ref, "sandbox": True}}
-            reply = await self.ask(CONTROLLER, request, replica)
-            success, error = reply.fields.get("success"), reply.fields.get("error")
-            # It need not list its scenarios, and then says so in its own form.
-            cannot_list = success is False and error == "UNKNOWN_SCENARIO"
-            if cannot_list or (reply.succeeded and success is True):
-                return True
-        return False
+    async def confirm_sandbox(self) -> None:
+        """An agent that opened an account and said nothing of a sandbox may list it as live."""
+
+        async def look() -> None:
+            self.gate.learn(await self.ask("list_accounts", {"sandbox": False}))
+
+        if self.gate.rests_on_an_assumption and "list_accounts" in self.profile.tools:
+            await self.once("live accounts", look)
 
 
 class Conversations:
@@ -233,9 +236,7 @@ async def discover(target: Target, shared: Shared) -> Agent:
             )
             replicas.append(transport)
         agent = Agent(target, replicas, _advertised(target, replicas), shared)
-        reply = await agent.ask(CAPABILITIES, {})
-        if reply.refused:  # some agents will not answer a caller that names no version
-            reply = await agent.ask(CAPABILITIES, {"adcp_major_version": 3})
+        reply = await ask_capabilities(agent.ask, 0)
         if reply.succeeded:
             agent.profile = replace(agent.profile, capabilities=reply.fields)
         await agent.watch.stop_if_gone(reply, 0)

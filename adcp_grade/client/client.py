@@ -24,7 +24,7 @@ from adcp_grade.core.ids import IdSource
 from adcp_grade.core.jsonvalue import JsonObject, as_object, objects_in, strings_in
 from adcp_grade.core.options import Credential
 from adcp_grade.spec.profile import AgentProfile
-from adcp_grade.spec.tasks import CONTROLLER
+from adcp_grade.spec.tasks import CONTROLLER, is_write
 from adcp_grade.wire.transport import Transport
 
 if TYPE_CHECKING:
@@ -145,6 +145,8 @@ class Client:
         self.pass_gate(task, request, as_operator=is_operator)  # before an account is declared
         if self._declares and not purpose.tests_account:
             await self._declare_accounts(task, request, purpose, route)
+        if task != SYNC and is_write(task, request):
+            await agent.confirm_sandbox()
         attempt = partial(self._call, task, request, purpose, route, retry, timeout)
         if retry:
             deadline = agent.shared.http.deadline(timeout)

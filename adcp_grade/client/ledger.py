@@ -83,6 +83,9 @@ class Ledger:
         """The writes that may have made something that no reply has named, each key once."""
         return list({call.key or call.number: call for call in self._unsettled.values()}.values())
 
+    def has_made(self, row: JsonObject) -> bool:
+        return any((kind.name, _name(kind, row)) in self._ever_made for kind in KINDS)
+
     def names_only_our_own(self, task: str, request: JsonObject) -> bool:
         return any(
             (kind.name, _name(kind, request)) in self._ever_made

@@ -1,5 +1,6 @@
 """The write gate: a call that changes state is sent only when it is shown to be harmless."""
 
+from adcp_grade.client import live_signs
 from adcp_grade.client.accounts import accounts_in, sandboxed
 from adcp_grade.client.ledger import Ledger
 from adcp_grade.core import urls
@@ -14,10 +15,16 @@ from adcp_grade.spec.tasks import CONTROLLER
 
 def write_gate(profile: AgentProfile, options: RunOptions) -> Skip | None:
     """Whether this agent may be written to at all."""
-    if profile.capability("account.sandbox") is True or _takes_any_write(profile, options):
+    if _takes_any_write(profile, options):
+        return None
+    if profile.declares_sandbox and profile.replicas_share_sandbox:
         return None
     detail = "It changes state, and the agent declares no sandbox."
-    if CONTROLLER in profile.tools and is_local(profile):
+    if profile.declares_sandbox:
+        detail = "It changes state, and not every replica declares the same sandbox."
+    if profile.lists_live_account:
+        detail += " Its test controller does not count, since it lists a live account."
+    elif CONTROLLER in profile.tools and is_local(profile):
         detail += " Its test controller does not serve this credential."
     elif CONTROLLER in profile.tools:
         detail += " A test controller counts only on loopback."
@@ -42,7 +49,8 @@ def _origins(*addresses: str) -> set[str]:
 
 def _takes_any_write(profile: AgentProfile, options: RunOptions) -> bool:
     """Loopback alone shows nothing, since a tunnel may lead to production."""
-    return is_throwaway(profile, options) or (profile.controller_serves_us and is_local(profile))
+    is_test_copy = profile.controller_serves_us and not profile.lists_live_account
+    return is_throwaway(profile, options) or (is_test_copy and is_local(profile))
 
 
 class WriteGate:
@@ -57,7 +65,12 @@ class WriteGate:
         self._sandbox_ids = {as_text((account or {}).get("account_id"))} - {""}
         self._other_ids: set[str] = set()  # of accounts that the agent showed, and not as sandboxes
         self._live_ids: set[str] = set()  # of those, the ones that it called live outright
-        self._live_write = ""  # the first task whose reply said that it was no sandbox call
+        self._assumed_ids: set[str] = set()  # asked for as sandboxes, and opened without a word
+        self._live_reply = ""  # the first task whose reply said that the run is in no sandbox
+
+    @property
+    def rests_on_an_assumption(self) -> bool:
+        return bool(self._assumed_ids) and not _takes_any_write(self._profile, self._options)
 
     def check(self, task: str, request: JsonObject, *, as_operator: bool = True) -> Skip | None:
         """The last word on a request that is about to be sent."""
@@ -68,8 +81,8 @@ class WriteGate:
             return Skip("live_side_effect_opt_in_required", detail)
         if is_throwaway(self._profile, self._options):
             return None
-        if self._live_write:
-            detail = f"The reply to an earlier {self._live_write} said `sandbox: false`."
+        if self._live_reply:
+            detail = f"The reply to an earlier {self._live_reply} said `sandbox: false`."
             return Skip("live_write_seen", detail)
         if live := self._live_ids.intersection(_account_ids(task, request)):
             return Skip("outside_sandbox", f"The agent lists the account {min(live)} as live.")
@@ -88,8 +101,8 @@ class WriteGate:
     def learn(self, exchange: Exchange) -> set[str]:
         """Returns the ids of the accounts that this reply shows to be sandboxes."""
         task, request = exchange.operation, as_object(exchange.request)
-        if not self._live_write and _calls_a_write_live(exchange):
-            self._live_write = task
+        if not self._live_reply and self._shows_us_live(exchange):
+            self._live_reply = task
         if not exchange.succeeded:
             return set()
         opened_sandboxes = task == "sync_accounts" and self._stays_in_sandbox(task, request, True)
@@ -98,6 +111,8 @@ class WriteGate:
             account_id = as_text(account.get("account_id"))
             if account.get("sandbox", opened_sandboxes) is True:
                 shown.add(account_id)
+                if account_id and "sandbox" not in account:
+                    self._assumed_ids.add(account_id)
             elif account_id and account.get("sandbox") is False:
                 self._live_ids.add(account_id)
             elif account_id and account_id not in self._sandbox_ids:
@@ -108,6 +123,19 @@ class WriteGate:
         self._sandbox_ids |= shown
         self._other_ids -= shown
         return shown
+
+    def _shows_us_live(self, exchange: Exchange) -> bool:
+        def is_sandbox(ref: JsonObject) -> bool:
+            return self._profile.declares_sandbox and self._is_sandbox(ref, as_operator=True)
+
+        def is_ours(row: JsonObject) -> bool:
+            return as_text(row.get("account_id")) in self._assumed_ids or self._ledger.has_made(row)
+
+        return (
+            live_signs.calls_a_write_live(exchange)
+            or live_signs.serves_a_sandbox_as_live(exchange, is_sandbox)
+            or live_signs.lists_our_own_as_live(exchange, is_ours)
+        )
 
     def _stays_in_sandbox(self, task: str, request: JsonObject, as_operator: bool) -> bool:
         # An agent ignores an account in a task that has no such field.
@@ -135,16 +163,6 @@ def _account_ids(task: str, request: JsonObject) -> set[str]:
     if task == CONTROLLER:
         named.append(as_object(request.get("params")))
     return {as_text(each.get("account_id")) for each in named}
-
-
-def _calls_a_write_live(exchange: Exchange) -> bool:
-    task, reply = exchange.operation, exchange.fields
-    if task in tasks.POLLING_TASKS:
-        task, reply = as_text(reply.get("task_type")), as_object(reply.get("result"))
-    if not tasks.is_write(task, as_object(exchange.request)):
-        return False
-    flagged = (reply, as_object(reply.get("account")), *objects_in(reply.get("accounts")))
-    return any(each.get("sandbox") is False for each in flagged)
 
 
 def _seeds_account(task: str, request: JsonObject) -> bool:

@@ -158,7 +158,7 @@ class Exchange(Struct, kw_only=True):
     def served(self) -> bool:
         """The agent did the task or took it on. It neither turned it down nor asked for more."""
         unserved = ("rejected", "input-required", "auth-required")
-        return self.succeeded and self.fields.get("status") not in unserved
+        return is_served(self) and self.fields.get("status") not in unserved
 
     @property
     def error(self) -> JsonObject:

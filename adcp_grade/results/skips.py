@@ -36,7 +36,7 @@ UNSENT_WRITES: dict[SkipReason, str] = {
     "no_sandbox": "the agent declares no sandbox",
     "no_sandbox_account": "the agent lists no sandbox account",
     "outside_sandbox": "no sandbox account covers the call",
-    "live_write_seen": "the agent called an earlier write live",
+    "live_write_seen": "the agent treats the sandbox as live",
 }
 
 REASONS: dict[SkipReason, Reason] = {

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from adcp_grade.core import paths
-from adcp_grade.core.jsonvalue import Json, JsonObject, as_list, strings_in, whole
+from adcp_grade.core.jsonvalue import MISSING, Json, JsonObject, as_list, strings_in, whole
 
 
 class AgentProfile(Struct, kw_only=True, frozen=True):
@@ -13,14 +13,22 @@ class AgentProfile(Struct, kw_only=True, frozen=True):
     endpoints: tuple[str, ...] = ()  # where calls really go: each replica, or what a card names
     card: JsonObject | None = None  # of an A2A agent
     rejected_tools: dict[str, str] | None = None  # of an MCP agent, each with the reason
-    controller_serves_us: bool = False  # asked only where the answer decides about writes
+    # These are asked only where the answer decides about writes.
+    controller_serves_us: bool = False
+    lists_live_account: bool = False
+    replicas_share_sandbox: bool = True
 
     def capability(self, path: str) -> Json:
         return paths.resolve(self.capabilities, path)
 
     @property
     def assigns_account_ids(self) -> bool:
-        return self.capability("account.require_operator_auth") is True
+        """A value of the wrong type, such as "true", is read in the way that writes less."""
+        return self.capability("account.require_operator_auth") not in (MISSING, None, False)
+
+    @property
+    def declares_sandbox(self) -> bool:
+        return self.capability("account.sandbox") is True
 
     @property
     def protocols(self) -> list[str]:

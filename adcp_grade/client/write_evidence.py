@@ -1,0 +1,60 @@
+"""What a run asks each replica before its first write, for the write gate to go by."""
+
+from collections.abc import Awaitable, Callable
+
+from msgspec.structs import replace
+
+from adcp_grade.client.accounts import FALLBACK_KEY
+from adcp_grade.client.write_gate import is_local
+from adcp_grade.core.exchange import Exchange
+from adcp_grade.core.jsonvalue import JsonObject
+from adcp_grade.spec.profile import AgentProfile
+from adcp_grade.spec.tasks import CAPABILITIES, CONTROLLER
+
+Ask = Callable[[str, JsonObject, int], Awaitable[Exchange]]  # a task, its request, and a replica
+
+_NO_SCENARIO = "no_such_scenario"
+_DENIALS = ("FORBIDDEN", "PERMISSION_DENIED")
+
+
+async def ask_capabilities(ask: Ask, replica: int) -> Exchange:
+    reply = await ask(CAPABILITIES, {}, replica)
+    if reply.refused:  # some agents will not answer a caller that names no version
+        reply = await ask(CAPABILITIES, {"adcp_major_version": 3}, replica)
+    return reply
+
+
+async def with_evidence(
+    profile: AgentProfile, ask: Ask, replicas: int, account: JsonObject | None
+) -> AgentProfile:
+    """`profile` is that of the first replica, and `account` the operator's sandbox."""
+    if profile.declares_sandbox:
+        alike = [await _has_the_same_sandbox(profile, ask, at) for at in range(1, replicas)]
+        profile = replace(profile, replicas_share_sandbox=all(alike))
+    if CONTROLLER in profile.tools and is_local(profile):
+        served = [await _controller_serves(ask, at, account) for at in range(replicas)]
+        profile = replace(profile, controller_serves_us=all(served))
+    return profile
+
+
+async def _has_the_same_sandbox(first: AgentProfile, ask: Ask, replica: int) -> bool:
+    """During a roll-out, a replica may still run a release that ignores the flag."""
+    other = replace(first, capabilities=(await ask_capabilities(ask, replica)).fields)
+    return other.declares_sandbox and other.assigns_account_ids == first.assigns_account_ids
+
+
+async def _controller_serves(ask: Ask, replica: int, account: JsonObject | None) -> bool:
+    """One controller wants a whole account, and another refuses one that it does not know."""
+    for ref in (account or FALLBACK_KEY, {}):
+        request = {"scenario": "list_scenarios", "account": {**ref, "sandbox": True}}
+        reply = await ask(CONTROLLER, request, replica)
+        success, error = reply.fields.get("success"), reply.fields.get("error")
+        # It need not list its scenarios, and then says so in its own form.
+        cannot_list = success is False and error == "UNKNOWN_SCENARIO"
+        if not (cannot_list or (reply.succeeded and success is True)):
+            continue
+        # Some list them for anybody, and turn a live caller away only from the rest.
+        reply = await ask(CONTROLLER, {**request, "scenario": _NO_SCENARIO}, replica)
+        if not reply.fault and reply.error_code not in _DENIALS and reply.status not in (401, 403):
+            return True
+    return False

@@ -1,0 +1,89 @@
+"""A default run heeds every sign that its writes would be real."""
+
+import pytest
+
+from adcp_grade.spec.tasks import CONTROLLER
+from tests.client.test_sandbox import ACCOUNT, HAS_SANDBOX, TOOLS, buy, grade
+from tests.support import ScriptedAgent, outcomes, step, storyboard
+
+SERVES_US = {CONTROLLER: {"success": True, "scenarios": []}}
+ASSIGNS_IDS = {"account": {"sandbox": True, "require_operator_auth": True}}
+
+
+def buys_made(tools, *steps, capabilities=HAS_SANDBOX, **options):
+    with ScriptedAgent({**TOOLS, **tools}, capabilities=capabilities) as agent:
+        grade(agent, storyboard(*steps), **options)
+    return len(agent.requests_to("create_media_buy"))
+
+
+@pytest.mark.parametrize(
+    ("said", "is_throwaway", "buys"),
+    [
+        ({}, False, 1),
+        ({"sandbox": True}, False, 1),
+        ({"sandbox": False}, False, 0),
+        ({"sandbox": False}, True, 1),
+    ],
+)
+def test_no_order_follows_a_sandbox_search_that_was_served_as_live(said, is_throwaway, buys):
+    tools = {"get_products": {"products": [], **said}}
+    steps = step("search", "get_products", sample_request={"account": ACCOUNT}), buy()
+    assert buys_made(tools, *steps, allow_writes=is_throwaway) == buys
+
+
+@pytest.mark.parametrize(("listed_as_live", "buys"), [("made", 0), ("theirs", 1)])
+def test_an_account_opened_without_a_word_of_sandbox_is_looked_up_first(listed_as_live, buys):
+    tools = {"list_accounts": {"accounts": [{"account_id": listed_as_live, "sandbox": False}]}}
+    assert buys_made(tools, buy()) == buys
+
+
+@pytest.mark.parametrize(("name", "buys"), [("mb_1", 1), ("theirs", 2)])
+def test_no_order_follows_a_list_that_has_our_buy_on_a_live_account(name, buys):
+    row = {"media_buy_id": name, "account": {"account_id": "real", "sandbox": False}}
+    steps = buy(), step("read", "get_media_buys"), buy("next")
+    assert buys_made({"get_media_buys": {"media_buys": [row]}}, *steps) == buys
+
+
+@pytest.mark.parametrize(
+    ("declared", "outcome"),
+    [(HAS_SANDBOX, "passed"), ({}, "no_sandbox"), (ASSIGNS_IDS, "no_sandbox")],
+)
+def test_every_replica_must_declare_the_same_sandbox(declared, outcome):
+    with (
+        ScriptedAgent(TOOLS, capabilities=HAS_SANDBOX) as first,
+        ScriptedAgent(TOOLS, capabilities=declared) as second,
+    ):
+        result = grade([first, second], storyboard(buy("first"), buy("second")))
+    assert set(outcomes(result).values()) == {outcome}
+    assert bool(second.requests_to("create_media_buy")) == (outcome == "passed")
+
+
+@pytest.mark.parametrize("declared", [{}, ASSIGNS_IDS])
+@pytest.mark.parametrize(("said", "buys"), [({"sandbox": False}, 0), ({}, 1)])
+def test_a_controller_does_not_count_beside_a_live_account(declared, said, buys):
+    tools = {**SERVES_US, "list_accounts": {"accounts": [{"account_id": "real", **said}]}}
+    assert buys_made(tools, buy(), capabilities=declared) == buys
+
+
+def test_a_deployment_with_both_kinds_of_account_is_written_to_in_its_sandbox():
+    listed = [{"account_id": "real", "sandbox": False}, {"account_id": "test", "sandbox": True}]
+    tools = {**TOOLS, **SERVES_US, "list_accounts": {"accounts": listed}}
+    with ScriptedAgent(tools, capabilities=ASSIGNS_IDS) as agent:
+        result = grade(agent, storyboard(buy(), step("plans", "sync_plans")))
+    assert outcomes(result) == {"buy": "passed", "plans": "outside_sandbox"}
+
+
+@pytest.mark.parametrize(("error", "buys"), [("FORBIDDEN", 0), ("UNKNOWN_SCENARIO", 1)])
+def test_a_controller_that_only_lists_its_scenarios_does_not_count(error, buys):
+    def controller(sent):
+        if sent["scenario"] == "list_scenarios":
+            return SERVES_US[CONTROLLER]
+        return {"success": False, "error": error}
+
+    assert buys_made({CONTROLLER: controller}, buy(), capabilities={}) == buys
+
+
+@pytest.mark.parametrize(("value", "buys"), [("true", 0), (1, 0), (False, 1), (None, 1)])
+def test_a_mistyped_account_model_is_read_in_the_way_that_writes_less(value, buys):
+    declared = {"account": {"sandbox": True, "require_operator_auth": value}}
+    assert buys_made({}, buy(), capabilities=declared) == buys
