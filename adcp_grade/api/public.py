@@ -1,6 +1,7 @@
 """The names that `adcp_grade` exports. Programs should import them from `adcp_grade` itself."""
 
 from adcp_grade.api.runs import dry_run, run, run_async, run_fuzz, run_step
+from adcp_grade.api.signer import SignerOptions, grade_signer
 from adcp_grade.core import paths
 from adcp_grade.core.errors import NoVerdictError, UsageError
 from adcp_grade.core.options import (
@@ -43,11 +44,11 @@ register_check = CHECKS.register
 __all__ = [
     "Assertion", "AssertionContext", "Credential", "Evidence", "Finding", "FuzzOptions",
     "NamedAgent", "Network", "NoVerdictError", "Observation", "RunOptions", "RunResult",
-    "SigningOptions", "StepResult", "StepState", "Storyboard", "StoryboardResult", "SuiteOptions",
-    "TrustedMatchOptions", "UsageError", "Validation", "ValidationResult", "WebhookOptions",
-    "apply_baseline", "clear_assertion_registry", "compare", "dry_run", "exit_code", "failed",
-    "get_assertion", "list_assertions", "load_kit", "load_result", "load_storyboard_file", "merge",
-    "not_graded", "passed", "paths", "read_baseline", "register_assertion", "register_check",
-    "register_default_assertions", "render", "resolve_assertions", "run", "run_async", "run_fuzz",
-    "run_step", "write_baseline",
+    "SignerOptions", "SigningOptions", "StepResult", "StepState", "Storyboard", "StoryboardResult",
+    "SuiteOptions", "TrustedMatchOptions", "UsageError", "Validation", "ValidationResult",
+    "WebhookOptions", "apply_baseline", "clear_assertion_registry", "compare", "dry_run",
+    "exit_code", "failed", "get_assertion", "grade_signer", "list_assertions", "load_kit",
+    "load_result", "load_storyboard_file", "merge", "not_graded", "passed", "paths",
+    "read_baseline", "register_assertion", "register_check", "register_default_assertions",
+    "render", "resolve_assertions", "run", "run_async", "run_fuzz", "run_step", "write_baseline",
 ]  # fmt: skip

@@ -3,7 +3,7 @@
 import typer
 from msgspec.structs import replace
 
-from adcp_grade.cli import traffic
+from adcp_grade.cli import signer, traffic
 from adcp_grade.cli.commands import PanelledCommand, takes
 from adcp_grade.cli.output import grade_and_exit, grade_storyboards
 from adcp_grade.core.errors import UsageError
@@ -12,6 +12,7 @@ from adcp_grade.core.options import Job
 
 app = typer.Typer(no_args_is_help=True, help="Grade one mechanism of an agent, or its traffic.")
 app.command("traffic", cls=PanelledCommand)(traffic.traffic)
+app.command("signer", cls=PanelledCommand)(signer.signer)
 
 
 @app.command("request-signing", cls=PanelledCommand)

@@ -62,17 +62,19 @@ def _signed_only(profile: AgentProfile) -> list[str]:
     return strings_in(profile.capability("request_signing.required_for"))
 
 
-def read_signing_key(path: Path, redactor: Redactor) -> "SigningKey":
+def read_signing_key(
+    path: Path, redactor: Redactor, option: str = "--signing-key", kid: str | None = None
+) -> "SigningKey":
     """No message here quotes the file, since any part of it may be the key."""
     from adcp_grade.signing.keys import SigningKey
 
     wanted = "one private Ed25519 or P-256 key as a JWK, with 'kid', 'crv', 'x' and 'd'"
-    unusable = UsageError(f"{path}: --signing-key needs {wanted}.")
+    unusable = UsageError(f"{path}: {option} needs {wanted}.")
     try:
         document = msgspec.json.decode(read_text(path), type=JsonObject)
         [jwk] = [each for each in objects_in(document.get("keys")) or [document] if "d" in each]
         redactor.add_secret(as_text(jwk["d"]))
-        return SigningKey(jwk)
+        return SigningKey(jwk | {"kid": kid} if kid else jwk)
     except (ValueError, RecursionError, msgspec.MsgspecError):
         raise unusable from None
 

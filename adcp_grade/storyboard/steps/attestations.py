@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 
+from adcp_grade.client.published_keys import KeysNotFoundError
 from adcp_grade.core import urls
 from adcp_grade.core.exchange import Exchange
 from adcp_grade.core.jsonvalue import JsonObject, as_list, as_object, as_text, objects_in, show
@@ -15,7 +16,7 @@ from adcp_grade.storyboard.checks import failed, passed
 from adcp_grade.storyboard.steps.base import STEPS, StepOutcome
 from adcp_grade.storyboard.steps.fetching import fetch_page
 from adcp_grade.storyboard.steps.state import Turn
-from adcp_grade.storyboard.steps.webhooks.keys import REVOCATIONS, KeysNotFoundError, signing_keys
+from adcp_grade.storyboard.steps.webhooks.keys import REVOCATIONS, signing_keys
 
 _GOVERNANCE, _RESPONSES = "governance-signing", "response-signing"
 _LONGEST_INTERVAL = 30 * 60 + 60  # seconds, with the minute that clocks may differ by

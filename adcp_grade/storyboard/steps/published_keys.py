@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
+from adcp_grade.client.published_keys import KeysNotFoundError
 from adcp_grade.core import urls
 from adcp_grade.core.jsonvalue import JsonObject, as_text, show
 from adcp_grade.results.skips import SkipStep
@@ -15,7 +16,6 @@ from adcp_grade.storyboard.steps.attestations import outcome_of, signature_probl
 from adcp_grade.storyboard.steps.base import STEPS, StepOutcome
 from adcp_grade.storyboard.steps.state import Turn
 from adcp_grade.storyboard.steps.webhooks.keys import (
-    KeysNotFoundError,
     fetch_revocations,
     signing_keys,
 )

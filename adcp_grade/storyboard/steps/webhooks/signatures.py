@@ -2,13 +2,14 @@
 
 from msgspec.structs import replace
 
+from adcp_grade.client.published_keys import KeysNotFoundError
 from adcp_grade.core.jsonvalue import JsonObject
 from adcp_grade.results.records import ValidationResult
 from adcp_grade.results.skips import SkipStep
 from adcp_grade.signing import MemoryRevocationStore, RevocationStore
 from adcp_grade.signing.profiles import SignatureError, webhook_profile
 from adcp_grade.storyboard.checks import not_graded, passed
-from adcp_grade.storyboard.steps.webhooks.keys import KeysNotFoundError, revoked_kids, signing_keys
+from adcp_grade.storyboard.steps.webhooks.keys import revoked_kids, signing_keys
 from adcp_grade.storyboard.steps.webhooks.watch import Watch, fault
 from adcp_grade.wire.listener.inbox import Delivery
 
