@@ -6,13 +6,14 @@ from adcp_grade.core.jsonvalue import MISSING
 from adcp_grade.core.text import command, count, plain, some, value
 from adcp_grade.report.causes import Cause
 from adcp_grade.report.miss_rows import Row, check_rows, reply_of, rerun_command, step_rows
+from adcp_grade.report.roots import is_about_context, is_schema_rule
 from adcp_grade.report.terminal import Page
 from adcp_grade.results.misses import is_rule
 
 Depth = Literal["brief", "full", "evidence"]
 
 _MAX_CHECKS = {"brief": 1, "full": 3, "evidence": 1000}
-_MAX_STEPS = {"full": 4, "evidence": 1000}
+_MAX_STEPS = {"brief": 8, "full": 8, "evidence": 1000}
 _MAX_VALUE_CHARS = {"brief": 140, "full": 400, "evidence": 4000}
 _BRIEF_CHARS = {"why": 135, "sent": 135, "said": 200, "problem": 270, "requires": 135}
 _MAX_LINE_CHARS = 130
@@ -23,7 +24,7 @@ _MAX_EVIDENCE_CHARS = 20_000
 def print_cause(page: Page, number: int, cause: Cause, depth: Depth) -> None:
     page.line()
     page.paragraph(f"{cause.title} ({cause.extent})", "bold", f"{number:>2}. ", "bold red")
-    page.rows(_rows(cause, depth), indent=4)
+    page.rows(_rows(cause, number, depth), indent=4)
     if depth == "brief":
         return
     if rerun := rerun_command(cause.example):
@@ -39,7 +40,7 @@ def print_cause_line(page: Page, number: int, cause: Cause) -> None:
     page.paragraph(title + reach, "", f"{number:>2}. ", "red")
 
 
-def _rows(cause: Cause, depth: Depth) -> list[Row]:
+def _rows(cause: Cause, number: int, depth: Depth) -> list[Row]:
     is_brief = depth == "brief"
     shown = cause.misses[: _MAX_CHECKS[depth]]
     first, *others = map(plain, cause.test_ids)
@@ -53,8 +54,11 @@ def _rows(cause: Cause, depth: Depth) -> list[Row]:
         if label not in ("check", "problem") or not title.endswith(f": {text.removesuffix('.')}")
     ]
     rows += step_rows(cause.example)
-    if unshown := len(cause.misses) - len(shown):
-        rows.append(("also", f"{count(unshown, 'more check')} of this step"))
+    unshown = len(cause.misses) - len(shown)
+    if unshown and not is_about_context(cause.example):
+        rows.append(("also", f"{count(unshown, 'more check')} of this step (--cause {number})"))
+    if not is_brief or is_schema_rule(cause.example):  # that rule finds one field at a time
+        rows += [("related", each) for each in some(cause.other_faults, _MAX_STEPS[depth])]
     if is_brief:
         return _shortened(rows)
     return rows + [("also", each) for each in some(others, _MAX_STEPS[depth])]

@@ -13,6 +13,7 @@ from adcp_grade.report.roots import (
     field_of_task_result,
     is_about_context,
     is_other_branch,
+    is_schema_rule,
     task_of,
     with_one_root,
 )
@@ -27,6 +28,7 @@ from adcp_grade.results.misses import (
 from adcp_grade.results.records import Origin, SchemaIssue
 
 _MAX_TITLE_CHARS = 140
+_MISSING, _BROKEN = "is missing", "breaks the schema"
 
 
 class Cause(Struct, kw_only=True):
@@ -35,6 +37,7 @@ class Cause(Struct, kw_only=True):
     test_ids: list[str]  # that step first
     tasks: list[str]
     origins: list[Origin]
+    elsewhere: list[Miss] = []  # those of its other steps
     unlocks: int = 0  # skipped steps that wait for its steps
 
     @property
@@ -58,6 +61,16 @@ class Cause(Struct, kw_only=True):
         origins = " and ".join(ORIGINS[each].lower() for each in self.origins)
         blocked = f", blocks {self.unlocks:,} more" if self.unlocks else ""
         return f"{self.reach}, {origins}{blocked}"
+
+    @property
+    def other_faults(self) -> list[str]:
+        """What its other steps found that its example does not show."""
+        shown = {each for miss in self.misses for each in _faults(miss)}
+        advice = (
+            m for m in self.elsewhere if m.check.check != "any_of" and not is_other_branch(m.step)
+        )
+        found = dict.fromkeys(each for miss in advice for each in _faults(miss))
+        return [plain(each) for each in found if each not in shown]
 
     @property
     def title(self) -> str:
@@ -88,10 +101,10 @@ def _cause(group: list[Miss], waiting: Counter[str]) -> Cause:
     test_ids = list(dict.fromkeys(miss.test_id for miss in ranked))
     origins = {miss.storyboard.origin for miss in group}
     tasks = [task_of(miss) for miss in ranked if miss.check.check != "any_of"]
-    own = [miss for miss in ranked if miss.test_id == best.test_id and miss.step is best.step]
     return Cause(
         kind=best.kind,
-        misses=own,
+        misses=[miss for miss in ranked if _is_beside(miss, best)],
+        elsewhere=[miss for miss in ranked if not _is_beside(miss, best)],
         test_ids=test_ids,
         tasks=list(dict.fromkeys(filter(None, tasks))),
         origins=[each for each in ORIGINS if each in origins],
@@ -99,9 +112,19 @@ def _cause(group: list[Miss], waiting: Counter[str]) -> Cause:
     )
 
 
+def _is_beside(miss: Miss, other: Miss) -> bool:
+    return miss.test_id == other.test_id and miss.step is other.step
+
+
 def _poorness_as_example(miss: Miss) -> tuple[bool, bool, int, bool]:
     is_any_of = miss.check.check == "any_of"
     return is_other_branch(miss.step), is_any_of, -len(schema_issues(miss.check)), is_rule(miss)
+
+
+def _faults(miss: Miss) -> list[str]:
+    if issues := schema_issues(miss.check):
+        return [_schema_fault([issue]) for issue in issues]
+    return [_fault(miss)]
 
 
 def _schema_fault(issues: list[SchemaIssue]) -> str:
@@ -109,16 +132,20 @@ def _schema_fault(issues: list[SchemaIssue]) -> str:
     first = next(iter(fields)) or "the reply"
     if len(fields) > 1:
         return f"{first} and {count(len(fields) - 1, 'more field')} break the schema"
-    return f"{first} is missing" if issues[0].missing_field else f"{first} breaks the schema"
+    return f"{first} {_MISSING if issues[0].missing_field else _BROKEN}"
 
 
 def _fault(miss: Miss) -> str:
     check = miss.check
     if check.not_applicable:
         return check.check
+    if is_schema_rule(miss):
+        is_missing = any(each.code.endswith(":required") for each in check.defects)
+        return f"{field_of(miss) or 'the reply'} {_MISSING if is_missing else _BROKEN}"
     if is_rule(miss):
         # With no call to blame, the words of the finding say more than the rule's title.
-        return f"rule broken: {check.description if task_of(miss) else check.error}"
+        broken = check.description if task_of(miss) else check.error or check.description
+        return f"rule broken: {broken.removesuffix('.')}"
     if issues := schema_issues(check):
         return _schema_fault(issues)
     if check.check == "invariant":

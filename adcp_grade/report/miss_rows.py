@@ -5,7 +5,7 @@ from adcp_grade.core.finding import SchemaIssue
 from adcp_grade.core.jsonvalue import MISSING, Json, show, strings_in
 from adcp_grade.core.text import MAX_CHARS, command, plain, some, value
 from adcp_grade.report.relevance import agent_words, fitting_citation, request_parts
-from adcp_grade.report.roots import field_of_task_result, is_about_context
+from adcp_grade.report.roots import field_of_task_result, is_about_context, is_schema_rule
 from adcp_grade.results.misses import TAGS, Miss, absent_field, schema_issues, seen_in
 from adcp_grade.results.records import StepResult
 
@@ -33,6 +33,9 @@ def check_rows(miss: Miss, value_limit: int = MAX_CHARS, *, with_links: bool = T
         if with_links:
             rows.append(("expected", f"a reply that fits {check.schema_id or 'its schema'}"))
         rows += [("actual", line) for line in some(dict.fromkeys(lines), _MAX_ISSUES)]
+    elif is_schema_rule(miss):  # its `expected` is only a place in the schema
+        rows += [("problem", check.error or ""), ("field", check.path or "")]
+        rows.append(("actual", str(check.actual or "")))
     elif check.check == "any_of":
         rows += [("branch", line) for line in _branches(miss)] or [("problem", check.error or "")]
     elif check.not_applicable or check.check == "invariant":

@@ -46,6 +46,8 @@ def _fixes(view: Overview) -> list[str]:
         return []
     which = "cause 1" if len(first) == 1 else f"causes 1 to {len(first)}"
     failing = len({test_id for cause in first for test_id in cause.test_ids})
+    if not view.is_of_storyboards:
+        return [f"Fix {which}, and grade again."]
     return [f"Fix {which} ({count(failing, 'step')}), and run again with --last-failed."]
 
 

@@ -7,11 +7,10 @@ from msgspec import Struct
 
 from adcp_grade.core.text import count, plain, some
 from adcp_grade.report import traffic
-from adcp_grade.report.blockers import skips_and_roots
 from adcp_grade.report.causes import Cause, causes
 from adcp_grade.report.claims import ClaimLine, claim_lines, claim_sentences
 from adcp_grade.report.miss_rows import Row
-from adcp_grade.report.roadmap import Gap, roadmap
+from adcp_grade.report.roadmap import Gap, roadmap, steps_waiting
 from adcp_grade.results.misses import ORIGINS, Kind, Miss, all_misses
 from adcp_grade.results.records import (
     FuzzRecord,
@@ -93,6 +92,7 @@ class Overview(Struct, kw_only=True):
     totals: list[Row]
     skips: list[SkipLine]  # commonest first
     roadmap: list[Gap]
+    is_of_storyboards: bool  # and not of fuzzing or of recorded traffic
     unserved: list[str]  # tasks that a claim requires
 
     @property
@@ -103,8 +103,8 @@ class Overview(Struct, kw_only=True):
 def overview(result: RunResult) -> Overview:
     summary = result.run_summary
     misses = list(all_misses(result))
-    waiting = Counter(root.test_id for step, root in skips_and_roots(result) if step.applies)
-    found = causes(misses, waiting)
+    gaps = roadmap(result)
+    found = causes(misses, steps_waiting(result, misses, gaps))
     unserved = (t for claim in summary.claims if not claim.accepted for t in claim.tasks_not_served)
     sections = {kind: of for kind in SECTIONS if (of := [c for c in found if c.kind == kind])}
     skips = _skips(result)
@@ -121,7 +121,8 @@ def overview(result: RunResult) -> Overview:
         listings=_listings(result),
         totals=_totals(summary) + _clean_up_total(summary.run),
         skips=skips,
-        roadmap=roadmap(result),
+        roadmap=gaps,
+        is_of_storyboards=not (summary.run.fuzz or summary.run.traffic),
         unserved=[plain(task, 80) for task in dict.fromkeys(unserved)],
     )
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from adcp_grade.core import paths
 from adcp_grade.core.jsonvalue import MISSING, Json, as_object, as_text, objects_in, show
-from adcp_grade.report.roots import is_bare_error
+from adcp_grade.report.roots import is_about_context, is_bare_error
 from adcp_grade.results.misses import Miss, is_rule, schema_issues
 from adcp_grade.results.records import Citation, StepResult
 
@@ -42,11 +42,13 @@ def request_parts(miss: Miss) -> list[str]:
         return []
     request = as_object(record.payload)
     blamed = _blamed_field(step, request)
-    if (check.path or "").partition(".")[0] == "context":
+    if is_about_context(miss):
         blamed = "context"
     if blamed and (sent := paths.resolve(request, blamed)) is not MISSING:
         return [f"{blamed} = {show(sent)}"]
-    text = f"{step.title} {check.description} {step.narrative}".replace(" ID", "_id")
+    text = f"{step.title} {check.description} {check.path} {check.error} {step.narrative}".replace(
+        " ID", "_id"
+    )
     named = set(re.findall(r"\w+", text.lower()))
     own = {name: item for name, item in request.items() if name not in _ROUTINE or name in named}
     own.pop("context", None)

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from adcp_grade.core.text import plain, some
 from adcp_grade.report.blockers import skips_and_roots
+from adcp_grade.results.misses import Miss, is_rule
 from adcp_grade.results.records import RunResult, StepResult
 from adcp_grade.results.skips import REASONS, UNSENT_WRITES
 
@@ -21,6 +22,7 @@ HEADINGS: dict[Need, str] = {
 _TOOLS = re.compile(r"(?:does not advertise|tool_family: needs) (\w+(?: or \w+)*)")
 _SCENARIOS = re.compile(r"The controller has no (\w+(?:, \w+)*)")
 _CAPABILITY = re.compile(r"The capability (\S+) must be (.+?); the agent")
+_LACKING = ("absent", "false", "a list without")
 _OPTION = re.compile(r"Needs (--.+)\.$")
 _MAX_ALTERNATIVES = 2
 _MAX_NAME_CHARS = 160
@@ -44,6 +46,17 @@ def roadmap(result: RunResult) -> list[Gap]:
     return [Gap(need, name, steps) for (need, name), steps in waiting.most_common()]
 
 
+def steps_waiting(result: RunResult, misses: list[Miss], gaps: list[Gap]) -> Counter[str]:
+    """By the id of a failed step. A rule that demands a tool holds up that tool's steps."""
+    waiting = Counter(root.test_id for step, root in skips_and_roots(result) if step.applies)
+    by_tool = {gap.name: gap.steps for gap in gaps if gap.need == "tool"}
+    for miss in misses:
+        if is_rule(miss) and not miss.check.request:
+            named = set(re.findall(r"\w+", miss.check.error or ""))
+            waiting[miss.test_id] += sum(by_tool.get(word, 0) for word in named)
+    return waiting
+
+
 def _needs(step: StepResult) -> list[tuple[Need, str]]:
     if step.skip is None:
         return []
@@ -58,6 +71,8 @@ def _needs(step: StepResult) -> list[tuple[Need, str]]:
     if scenarios := _SCENARIOS.match(detail):
         return [("scenario", name) for name in scenarios[1].split(", ")]
     if capability := _CAPABILITY.match(detail):
+        if capability[2].startswith(_LACKING):
+            return []  # to give up a feature is no way forward
         return [("capability", f"{capability[1]} ({capability[2]})")]
     if option := _OPTION.match(detail):
         return [("setting", f"pass {option[1]}")]

@@ -34,8 +34,14 @@ def field_of_task_result(miss: Miss) -> str:
 
 
 def is_about_context(miss: Miss) -> bool:
+    if is_rule(miss):
+        return _ROOT_OF_RULE.get(miss.check.check) == _CONTEXT
     is_echo = miss.check.check.endswith(("field_present", "field_value"))
     return is_echo and (miss.check.path or "").partition(".")[0] == "context"
+
+
+def is_schema_rule(miss: Miss) -> bool:
+    return is_rule(miss) and miss.check.check == SCHEMA_RULE
 
 
 def is_bare_error(miss: Miss) -> bool:
@@ -145,7 +151,7 @@ class _Marker:
 
 def _schema_marks(miss: Miss) -> list[Hashable]:
     fields = [path for issue in schema_issues(miss.check) for path in issue.paths]
-    if is_rule(miss) and miss.check.check == SCHEMA_RULE:
+    if is_schema_rule(miss):
         fields = [miss.check.path or ""]
     return [("schema", task_of(miss), generalised(field)) for field in fields if field]
 

@@ -79,6 +79,17 @@ def test_a_fault_that_blocks_many_steps_outranks_a_wider_one():
     ]
 
 
+def test_a_rule_that_demands_a_tool_is_worth_that_tools_steps():
+    demand = check("tools_offered", None, error="media_buy requires get_b, which is not offered.")
+    result = run_of(
+        missing("a/one", "name", {}),
+        skipped("b/one", "missing_tool", "The agent does not advertise get_b."),
+        step("protocol_rules/tools_offered", demand, task=""),
+    )
+    first, second = overview(result).sections["failure"]
+    assert ("requires get_b" in first.title, first.unlocks, second.unlocks) == (True, 1, 0)
+
+
 def test_one_root_is_one_cause_across_official_steps_built_in_steps_and_rules():
     call = RequestRecord(transport="mcp", operation="get_products", payload={})
     rule = check("reply_fits_schema", "products[3].name", request=call)
@@ -89,6 +100,15 @@ def test_one_root_is_one_cause_across_official_steps_built_in_steps_and_rules():
     )
     (cause,) = overview(result).sections["failure"]
     assert cause.extent == "3 steps, official and built-in"
+
+
+def test_a_merged_cause_still_names_what_only_its_other_steps_found():
+    result = run_of(
+        step("a/one", schema_miss("name", "price", "size")),
+        step("b/two", schema_miss("name", "colour")),
+    )
+    assert len(overview(result).sections["failure"]) == 1
+    assert "related  colour is missing" in printed(result, full=True)
 
 
 def test_the_roadmap_names_what_is_missing_and_counts_the_steps_behind_it():
