@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import os
+import selectors
 import signal
 import subprocess
 import sys
@@ -10,7 +11,6 @@ import threading
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
-from typing import IO
 
 from msgspec.structs import replace
 
@@ -26,7 +26,6 @@ from adcp_grade.wire.http import HttpClient
 _POLL_SECONDS = 0.05
 _PROBE_SECONDS = 2.0
 _GRACE_SECONDS = 5.0  # between SIGTERM and SIGKILL
-_READER_SECONDS = 0.002  # for its thread to take what has just been printed
 _KEPT_LINES = 40
 _MAX_LINE_BYTES = 65536
 
@@ -156,14 +155,35 @@ class ShellProcess:
             # Buffered, a Python program that hangs would show nothing.
             env={"PYTHONUNBUFFERED": "1", **os.environ, **variables},
         )
-        self._reader = threading.Thread(target=self._drain, args=[self.shell.stdout], daemon=True)
+        assert self.shell.stdout
+        self._pipe, self._reading = self.shell.stdout, threading.Lock()
+        os.set_blocking(self._pipe.fileno(), False)
+        self._reader = threading.Thread(target=self._drain, daemon=True)
         self._lines: deque[tuple[float, bytes]] = deque(maxlen=_KEPT_LINES)
         self._reader.start()
 
-    def _drain(self, pipe: IO[bytes]) -> None:
-        with pipe:
-            while line := pipe.readline(_MAX_LINE_BYTES):
-                self._lines.append((time.time(), line))
+    def _drain(self) -> None:
+        with selectors.DefaultSelector() as selector:
+            selector.register(self._pipe, selectors.EVENT_READ)
+            while self._take():
+                selector.select()
+        with self._reading:
+            self._pipe.close()
+
+    def _take(self) -> bool:
+        """Keep what is in the pipe now. False once nothing more can come."""
+        with self._reading:
+            try:
+                chunk = b"" if self._pipe.closed else os.read(self._pipe.fileno(), _MAX_LINE_BYTES)
+            except BlockingIOError:
+                return True
+            for line in chunk.splitlines(keepends=True)[-_KEPT_LINES:]:
+                last = self._lines[-1][1] if self._lines else b"\n"
+                if not last.endswith((b"\n", b"\r")) and len(last) < _MAX_LINE_BYTES:
+                    self._lines[-1] = time.time(), last + line
+                else:
+                    self._lines.append((time.time(), line))
+            return bool(chunk)
 
     def exit_status(self) -> int | None:
         """None while it runs, and while children of a command that ended well still do."""
@@ -171,7 +191,7 @@ class ShellProcess:
         return None if status == 0 and self._is_running() else status
 
     def output(self, since: float = 0.0) -> str:
-        time.sleep(_READER_SECONDS)
+        self._take()  # on a busy machine, the thread may be behind
         lines = [line for read_at, line in self._lines.copy() if read_at >= since]
         return b"".join(lines).decode(errors="replace").rstrip()
 

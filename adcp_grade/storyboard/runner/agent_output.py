@@ -1,5 +1,6 @@
 """What an agent that we started printed, for the evidence of a failed call."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -16,6 +17,11 @@ def read_with(reader: Reader) -> Iterator[None]:
         yield
     finally:
         _READER.reset(token)
+
+
+def catch_up() -> None:
+    """Before a call, so that earlier output is not read late and taken for that call's."""
+    printed_since(math.inf)
 
 
 def printed_since(moment: float) -> str:
