@@ -4,7 +4,7 @@ import shlex
 import signal
 import threading
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, get_args
 from urllib.parse import urlsplit
 
 from msgspec.structs import replace
@@ -37,6 +37,13 @@ def demo(
         Path | None, Option(help="Grade it on the official suite in this folder.")
     ] = None,
     serve: Annotated[bool, Option("--serve", help="Only serve the agent, until Ctrl-C.")] = False,
+    simulate: Annotated[
+        list[str] | None,
+        Option(
+            metavar="A,B",
+            help="With --serve, meet each write with: throttled, unavailable, terminal, submitted.",
+        ),
+    ] = None,
     port: Annotated[int, Option(min=0, max=65535, help="Default: any free port.")] = 0,
 ) -> None:
     """Grade the bundled agent, offline.
@@ -59,6 +66,8 @@ def demo(
     _check_faults(faults, can_see_all=official or serve)
     # A fault may lie in just what validation would put right.
     state = State(schemas=_schemas(compliance_dir, official) if serve and not faults else None)
+    state.simulated = option_forms.names(simulate, "--simulate")
+    _check_simulations(state.simulated, is_served=serve)
     server = seller.serve(faults, port=port, state=state, webhooks=True, signing=True)
     with seller.in_background(server) as agent:
         if serve:
@@ -90,6 +99,17 @@ def _schemas(directory: Path | None, official: bool) -> "Schemas | None":
 
     wanted = SuiteOptions(directory=directory, version=None if directory else RELEASE)
     return schemas_at_hand(wanted, print_note, may_fetch=official)
+
+
+def _check_simulations(simulations: tuple[str, ...], *, is_served: bool) -> None:
+    from adcp_grade.demo.simulations import Simulation
+
+    if simulations and not is_served:
+        raise UsageError("--simulate is for a buyer to meet. Add --serve.")
+    known = get_args(Simulation)
+    for name in simulations:
+        if name not in known:
+            raise UsageError(f"--simulate: '{name}' is none of {', '.join(known)}.")
 
 
 def _print_faults() -> None:

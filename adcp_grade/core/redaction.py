@@ -20,6 +20,7 @@ from adcp_grade.core.spellings import WORD_SIZED
 T = TypeVar("T")
 
 MASK = "[redacted]"
+STAND_IN = "redacted-"  # begins what a recording has in place of one secret
 MAX_MESSAGE_CHARS = 2000
 
 # The contract's list, and `session_id`, which is a bearer of an SI session.
@@ -224,6 +225,10 @@ class _Cleaning:
 @cache
 def _untrusted_fields(fields: tuple[str, ...]) -> list[str]:
     return [name for name in fields if name not in _TRUSTED_FIELDS]
+
+
+def is_masked(text: str) -> bool:
+    return text.startswith((MASK, STAND_IN))
 
 
 def is_secret_key(key: str) -> bool:

@@ -9,6 +9,7 @@ _RECOVERY = {
     "AUTH_INVALID": "terminal",
     "CONFLICT": "transient",
     "RATE_LIMITED": "transient",
+    "SERVICE_UNAVAILABLE": "transient",
     "STALE_RESPONSE": "transient",
 }
 

@@ -19,7 +19,7 @@ _NOT_COMPARED = ("idempotency_key", "context", "governance_context")
 def once(call: Call, scope: str, writes: bool, execute: Callable[[], JsonObject]) -> JsonObject:
     """Handlers never await, so two calls with one key cannot interleave."""
     slot = (scope, call.arguments["idempotency_key"])
-    digest = _digest(call)
+    digest = digest_of(call)
     if slot in call.state.replies:
         first_digest, first_reply = call.state.replies[slot]
         if digest != first_digest:
@@ -38,7 +38,7 @@ def once(call: Call, scope: str, writes: bool, execute: Callable[[], JsonObject]
     return reply
 
 
-def _digest(call: Call) -> bytes:
+def digest_of(call: Call) -> bytes:
     request = {name: value for name, value in call.arguments.items() if name not in _NOT_COMPARED}
     if "authentication" in as_object(request.get("push_notification_config")):
         rotated = {"push_notification_config": {"authentication": {"credentials": None}}}

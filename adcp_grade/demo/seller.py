@@ -7,7 +7,7 @@ import orjson
 from msgspec import Meta
 
 from adcp_grade.core.jsonvalue import JsonObject
-from adcp_grade.demo import idempotency
+from adcp_grade.demo import idempotency, simulations
 from adcp_grade.demo.call import TOOLS, AccountRef, Call, Shape, parse
 from adcp_grade.demo.errors import AdcpError, invalid
 from adcp_grade.demo.tools.accounts import account_for
@@ -49,6 +49,7 @@ def _execute(call: Call) -> JsonObject:
     execute = partial(tool.handler, call, parse(call.arguments, tool.shape))
     if call.tool == CONTROLLER:
         return execute()
+    simulations.make_trouble(call)
     if envelope.idempotency_key is not None:
         scope = account_for(call, envelope.account).account_id if envelope.account else ""
         return idempotency.once(call, scope, tool.writes, execute)

@@ -90,6 +90,8 @@ class State:
     accounts: dict[str, Account] = field(default_factory=dict)
     # (account, idempotency key) -> (request digest, reply)
     replies: dict[tuple[str, str], tuple[bytes, bytes]] = field(default_factory=dict)
+    simulated: tuple[str, ...] = ()  # for every write; see `simulations`
+    troubled_at: dict[tuple[str, bytes], float] = field(default_factory=dict)
     # (account, is a write) -> when its recent keys were stored
     inserts: dict[tuple[str, bool], deque[float]] = field(
         default_factory=lambda: defaultdict(deque)

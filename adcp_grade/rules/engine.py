@@ -82,6 +82,8 @@ class RuleEngine:
 
     def _load(self, area: str) -> None:
         self._areas.add(area)
+        if area == "buyer" and area not in self._sides:
+            return
         self._add(loading.rules_of(area))
         self._keepers += [each for each in KEEPERS if each.area == area]
 

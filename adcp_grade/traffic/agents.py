@@ -12,6 +12,7 @@ from adcp_grade.spec.tasks import CAPABILITIES
 from adcp_grade.spec.versions import is_version
 from adcp_grade.traffic.calls import CARD, TOOL_LIST
 from adcp_grade.wire.a2a_card import skills_in
+from adcp_grade.wire.mcp_tools import read_tool
 
 MAX_AGENTS = 100
 _MAX_TOOLS = 2000
@@ -40,6 +41,7 @@ class Agents:
         self.by_key: dict[str, Known] = {}
         self._tools: Recent[str, frozenset[str]] = Recent(MAX_AGENTS)  # by endpoint
         self._pages: Recent[str, frozenset[str]] = Recent(MAX_AGENTS)  # of an unfinished list
+        self._rejected: Recent[str, dict[str, str]] = Recent(MAX_AGENTS)
         self._cards: Recent[str, JsonObject] = Recent(MAX_AGENTS)
 
     def note_listing(self, listing: Exchange) -> None:
@@ -64,6 +66,11 @@ class Agents:
         names = earlier | {
             as_text(each.get("name")) for each in objects_in(listing.fields["tools"])
         }
+        revision = listing.rounds[0].request_headers.get("mcp-protocol-version", "")
+        rejected = self._rejected.setdefault(endpoint, {})
+        for tool in objects_in(listing.fields["tools"]):
+            if (flaw := read_tool(tool, revision).flaw) and len(rejected) < _MAX_TOOLS:
+                rejected[as_text(tool.get("name"))] = flaw
         (self._pages if listing.fields.get("nextCursor") else self._tools)[endpoint] = names
 
     def note_call(self, call: Exchange, version: str) -> Known | None:
@@ -77,8 +84,13 @@ class Agents:
         endpoint = urls.normalised(call.url)
         known.called.add(call.operation)
         if not known.profile.tools and self._tools.get(endpoint):
-            tools, card = self._tools[endpoint], self._cards.get(endpoint)
-            known.profile = replace(known.profile, tools=tools, card=card, endpoints=(call.url,))
+            known.profile = replace(
+                known.profile,
+                tools=self._tools[endpoint],
+                card=self._cards.get(endpoint),
+                endpoints=(call.url,),
+                rejected_tools=self._rejected.get(endpoint),
+            )
         if call.operation != CAPABILITIES:
             known.spoken = known.spoken or version or _version_served(call)
         elif call.succeeded and not known.profile.capabilities and "protocols" not in request:

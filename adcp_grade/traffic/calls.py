@@ -41,7 +41,7 @@ class Calls:
     def carried_by(self, round: Round) -> Iterator[Exchange]:
         """Also tool lists and agent cards, under the operations `TOOL_LIST` and `CARD`."""
         if is_card(round):
-            card = Exchange(transport="a2a", operation=CARD, url=round.url)
+            card = _blank("a2a", CARD, None, round)
             card.data = json_in(round.body or b"")
             yield card
         sent = json_in(round.request_body)
@@ -62,7 +62,7 @@ class Calls:
             yield from self._polled(round, message)
         elif method == TOOL_LIST or method in _EXTENDED_CARD:
             operation = TOOL_LIST if method == TOOL_LIST else CARD
-            listing = Exchange(transport="mcp", operation=operation, url=round.url, request=params)
+            listing = _blank("mcp", operation, params, round)
             with suppress(HttpFault):
                 listing.data = _result(listing, round, message)
                 yield listing

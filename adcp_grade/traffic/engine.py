@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from adcp_grade.core.exchange import Exchange
 from adcp_grade.core.finding import Finding
 from adcp_grade.core.options import SchemaMode
+from adcp_grade.core.redaction import is_masked
 from adcp_grade.results.records import StoryboardResult
 from adcp_grade.rules import RuleEngine, loading
 from adcp_grade.rules.base import Call, Findings, Rule, Side, Subject, expect
@@ -17,7 +18,6 @@ from adcp_grade.spec import tasks
 from adcp_grade.spec.profile import AgentProfile
 from adcp_grade.spec.schemas import Schemas
 from adcp_grade.traffic import certainty
-from adcp_grade.traffic.masking import is_masked
 
 FIRST_VERSION = "3.0"
 _UNPROVEN = (

@@ -118,7 +118,7 @@ class Grading:
         place = f"entry {self.info.requests}"
         if exchange.transport == "http":
             exchange.purpose = replace(exchange.purpose, test_id=place)
-        elif exchange.rounds:
+        else:
             key = key_of(exchange)
             is_racing = exchange.started_at < self._key_ends.get(key, 0.0)
             if key:
@@ -131,7 +131,7 @@ class Grading:
 
     async def _take(self, exchange: Exchange, *, is_ours: bool, version: str = "") -> None:
         task = exchange.operation
-        if task in (calls.TOOL_LIST, calls.CARD) and not exchange.rounds:
+        if task in (calls.TOOL_LIST, calls.CARD):
             self._agents.note_listing(exchange)
             return
         if exchange.transport != "http":
@@ -201,6 +201,8 @@ class Grading:
         if exchange.caller == "operator" and exchange.status not in (401, 403):
             engine.secrets.update(principal_secrets(exchange.rounds[0]))
         is_complete = self._traffic.is_complete or (is_ours and self._labelled.is_unbroken)
+        if not is_complete:  # the key's first use may be missing
+            exchange.purpose = replace(exchange.purpose, has_fresh_key=False)
         findings += engine.judge(
             exchange, is_ours=is_ours, has_gaps=not is_complete, may_be_stale=may_be_stale
         )

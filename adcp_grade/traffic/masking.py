@@ -10,17 +10,12 @@ import re
 import orjson
 
 from adcp_grade.core.jsonvalue import Json, is_number
-from adcp_grade.core.redaction import Redactor, is_secret_header, is_secret_key
+from adcp_grade.core.redaction import STAND_IN, Redactor, is_secret_header, is_secret_key
 from adcp_grade.wire.http import HttpFault, parse_json
 
-_PREFIX = "redacted-"
 _SHORTEST_REPLACED = 16  # a shorter secret may be part of a word, which the redactor allows for
 _PUBLIC_HEADER = re.compile(r"(www|proxy)-authenticate|signature-input|access-control-.*")
 _SCHEME = re.compile(r"(?:bearer|basic|dpop) ", re.IGNORECASE)
-
-
-def is_masked(text: str) -> bool:
-    return text.startswith(_PREFIX)
 
 
 def holds_secret(header: str) -> bool:
@@ -82,4 +77,4 @@ class Masking:
 
     def _stand_in(self, secret: str) -> str:
         raw = secret.encode(errors="replace")
-        return _PREFIX + hmac.digest(self._salt, raw, "sha256").hex()[:24]
+        return STAND_IN + hmac.digest(self._salt, raw, "sha256").hex()[:24]

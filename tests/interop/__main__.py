@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 
-from tests.interop import faults, fresh_start, official_tests, repeats, signatures, verdicts
+from tests.interop import buyers, faults, fresh_start, official_tests, repeats, signatures, verdicts
 from tests.interop.installs import HarnessError, install
 from tests.interop.isolation import isolate
 
@@ -26,6 +26,7 @@ ISOLATED: dict[str, Part] = {
     "repeats": repeats.same_verdicts,
     "signing": signatures.request_signing,
     "webhooks": signatures.webhooks,
+    "buyers": buyers.no_false_fail,
     "faults": faults.score,
 }
 

@@ -16,6 +16,7 @@ from adcp_grade.demo.call import (
     tool,
 )
 from adcp_grade.demo.errors import AdcpError, invalid
+from adcp_grade.demo.simulations import asked_of
 from adcp_grade.demo.state import Account, Buy, new_id, now, stamp
 from adcp_grade.demo.tools import lifecycle, tasks
 from adcp_grade.demo.tools.accounts import accounts_for, active_account
@@ -92,7 +93,7 @@ def create_media_buy(call: Call, request: CreateBuy) -> JsonObject:
     account.buys[buy.media_buy_id] = buy
     result = summary(call, account, buy) | _booking(buy)
     result |= {"media_buy_status": buy.status, "sandbox": account.sandbox}
-    if not tasks.callback(call, call.arguments):
+    if not tasks.callback(call, call.arguments) and "submitted" not in asked_of(call):
         return result
     submitted = tasks.submit(call, account, new_id("task"))
     tasks.finish(call, account.tasks[submitted["task_id"]], result | buy.details)
