@@ -159,8 +159,6 @@ def _check_numbers(options: RunOptions) -> None:
     index, count = options.shard or (1, 1)
     if not 1 <= index <= count:
         raise UsageError(f"--shard {index}/{count} is not one of 1/{count} to {count}/{count}.")
-    if options.reset and options.jobs > 1:
-        raise UsageError("--reset would empty the agent under other storyboards. Leave out --jobs.")
     limits = {
         "--jobs": options.jobs,
         "--timeout": options.network.timeout,

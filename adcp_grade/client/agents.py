@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from adcp_grade.client.declarations import Declarations
 from adcp_grade.client.envelope import lift_task_fields
+from adcp_grade.client.first_calls import FirstCalls
 from adcp_grade.client.ledger import Ledger
 from adcp_grade.client.live_signs import is_called_live
 from adcp_grade.client.outages import OutageWatch
@@ -81,6 +82,7 @@ class Agent:
         self.profile, self.shared = profile, shared
         self.signer: CallSigner | None = None  # with --signing-key
         self.ledger, self.patience = Ledger(), Patience()
+        self.first_calls = FirstCalls()
         self.watch = OutageWatch(self.urls, self.ask if replicas else None)
         self.lasting_faults: set[str] = set()  # of reads, that waiting did not mend
         self._spoken: str | None = None
@@ -196,7 +198,7 @@ class Agent:
 
 
 class Conversations:
-    """One client's own transports to an agent, one for each principal and replica."""
+    """One client's transports to an agent, one for each principal and replica."""
 
     def __init__(self, agent: Agent) -> None:
         self._agent = agent
@@ -208,10 +210,14 @@ class Conversations:
         if credential is not None:
             secret = credential.secret or credential.headers.get("authorization", "")
         slot = (route.replica, secret, route.same_session)
-        if slot not in self._open:
-            first = self._agent.replicas[route.replica]
-            self._open[slot] = first.fork(credential, same_session=route.same_session)
-        newest = self._open[slot]
+        first = self._agent.replicas[route.replica]
+        # An MCP session costs three round trips. Over A2A, a conversation is free and has state.
+        if credential is None and first.name == "mcp":
+            newest = first
+        elif slot in self._open:
+            newest = self._open[slot]
+        else:
+            newest = self._open[slot] = first.fork(credential, same_session=route.same_session)
         if route.older_revision and newest.older_revision:
             return newest.older_revision
         return newest

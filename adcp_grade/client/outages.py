@@ -4,6 +4,7 @@ One bad reply cannot tell them apart. So a call that worked before is made again
 too, the trouble is not with the task that was being graded.
 """
 
+import time
 from collections.abc import Awaitable, Callable
 
 from adcp_grade.core.errors import NoVerdictError
@@ -27,7 +28,7 @@ class OutageWatch:
     def __init__(self, urls: tuple[str, ...], ask: Ask | None) -> None:
         """A raw request verifier cannot be asked."""
         self._urls, self._ask = urls, ask
-        self._timeouts = 0
+        self._timeouts, self._timed_out_at = 0, 0.0
         self._credential_accepted = False
         self._capabilities_request: JsonObject | None = None  # one that was served
         self._served_reads: dict[str, JsonObject] = {}  # by task, the latest last
@@ -35,7 +36,10 @@ class OutageWatch:
     async def stop_if_gone(self, exchange: Exchange, replica: int) -> None:
         """End the run, once, in place of failing every remaining step."""
         timed_out = exchange.fault is not None and exchange.fault.kind == "timeout"
-        self._timeouts = self._timeouts + 1 if timed_out else 0
+        if not timed_out:
+            self._timeouts = 0
+        elif exchange.started_at >= self._timed_out_at:  # calls that overlapped count as one
+            self._timeouts, self._timed_out_at = self._timeouts + 1, time.time()
         if self._timeouts >= MAX_TIMEOUTS_IN_A_ROW:
             raise self._outage(exchange, replica)
         await self.stop_if_down(exchange, replica)

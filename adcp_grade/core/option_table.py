@@ -97,7 +97,7 @@ SELECTION = (
 )
 
 PACING = _all_with(
-    Row("jobs", "jobs", "Storyboards side by side. They share the agent's state.", "N"),
+    Row("jobs", "jobs", "Most steps at once, of those that cannot interfere. 1: in turn.", "N"),
     Row("reset", "reset", "Empty the agent with this between storyboards.", "COMMAND",
         forms.SHELL_LINE, of_the_agent=True),
     Row("max-time", "max_time", "For the whole run.", "SECONDS"),

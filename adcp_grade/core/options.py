@@ -17,6 +17,7 @@ SchemaMode = Literal["strict", "lenient"]
 DigestPolicy = Literal["either", "required", "forbidden"]
 Format = Literal["table", "json", "junit", "html", "markdown"]
 
+DEFAULT_JOBS = 8
 DEFAULT_STALENESS = 3.0
 AUTH_VARIABLE = "ADCP_AUTH_TOKEN"
 SECOND_AUTH_VARIABLE = "ADCP_SECOND_AUTH_TOKEN"
@@ -144,7 +145,7 @@ class RunOptions(Struct, kw_only=True, frozen=True):
     errata: bool = True
     max_time: float | None = None
     max_staleness: float = DEFAULT_STALENESS  # seconds for which a read may miss a write
-    jobs: int = 1
+    jobs: int = DEFAULT_JOBS
     seed: int | None = None  # of the ids that the run makes up; by default, new ones every run
     reset: str | None = None  # a shell command that empties the agent
     webhooks: WebhookOptions = field(default_factory=WebhookOptions)

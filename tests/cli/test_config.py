@@ -141,7 +141,7 @@ def test_any_config_is_read_or_refused_in_words(values):
     except UsageError as error:
         assert str(error).endswith((".", "?"))
     else:
-        assert found.options.jobs == 1
+        assert found.options.jobs == 8
 
 
 def test_the_file_pins_the_suite_for_every_command(command, shop):

@@ -1,7 +1,4 @@
-"""What a storyboard touches at the agent, read from its steps, and the order that follows.
-
-A scheduler needs `Footprint.conflicts_with`: storyboards that do not conflict may overlap.
-"""
+"""What a storyboard touches at the agent, read from its steps, and the order that follows."""
 
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
@@ -61,19 +58,6 @@ class Footprint(Struct, frozen=True):
     reads: frozenset[str]
     changes: frozenset[str]
 
-    @property
-    def needs_agent_alone(self) -> bool:
-        return AGENT in self.reads | self.changes
-
-    def conflicts_with(self, other: "Footprint", *, own_accounts: bool) -> bool:
-        """Whether either could change the other's verdicts, if they ran at the same time."""
-        if self.needs_agent_alone or other.needs_agent_alone:
-            return True
-        shared = self.changes & (other.reads | other.changes) | other.changes & self.reads
-        if ACCOUNT_LIST not in self.reads | other.reads:
-            shared -= {ACCOUNT_LIST}  # two new accounts do not clash
-        return bool(shared - {RECORDS} if own_accounts else shared)
-
 
 def footprint_of(storyboard: Storyboard) -> Footprint:
     steps = [step for _, step in storyboard.steps()]
@@ -90,6 +74,18 @@ def footprint_of(storyboard: Storyboard) -> Footprint:
         reads=frozenset(what for step in steps for what in _read_by(step)),
         changes=frozenset(changes),
     )
+
+
+def effect_of(step: Step) -> tuple[Reach, str]:
+    """How far the step's change reaches, and what it changes."""
+    if not _changes_state(step):
+        return Reach.NOTHING, ""
+    return _CHANGES.get(action_of(step), (Reach.RECORDS, RECORDS))
+
+
+def watches_upstream(step: Step) -> bool:
+    """The agent's record of its upstream calls is one for all accounts."""
+    return any(check.check == "upstream_traffic" for check in step.validations)
 
 
 def in_order(storyboards: Sequence[Planned]) -> list[Planned]:
@@ -125,5 +121,3 @@ def _read_by(step: Step) -> Iterator[str]:
         yield ACCOUNT_LIST
     elif step.task in tasks.ACCOUNT_TASKS or step.task == CONTROLLER or "account" in request:
         yield RECORDS
-    if any(check.check == "upstream_traffic" for check in step.validations):
-        yield AGENT  # the agent's record of its upstream calls is one for all accounts

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from adcp_grade.core.options import RunOptions
+from adcp_grade.core.options import DEFAULT_JOBS, RunOptions
 from adcp_grade.core.redaction import Redactor
 from adcp_grade.core.rerun import command_line
 from adcp_grade.suite.model import LoadedStoryboard
@@ -35,7 +35,7 @@ def rerun_command(
         files=(),
         with_suite=False,
         shard=None,
-        jobs=1,
+        jobs=DEFAULT_JOBS,
     )
     if options.signing.vectors_only:
         return command_line("grade request-signing", options, redactor)

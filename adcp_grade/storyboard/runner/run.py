@@ -1,13 +1,14 @@
 """The loop over storyboards. However a run ends, it gives a whole result."""
 
 import asyncio
-from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 
 from msgspec.structs import replace
 
 from adcp_grade import rules
+from adcp_grade.client.pace import Pace
 from adcp_grade.core.exchange import Exchange
 from adcp_grade.core.options import RunOptions
 from adcp_grade.core.redaction import Redactor
@@ -28,8 +29,10 @@ from adcp_grade.spec.tasks import CAPABILITIES
 from adcp_grade.storyboard.observation import Observation
 from adcp_grade.storyboard.plan.planned import Planned
 from adcp_grade.storyboard.plan.relevance import Relevance
+from adcp_grade.storyboard.runner.lanes import NAMING, stages_of
 from adcp_grade.storyboard.runner.rerun import Selection, rerun_command, selecting
 from adcp_grade.storyboard.runner.resetting import Resetter
+from adcp_grade.storyboard.runner.scheduler import Lane, Scheduler
 from adcp_grade.storyboard.runner.session import CLEAN_UP_SECONDS, Session, open_session, undoing
 from adcp_grade.storyboard.runner.storyboard import StoryboardGrader
 from adcp_grade.storyboard.steps import STEPS
@@ -45,6 +48,8 @@ class Run:
         self._observer, self._verbose = observer, verbose
         self._session: Session | None = None
         self._graded_all = False
+        self._pace = Pace(options.jobs, options.network.timeout)
+        self._scheduler = Scheduler(self._pace)
         self._engine: rules.RuleEngine | None = None
         self._in_progress: dict[str, StoryboardGrader] = {}
         self._finished: dict[str, StoryboardResult] = {}
@@ -79,17 +84,18 @@ class Run:
         )
         async with opening as session, undoing(session, self._info):
             self._begin(session)
-            queue = iter(session.plan.storyboards)
             try:
                 async with asyncio.TaskGroup() as group:
-                    for _ in range(options.jobs):
-                        group.create_task(self._work(session, queue, group))
+                    if _is_side_by_side(options):
+                        self._start_all(session, group)
+                    else:
+                        await self._one_at_a_time(session, group)
                 self._graded_all = True
             finally:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(CLEAN_UP_SECONDS):
-                        for grader in self._in_progress.values():
-                            await grader.abandon()
+                        unfinished = self._in_progress.values()
+                        await asyncio.gather(*(grader.abandon() for grader in unfinished))
 
     def _begin(self, session: Session) -> None:
         self._session, env = session, session.env
@@ -107,22 +113,35 @@ class Run:
             self._notices = notices_for(next(iter(env.facts.profiles.values())), env.facts.schemas)
         self._observer(RunPlanned(len(session.plan.storyboards)))
 
-    async def _work(
-        self, session: Session, queue: Iterator[Planned], group: asyncio.TaskGroup
-    ) -> None:
+    def _start_all(self, session: Session, group: asyncio.TaskGroup) -> None:
+        for planned in session.plan.storyboards:
+            lane = self._scheduler.add(stages_of(planned, session.env.facts))
+            group.create_task(self._in_lane(session, planned, lane))
+
+    async def _in_lane(self, session: Session, planned: Planned, lane: Lane) -> None:
+        await lane.reach(NAMING)
+        grader = await self._walk(session, planned, lane)
+        lane.leave()
+        await self._finish(grader)
+
+    async def _one_at_a_time(self, session: Session, group: asyncio.TaskGroup) -> None:
         resetter = Resetter(session.env, self._forget)
-        for planned in queue:
+        for planned in session.plan.storyboards:
             await resetter.before(planned)
-            observe = self._observe if _is_ruled(planned) else _ignore
-            grader = StoryboardGrader(session.env, planned, observe)
-            self._in_progress[planned.storyboard.id] = grader
-            self._observer(StoryboardStarted(planned.storyboard.id))
-            await grader.walk()
+            grader = await self._walk(session, planned, Lane())
             # If it only listens now, the next storyboard can start. A reset would silence it.
             if grader.is_waiting and not self._options.reset:
                 group.create_task(self._finish(grader))
             else:
                 await self._finish(grader)
+
+    async def _walk(self, session: Session, planned: Planned, lane: Lane) -> StoryboardGrader:
+        observe = partial(self._observe, session, planned, lane)
+        grader = StoryboardGrader(session.env, planned, observe, lane)
+        self._in_progress[planned.storyboard.id] = grader
+        self._observer(StoryboardStarted(planned.storyboard.id))
+        await grader.walk()
+        return grader
 
     async def _finish(self, grader: StoryboardGrader) -> None:
         await grader.wait_for_pending()
@@ -130,7 +149,7 @@ class Run:
         if self._engine and _is_ruled(grader.planned):
             for each in grader.passes:
                 for delivery in each.run.receiving.deliveries():
-                    self._engine.observe(delivery)
+                    grader.lane.in_turn(partial(self._engine.observe, delivery))
         name = grader.planned.storyboard.id
         self._finished[name] = self._publish(grader.result(), grader.planned)
         del self._in_progress[name]
@@ -142,12 +161,26 @@ class Run:
 
     def _overhear(self, exchange: Exchange) -> None:
         """Task calls wait for `_observe`, since a step may repeat a read that was stale."""
-        if self._engine and exchange.transport == "http" and exchange.caller != "agent":
-            self._engine.observe(exchange)
+        if exchange.caller == "agent":
+            return
+        self._pace.note(exchange)
+        grader = self._in_progress.get(exchange.purpose.scope)
+        lane = grader.lane if grader else Lane()
+        if self._engine:
+            lane.held_bytes += sum(len(each.body or b"") for each in exchange.rounds)
+        if self._engine and exchange.transport == "http":
+            lane.in_turn(partial(self._engine.observe, exchange))
 
-    def _observe(self, observation: Observation) -> None:
-        if self._engine and observation.exchange:
-            self._engine.observe(observation.exchange, settled=_settled(observation.result))
+    def _observe(
+        self, session: Session, planned: Planned, lane: Lane, observation: Observation
+    ) -> None:
+        """A storyboard of the user's own is held to the rules only if it asks for that."""
+        if not (self._engine and (exchange := observation.exchange)):
+            return
+        lane.in_turn(partial(session.env.tried.note, exchange))
+        if _is_ruled(planned):
+            settled = _settled(observation.result)
+            lane.in_turn(partial(self._engine.observe, exchange, settled=settled))
 
     def _publish(self, result: StoryboardResult, planned: Planned) -> StoryboardResult:
         if session := self._session:
@@ -178,14 +211,15 @@ class Run:
         info, session, clean = self._info, self._session, self._redactor.clean
         if session is None:
             return verdict.conclude(clean(info), [])
+        self._scheduler.catch_up()
         info.requests = session.env.http.requests
         names = [planned.storyboard.id for planned in session.plan.storyboards]
         info.not_run = [name for name in names if name not in self._finished]
         for name, grader in self._in_progress.items():
-            partial = grader.result()
-            partial.cut_short = True
-            if partial.phases:
-                self._finished[name] = self._publish(partial, grader.planned)
+            so_far = grader.result()
+            so_far.cut_short = True
+            if so_far.phases:
+                self._finished[name] = self._publish(so_far, grader.planned)
         results = [self._finished[name] for name in names if name in self._finished]
         graded = next(
             (each for each in results if each.status != "skipped" or each.passed_count), None
@@ -251,8 +285,9 @@ def _rules_apply(options: RunOptions, storyboards: list[Planned]) -> bool:
     return in_tracks and (not options.storyboards or RULES_STORYBOARD in options.storyboards)
 
 
-def _ignore(observation: Observation) -> None:
-    """A storyboard of the user's own is held to the rules only if it asks for that."""
+def _is_side_by_side(options: RunOptions) -> bool:
+    """A reset would empty the agent under other storyboards, and a lane is walked only once."""
+    return options.jobs > 1 and not options.reset and options.strategy != "multi-pass"
 
 
 def _settled(step: StepResult) -> dict[str, bool]:

@@ -11,6 +11,7 @@ from adcp_grade.results.records import Provenance, StepPreview, StepResult
 from adcp_grade.storyboard import templates
 from adcp_grade.storyboard.plan.planned import Planned
 from adcp_grade.storyboard.runner.planning import phase_skip
+from adcp_grade.storyboard.runner.scheduler import Lane
 from adcp_grade.storyboard.runner.session import Session
 from adcp_grade.storyboard.runner.step import StepGrader
 from adcp_grade.storyboard.runner.storyboard import Pass
@@ -44,7 +45,7 @@ async def grade_one_step(
     run = _restored(StoryboardRun(session.env, planned), state)
     if position > 0:  # the first step sets the fixtures up afresh
         run.fixture_resolutions += state.fixture_resolutions
-    current = Pass(StepGrader(run, lambda _: None, keep_evidence=True))
+    current = Pass(StepGrader(run, lambda _: None, keep_evidence=True), Lane())
     try:
         await current.begin(seed=position == 0)
         run.phase_halt = phase_skip(planned, phase, session.env.facts, run.context)

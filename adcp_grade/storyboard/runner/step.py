@@ -180,7 +180,6 @@ class StepGrader:
         if is_call and (step.probes or not excuse):
             for each in outcome.exchanges or filter(None, [exchange]):
                 self._observe(replace(observation, exchange=each))
-                run.env.tried.note(each)
         if excuse:
             raise excuse.error()
         missed = not all(check.passed for check in result.validations)

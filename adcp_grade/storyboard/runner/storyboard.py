@@ -7,9 +7,12 @@ from adcp_grade.results import verdict
 from adcp_grade.results.records import PassResult, StepResult, StoryboardResult
 from adcp_grade.storyboard.observation import Observation
 from adcp_grade.storyboard.plan.gates import seeds_fixtures
+from adcp_grade.storyboard.plan.identity import operators_in
 from adcp_grade.storyboard.plan.planned import Planned
 from adcp_grade.storyboard.runner.evidence import attach_evidence
+from adcp_grade.storyboard.runner.lanes import FIRST_STEP, SEEDING
 from adcp_grade.storyboard.runner.planning import phase_skip
+from adcp_grade.storyboard.runner.scheduler import Lane
 from adcp_grade.storyboard.runner.step import StepGrader, settle
 from adcp_grade.storyboard.steps import seeding
 from adcp_grade.storyboard.steps.fixtures import set_up
@@ -24,8 +27,8 @@ _PLACEHOLDER = Phase(id="no_phases", steps=[Step(id="no_phases", task="none")])
 class Pass:
     """One walk through a storyboard. What it has graded so far can be read at any time."""
 
-    def __init__(self, grader: StepGrader) -> None:
-        self.grader, self.run = grader, grader.run
+    def __init__(self, grader: StepGrader, lane: Lane) -> None:
+        self.grader, self.run, self._lane = grader, grader.run, lane
         self.phases: list[tuple[Phase, list[StepResult]]] = []
 
     async def begin(self, *, seed: bool) -> None:
@@ -41,19 +44,24 @@ class Pass:
 
     async def _seed(self) -> None:
         run = self.run
+        await self._lane.reach(SEEDING)
         phase, results = seeding.seeding_phase(run), list[StepResult]()
         self.phases.append((phase, results))
         run.halt = await set_up(run, phase, partial(self.grader.grade, is_setup=True), results)
 
     async def walk(self) -> None:
         run, grader = self.run, self.grader
-        graded = not run.halt
+        graded, stage = not run.halt, FIRST_STEP
         for phase in run.storyboard.phases if any(run.storyboard.steps()) else [_PLACEHOLDER]:
             results: list[StepResult] = []
             self.phases.append((phase, results))
             run.phase_halt = run.halt or phase_skip(run.planned, phase, run.env.facts, run.context)
             is_gated = run.phase_halt is not None
             for step in phase.steps:
+                if not (run.halt or run.phase_halt):
+                    # Probes leave out what the earlier storyboards have tried.
+                    await self._lane.reach(stage, must_be_first=bool(step.probes))
+                stage += 1
                 results.append(await grader.grade(phase, step))
             if not is_gated:
                 grader.cascade.end_phase(phase, results)
@@ -94,8 +102,9 @@ class Pass:
 
 class StoryboardGrader:
     def __init__(
-        self, env: RunEnv, planned: Planned, observe: Callable[[Observation], None]
+        self, env: RunEnv, planned: Planned, observe: Callable[[Observation], None], lane: Lane
     ) -> None:
+        self.lane = lane
         self.planned, self.passes = planned, list[Pass]()
         self._env, self._observe = env, observe
         self._urls = env.agents[planned.home].urls
@@ -118,11 +127,13 @@ class StoryboardGrader:
     async def _new_pass(self, offset: int) -> Pass:
         """It joins `passes` before any call is made, since the run may be cut short at one."""
         as_authored = StoryboardRun(self._env, self.planned, offset=offset)
-        self.passes.append(Pass(StepGrader(as_authored, self._observe, offset=offset)))
+        self.passes.append(Pass(StepGrader(as_authored, self._observe, offset=offset), self.lane))
         if names := await names_for(as_authored):
             run = StoryboardRun(self._env, self.planned, names, offset)
             run.take_over(as_authored)
-            self.passes[-1] = Pass(StepGrader(run, self._observe, offset=offset))
+            self.passes[-1] = Pass(StepGrader(run, self._observe, offset=offset), self.lane)
+            if names.operators and operators_in(self.planned.storyboard) <= names.operators.keys():
+                self.lane.note_own_account()
         return self.passes[-1]
 
     @property

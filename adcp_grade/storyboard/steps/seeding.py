@@ -7,6 +7,7 @@ from adcp_grade.core.jsonvalue import JsonObject, as_text
 from adcp_grade.results.records import StepResult
 from adcp_grade.results.skips import Skip
 from adcp_grade.spec.tasks import CONTROLLER
+from adcp_grade.storyboard.plan.identity import Names
 from adcp_grade.storyboard.steps.sending import controller_scenarios
 from adcp_grade.storyboard.steps.state import StoryboardRun, Turn
 from adcp_grade.suite.model import Phase, Step, Storyboard, Validation
@@ -46,14 +47,21 @@ def seeding_phase(run: StoryboardRun) -> Phase:
 
 
 def seeds_of(run: StoryboardRun) -> Iterator[Seed]:
-    storyboard = run.storyboard
+    return _seeds(run.storyboard, run.names)
+
+
+def authored_seeds(storyboard: Storyboard) -> list[Step]:
+    return [seed.step for seed in _seeds(storyboard, Names())]
+
+
+def _seeds(storyboard: Storyboard, names: Names) -> Iterator[Seed]:
     for kind, (scenario, id_keys) in SEEDS.items():
         for entry in storyboard.fixtures.get(kind, ()):
             ids = {key: entry.get(key) for key in id_keys}
             rest = {key: value for key, value in entry.items() if key not in id_keys}
             stays_flat = scenario == "seed_buyer_agent" or rest.keys() == {"fixture"}
             # A step has the same id in every run, whatever the fixture is called in this one.
-            authored = [run.names.authored(str(each)) for each in ids.values()]
+            authored = [names.authored(str(each)) for each in ids.values()]
             step = Step(
                 id=".".join((scenario, *authored)),
                 title=f"Seed {' '.join(authored)}",

@@ -4,14 +4,10 @@ import re
 import shlex
 import sys
 
-import msgspec
 import pytest
 
-from adcp_grade.core.errors import UsageError
 from adcp_grade.results.verdict import exit_code
 from adcp_grade.spec.tasks import CONTROLLER
-from adcp_grade.storyboard.plan.footprint import footprint_of
-from adcp_grade.suite.model import Storyboard
 from tests.support import ScriptedAgent, error, grade, outcomes, step, storyboard
 
 ACCOUNT = {"brand": {"domain": "brand.example"}, "operator": "agency.example"}
@@ -239,29 +235,6 @@ def test_the_operators_own_account_is_neither_renamed_nor_declared():
     assert key(agent.requests_to("create_media_buy")[0]["account"]) == key(ACCOUNT)
 
 
-def control(scenario):
-    return step("control", CONTROLLER, sample_request={"scenario": scenario})
-
-
-@pytest.mark.parametrize(
-    ("one", "other", "apart", "together"),
-    [
-        (storyboard(step("browse")), storyboard(step("browse")), False, False),
-        (storyboard(buy()), storyboard(upload()), False, True),
-        (GOVERN, storyboard(buy()), False, True),
-        (storyboard(control("force_create_media_buy_arm")), storyboard(buy()), True, True),
-        (storyboard(buy(), **SEEDED), storyboard(step("browse")), True, True),
-        (storyboard(step("list", "list_accounts")), storyboard(buy()), True, True),
-        (storyboard(control("force_account_status")), storyboard(step("browse")), True, True),
-    ],
-)
-def test_storyboards_conflict_by_what_they_touch(one, other, apart, together):
-    prints = [footprint_of(msgspec.convert(each, Storyboard)) for each in (one, other)]
-    for first, second in (prints, prints[::-1]):
-        assert first.conflicts_with(second, own_accounts=True) == apart
-        assert first.conflicts_with(second, own_accounts=False) == together
-
-
 def python(code):
     return shlex.join([sys.executable, "-I", "-S", "-c", code])
 
@@ -296,8 +269,3 @@ def test_a_reset_that_fails_ends_the_run_with_no_verdict():
     assert exit_code(result) == 3
     assert "ended with status 1. no database" in result.run_summary.run.stop_detail
     assert not agent.requests_to("create_media_buy")
-
-
-def test_reset_is_refused_beside_storyboards_that_overlap():
-    with ScriptedAgent() as agent, pytest.raises(UsageError, match="--reset"):
-        grade(agent, storyboard(buy()), reset="true", jobs=2)

@@ -1,0 +1,157 @@
+"""What each step of a storyboard touches at the agent, and so which steps may not overlap.
+
+An account of its own is not trusted to hide a storyboard's records from a list or a catalog, since
+many agents keep one of each for all accounts. It only makes a record safe to use by its id.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from typing import Literal
+
+from adcp_grade.core import paths
+from adcp_grade.core.jsonvalue import JsonObject, as_text, show, strings_in
+from adcp_grade.spec import tasks
+from adcp_grade.spec.tasks import CAPABILITIES, CONTROLLER
+from adcp_grade.storyboard.plan import footprint
+from adcp_grade.storyboard.plan.footprint import Reach
+from adcp_grade.storyboard.plan.identity import action_of
+from adcp_grade.storyboard.plan.planned import Planned
+from adcp_grade.suite.model import Step
+
+# Two additions may come in either order. Two changes may not.
+Use = Literal["reads", "adds", "changes"]
+Touch = tuple[Use, str]
+Touches = frozenset[Touch]
+
+_AGENT = "agent"  # every step reads it, so one that changes it runs alone
+_TERMS = "terms"  # what an account may do, and the formats that it can use
+_ACCOUNT = "account"  # the records of the account that storyboards share if they have no other
+_ACCOUNTS, _BUYS, _CREATIVES, _CATALOG, _REST = "accounts", "buys", "creatives", "catalog", "rest"
+_RECORDS = (_ACCOUNTS, _BUYS, _CREATIVES, _REST)
+
+ON_SHARED_ACCOUNT: Touches = frozenset({("reads", _ACCOUNT), ("changes", _ACCOUNT)})
+DECLARING: Touches = frozenset({("reads", _AGENT), ("adds", _ACCOUNTS)})
+_ALONE: Touches = frozenset({("changes", _AGENT)})
+
+_CLASHES: dict[Use, tuple[Use, ...]] = {
+    "reads": ("adds", "changes"),
+    "adds": ("reads", "changes"),
+    "changes": ("reads", "adds", "changes"),
+}
+# The records that a read shows, and the field of its request that narrows it to known ids.
+_LISTS = {
+    "get_media_buys": ((_BUYS,), "media_buy_ids"),
+    "get_media_buy_delivery": ((_BUYS,), "media_buy_ids"),
+    "get_account_financials": ((_BUYS, _REST), ""),
+    "list_creatives": ((_CREATIVES,), "filters.creative_ids"),
+    "list_accounts": ((_ACCOUNTS,), ""),
+    "list_tasks": (_RECORDS, ""),
+    **dict.fromkeys(tasks.POLLING_TASKS, (_RECORDS, "task_id")),
+}
+_ORDERS = ("create_media_buy", "buy_products", "request_proposals", "accept_proposal")
+# The records that a write adds to, by task or by the controller's scenario.
+_ADDS = {
+    **dict.fromkeys(("sync_accounts", "seed_account"), _ACCOUNTS),
+    **dict.fromkeys(("sync_creatives", "seed_creative", "force_creative_status"), _CREATIVES),
+    **dict.fromkeys((*_ORDERS, "update_media_buy", "control_media_buy"), _BUYS),
+    **dict.fromkeys(("seed_media_buy", "force_media_buy_status", "force_task_completion"), _BUYS),
+    **dict.fromkeys(("simulate_delivery", "simulate_budget_spend"), _BUYS),
+    "signed_request_variant": _BUYS,
+}
+
+
+@cache
+def clashing_with(touches: Touches) -> Touches:
+    return frozenset((other, what) for use, what in touches for other in _CLASHES[use])
+
+
+def touches_of(
+    planned: Planned, seeds: list[Step], is_sent: Callable[[Step], bool]
+) -> list[Touches]:
+    """Of the seeding as a whole, and then of each step. One that is never sent touches nothing."""
+    storyboard = planned.storyboard
+    steps = [*seeds, *(step for _, step in storyboard.steps())]
+    sent = [step for step in steps if is_sent(step)]
+    products = {name for step in sent for name in _seeded_products(step)}
+    by_step: dict[int, set[Touch]] = {}
+    accounts: set[str] = set()
+    for step in sent:
+        found = by_step[id(step)] = {("reads", _AGENT), *_touched_by(step, products)}
+        account = show(_request_of(step).get("account"))
+        if step.task != CAPABILITIES and account not in accounts:
+            accounts.add(account)
+            found |= DECLARING
+    for step in _lonely(sent, is_users=planned.loaded.origin == "file"):
+        by_step[id(step)] |= _ALONE
+    touches = [frozenset(by_step.get(id(step), ())) for step in steps]
+    seeding = frozenset[Touch]().union(*touches[: len(seeds)])
+    if seeds and storyboard.fixture_resolution:  # it may look through the seller's own products
+        seeding |= {("reads", _AGENT), ("reads", _CATALOG)}
+    return [seeding, *touches[len(seeds) :]]
+
+
+def _lonely(steps: list[Step], *, is_users: bool) -> Iterator[Step]:
+    """The steps that nothing else may come between."""
+    for at, step in enumerate(steps):
+        reach, shared = footprint.effect_of(step)
+        # Nobody knows what a user's own storyboards expect of one another.
+        if reach in (Reach.NEXT_CALL, Reach.AGENT) or (is_users and reach):
+            yield from steps[at:]
+            break
+        if shared == footprint.AGENT:
+            yield step
+    watching = [at for at, step in enumerate(steps) if footprint.watches_upstream(step)]
+    yield from steps[: max(watching, default=-1) + 1]
+
+
+def _touched_by(step: Step, products: set[str]) -> Iterator[Touch]:
+    if step.task == CAPABILITIES:
+        return
+    yield from (("reads", _TERMS), ("reads", _ACCOUNT))
+    request, action = _request_of(step), action_of(step)
+    reach, _ = footprint.effect_of(step)
+    if step.probes or step.task.startswith("$test_kit."):  # it may call any task
+        yield from _all("reads" if not (reach or step.probes) else "changes", _RECORDS)
+        yield "reads", _CATALOG
+    elif reach is Reach.NOTHING:
+        yield from _all("reads", _shown_by(step))
+    elif reach is Reach.CATALOG:
+        yield "changes", _CATALOG
+        yield from _all("changes", _seeded_products(step))
+    elif reach is Reach.RECORDS and not request.get("delete_missing"):
+        yield ("adds", _ADDS[action]) if action in _ADDS else ("changes", _REST)
+    else:
+        yield "changes", _TERMS
+    if reach:
+        yield "changes", _ACCOUNT
+    if action in _ORDERS or "new_packages" in request or (reach and action in tasks.CATALOG_TASKS):
+        yield from _all("reads", products or [_CATALOG])
+    if '"creatives"' in show([request.get("packages"), request.get("new_packages")]):
+        yield "adds", _CREATIVES
+
+
+def _shown_by(step: Step) -> Iterable[str]:
+    if step.task in tasks.CATALOG_TASKS:
+        return [_CATALOG]
+    if step.task not in _LISTS:
+        is_call = step.task in tasks.TASKS or step.sample_request is not None
+        return [_REST, _CATALOG] if is_call else []
+    records, ids_field = _LISTS[step.task]
+    is_narrowed = ids_field and paths.resolve(_request_of(step), ids_field)
+    return [] if is_narrowed or step.expect_error else records
+
+
+def _seeded_products(step: Step) -> list[str]:
+    """Storyboards give the same id to different products."""
+    if step.task != CONTROLLER or not as_text(action_of(step)).startswith("seed_"):
+        return []
+    names = strings_in(paths.resolve_all(_request_of(step), "params.product_id"))
+    return [f"product {name}" for name in names]
+
+
+def _request_of(step: Step) -> JsonObject:
+    return step.sample_request or {}
+
+
+def _all(use: Use, things: Iterable[str]) -> list[Touch]:
+    return [(use, what) for what in things]

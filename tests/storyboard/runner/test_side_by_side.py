@@ -1,0 +1,144 @@
+"""Steps overlap unless they could meet, and the agent is never given more than it can take."""
+
+import threading
+import time
+
+import pytest
+
+from adcp_grade.client.pace import Pace
+from adcp_grade.core.exchange import Exchange, Round
+from adcp_grade.spec.tasks import CONTROLLER
+from tests.demo.grading import grade_demo
+from tests.storyboard.plan.test_isolation import ACCOUNT, GOVERN, SEEDED, Seller, buy, upload
+from tests.support import Http, ScriptedAgent, grade, step, storyboard
+
+WARM_UP = storyboard(*(step(f"ask{n}", "get_adcp_capabilities") for n in range(8)), id="a")
+
+
+def control(scenario):
+    return step("control", CONTROLLER, sample_request={"scenario": scenario})
+
+
+def listing(task, **request):
+    return step("list", task, sample_request={"account": ACCOUNT, **request})
+
+
+def overlaps(first, second, held, *, own_accounts=True, **options):
+    """Whether the second storyboard's last step is sent while the first waits for `held`."""
+    seller, arrived, seen = Seller(), threading.Event(), []
+    tools = {**seller.tools, "get_products": {"products": []}, "list_accounts": {"accounts": []}}
+    tools |= {"get_media_buys": {"media_buys": []}}
+    if not own_accounts:
+        del tools["sync_accounts"]
+        tools["create_media_buy"] = {"media_buy_id": "mb"}
+
+    def watched(name, tool):
+        def answer(request):
+            label = request.get("context", {}).get("correlation_id", "")
+            if label == "last":
+                arrived.set()
+            elif name == held and label == "held" and not seen:
+                seen.append(arrived.wait(0.3))
+            return tool(request) if callable(tool) else tool
+
+        return answer
+
+    def labelled(board, name, label):
+        *steps, last = board["phases"][0]["steps"]
+        request = {**last.get("sample_request", {}), "context": {"correlation_id": label}}
+        steps.append({**last, "sample_request": request})
+        return {**board, "id": name, "phases": [{"id": "main", "steps": steps}]}
+
+    with ScriptedAgent({name: watched(name, tool) for name, tool in tools.items()}) as agent:
+        grade(agent, labelled(first, "a", "held"), labelled(second, "b", "last"), **options)
+    assert arrived.is_set()
+    return seen[0]
+
+
+BUYS = storyboard(buy(id="first"), buy())
+BROWSES = storyboard(step("first"), step("browse"))
+ARMS = storyboard(control("force_create_media_buy_arm"), buy())
+BY_ID = storyboard(buy(), listing("get_media_buys", media_buy_ids=["mb"]))
+LISTS = storyboard(buy(), listing("get_media_buys"))
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "held", "expected"),
+    [
+        (BROWSES, BROWSES, "get_products", True),
+        (BUYS, BUYS, "create_media_buy", True),
+        (BY_ID, BUYS, "get_media_buys", True),
+        (LISTS, BUYS, "get_media_buys", False),
+        (BUYS, LISTS, "create_media_buy", False),
+        (BUYS, GOVERN, "create_media_buy", False),
+        (ARMS, ARMS, "create_media_buy", False),
+        (BUYS, storyboard(control("force_account_status")), "create_media_buy", False),
+        (BROWSES, storyboard(buy(), **SEEDED), "get_products", False),
+        (storyboard(step("list", "list_accounts")), BUYS, "list_accounts", False),
+    ],
+)
+def test_steps_overlap_unless_they_share_something(first, second, held, expected):
+    assert overlaps(first, second, held) == expected
+
+
+def test_storyboards_that_must_share_an_account_take_turns_to_change_it():
+    assert not overlaps(BUYS, storyboard(upload()), "create_media_buy", own_accounts=False)
+    assert overlaps(BROWSES, BROWSES, "get_products", own_accounts=False)
+
+
+@pytest.mark.parametrize("options", [{"jobs": 1}, {"reset": "exit 0"}])
+def test_overlap_can_be_turned_off(options):
+    assert not overlaps(BROWSES, BROWSES, "get_products", **options)
+
+
+def test_only_one_buy_is_booked_on_an_agent_that_calls_it_live():
+    def book(_request):
+        time.sleep(0.1)
+        return {"media_buy_id": "mb", "sandbox": False}
+
+    tools = {**Seller().tools, "create_media_buy": book}
+    boards = [storyboard(buy(), id=f"b{n}") for n in range(6)]
+    with ScriptedAgent(tools, capabilities={"account": {"sandbox": True}}) as agent:
+        grade(agent, WARM_UP, *boards, allow_writes=False)
+    assert len(agent.requests_to("create_media_buy")) == 1
+
+
+def test_an_agent_that_throttles_overlapping_calls_passes():
+    busy = threading.Lock()
+
+    def browse(_request):
+        if not busy.acquire(blocking=False):
+            return Http(429, headers={"Retry-After": "0.03"})
+        time.sleep(0.02)
+        busy.release()
+        return {"products": []}
+
+    boards = [{**BROWSES, "id": f"b{n}"} for n in range(8)]
+    with ScriptedAgent({"get_products": browse}) as agent:
+        result = grade(agent, WARM_UP, *boards)
+    assert {each.outcome for each in result.steps()} == {"passed"}
+    assert len(agent.requests_to("get_products")) > 16
+
+
+def test_the_pace_rises_with_quick_replies_and_falls_with_late_or_throttled_ones():
+    pace = Pace(8, timeout=60)
+
+    def limit_after(seconds, task="get_products", status=200):
+        rounds = [Round(method="POST", url="", request_headers={}, status=status)]
+        fields = {"transport": "mcp", "operation": task, "url": "", "rounds": rounds}
+        pace.note(Exchange(**fields, duration_ms=1000 * seconds))
+        return pace.limit
+
+    assert [limit_after(0.1) for _ in range(9)] == [2, 3, 4, 5, 6, 7, 8, 8, 8]
+    assert [limit_after(2), limit_after(0.1)] == [4, 5]
+    assert limit_after(10, "build_creative") == 3  # three in a row take half of the timeout
+    assert [limit_after(0.1, status=429), limit_after(0.1)] == [1, 1]
+
+
+@pytest.mark.official
+def test_the_demo_seller_gets_the_verdicts_of_one_storyboard_at_a_time(official_suite):
+    def verdicts(**options):
+        result = grade_demo(suite=official_suite("3.1.18"), everything=True, **options)
+        return [(each.test_id, each.outcome, each.skip_reason) for each in result.steps()]
+
+    assert verdicts() == verdicts(jobs=1)
