@@ -16,7 +16,8 @@ SHARDS = 3
 async def differences(options, seed=0):
     """Each step whose outcome in a later run is not that of the first, and how many were graded."""
     first = await _outcomes(options)
-    later = {"second run": await _outcomes(options), "third run": await _outcomes(options)}
+    later = {"second run": await _outcomes(options)}
+    later["third run, with --jobs 1"] = await _outcomes(replace(options, jobs=1))
     with _shuffled(seed):
         later["shuffled"] = await _outcomes(options)
     later["sharded"] = {}

@@ -8,7 +8,6 @@ import pytest
 from adcp_grade.client.pace import Pace
 from adcp_grade.core.exchange import Exchange, Round
 from adcp_grade.spec.tasks import CONTROLLER
-from tests.demo.grading import grade_demo
 from tests.storyboard.plan.test_isolation import ACCOUNT, GOVERN, SEEDED, Seller, buy, upload
 from tests.support import Http, ScriptedAgent, grade, step, storyboard
 
@@ -133,12 +132,3 @@ def test_the_pace_rises_with_quick_replies_and_falls_with_late_or_throttled_ones
     assert [limit_after(2), limit_after(0.1)] == [4, 5]
     assert limit_after(10, "build_creative") == 3  # three in a row take half of the timeout
     assert [limit_after(0.1, status=429), limit_after(0.1)] == [1, 1]
-
-
-@pytest.mark.official
-def test_the_demo_seller_gets_the_verdicts_of_one_storyboard_at_a_time(official_suite):
-    def verdicts(**options):
-        result = grade_demo(suite=official_suite("3.1.18"), everything=True, **options)
-        return [(each.test_id, each.outcome, each.skip_reason) for each in result.steps()]
-
-    assert verdicts() == verdicts(jobs=1)
