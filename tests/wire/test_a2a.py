@@ -100,7 +100,7 @@ def test_a_conversation_lasts_for_one_storyboard(version):
         for name in "ab"
     ]
     with A2aAgent(left_working, version=version) as agent:
-        result = grade(agent, *boards)
+        result = grade(agent, *boards, jobs=1)
     assert set(outcomes(result).values()) == {"passed"}
     assert [each.get("contextId") for each in agent.calls] == [None, "context-1", None, "context-3"]
     assert not any("taskId" in each for each in agent.calls)

@@ -6,6 +6,7 @@ A lane waits only for earlier ones, so the first can always go on.
 """
 
 import asyncio
+import operator
 from collections.abc import Callable
 from itertools import accumulate
 
@@ -30,7 +31,8 @@ class Lane:
 
     def _set_stages(self, stages: list[Touches]) -> None:
         self.stages = stages
-        self.left = [*accumulate(reversed(stages), frozenset.union)][::-1]  # from each stage on
+        # From each stage on.
+        self.left: list[Touches] = [*accumulate(reversed(stages), operator.or_)][::-1]
 
     def note_own_account(self) -> None:
         self._set_stages([stage - ON_SHARED_ACCOUNT for stage in self.stages])
