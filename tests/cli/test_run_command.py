@@ -104,7 +104,7 @@ def test_a_run_cut_short_says_so_everywhere(command, tmp_path):
     with ScriptedAgent({"get_quick": {}, "get_slow": lambda _: time.sleep(20) or {}}) as agent:
         options = ["run", agent.url, *official(tmp_path, *boards)]
         command(*options, "--dry-run")  # so that loading takes none of the time
-        ended = command(*options, "--max-time", "3", *REPORTS)
+        ended = command(*options, "--max-time", "3", "--jobs", "1", *REPORTS)
     saved = json.loads(Path("r.json").read_bytes())
     not_run = saved["run_summary"]["run"]["not_run"]
     assert (ended.code, saved["status"], not_run[-3:]) == (3, "incomplete", ["b7", "b8", "b9"])
@@ -152,7 +152,9 @@ def test_ctrl_c_on_a_terminal_still_writes_the_reports(shop, tmp_path):
     assert sum("INCOMPLETE" in path.read_text("utf-8") for path in tmp_path.glob("r.*")) == 5
 
 
-def test_last_failed_narrows_until_all_is_fixed(command, shop):
+def test_last_failed_narrows_until_all_is_fixed(command, shop, monkeypatch):
+    monkeypatch.setenv("ADCP_GRADE_JOBS", "1")  # so that the order of the calls tells
+
     def asked(*options):
         shop.calls.clear()
         return command(*shop.run, *options).code, shop.asked()
