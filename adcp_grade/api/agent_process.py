@@ -19,7 +19,7 @@ from adcp_grade.core.options import Network, RunOptions
 from adcp_grade.core.redaction import Redactor
 from adcp_grade.core.text import plain
 from adcp_grade.storyboard.plan.kits import credential_in
-from adcp_grade.storyboard.runner.agent_output import read_with
+from adcp_grade.storyboard.steps.agent_output import read_with
 from adcp_grade.suite import load_kit
 from adcp_grade.wire.http import HttpClient
 

@@ -9,7 +9,7 @@ from adcp_grade.report import render
 from adcp_grade.report.overview import overview
 from tests.cli.test_start import PROXY
 from tests.support import ScriptedAgent, grade, step, storyboard
-from tests.support.playing import OK, check, play
+from tests.support.playing import CONTROLLER, OK, check, play
 
 
 def words_of(result):
@@ -28,6 +28,17 @@ def test_a_failure_shows_what_was_sent_why_and_what_the_agent_said():
     assert '"i-1" was items[0].id in the agent\'s reply to get_a (step find)' in text
     assert "Never heard of it" in text
     assert "why A buyer reads what it found." in text and "aside" not in text
+
+
+def test_a_seeded_value_is_said_to_come_from_its_fixture():
+    board = {
+        "prerequisites": {"controller_seeding": True},
+        "fixtures": {"products": [{"product_id": "seeded-1"}]},
+    }
+    tools = {CONTROLLER: {"success": True}, "get_a": {"id": "other"}}
+    ask = step("ask", "get_a", check("field_value", "id", value="seeded-1"))
+    text = words_of(play(tools, ask, board=board)[1])
+    assert "is from a fixture, which seed_product gives to the agent" in text
 
 
 def test_a_capture_from_a_finished_task_is_named_by_its_field():

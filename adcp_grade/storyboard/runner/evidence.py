@@ -9,8 +9,8 @@ from adcp_grade.results.clipping import clipped, records
 from adcp_grade.results.naming import named_checks
 from adcp_grade.results.records import Provenance, StepResult
 from adcp_grade.spec import DOCS_URL
-from adcp_grade.storyboard.runner.agent_output import printed_since
 from adcp_grade.storyboard.runner.value_sources import value_sources
+from adcp_grade.storyboard.steps.agent_output import printed_since
 from adcp_grade.storyboard.steps.state import StoryboardRun, Turn
 
 MAX_CONTEXT_VALUES = 30

@@ -6,7 +6,7 @@ from adcp_grade.results.skips import Skip, SkipStep
 from adcp_grade.rules.breakdowns import breakdown
 from adcp_grade.storyboard.plan.assets import uses_directive
 from adcp_grade.storyboard.plan.intent import expects_success
-from adcp_grade.storyboard.steps import upstream
+from adcp_grade.storyboard.steps import agent_output, upstream
 from adcp_grade.storyboard.steps.base import STEPS, StepOutcome
 from adcp_grade.storyboard.steps.call import call_task
 from adcp_grade.storyboard.steps.parallel import call_in_parallel
@@ -30,6 +30,7 @@ class Actor:
         ordinary = call_in_parallel if turn.step.parallel_dispatch else call_task
         if turn.step.probes:
             ordinary = probe_task
+        agent_output.catch_up()
         outcome = await STEPS.get(turn.task, ordinary)(turn)
         return _excused_order(turn, outcome) or outcome
 
