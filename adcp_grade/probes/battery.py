@@ -33,8 +33,9 @@ PROBES = {
     "envelope_fields": Probe(each_request.envelope_fields),
     "listed_values": Probe(each_request.listed_values),
     "broken_fields": Probe(each_request.broken_fields),
-    "pages": Probe(each_resource.pages),
     "life": Probe(each_resource.life, _has_a_life),
+    "pages": Probe(each_resource.pages, each_resource.can_be_walked),
+    "other_accounts_list": Probe(strangers.other_accounts_list, strangers.lists_resources),
     "other_principal": Probe(strangers.other_principal, strangers.has_private_state),
 }
 

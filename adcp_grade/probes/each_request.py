@@ -75,11 +75,14 @@ async def envelope_fields(subject: Subject) -> None:
 
 
 async def listed_values(subject: Subject) -> None:
-    """The last value of a list is the likeliest to be newer than the agent's code."""
+    """The last value of a list is the likeliest to be newer than the agent's code.
+
+    Statuses come first, since the rules can tell whether a filter on them is applied.
+    """
     examiner, task = subject.examiner, subject.task
     choices = {
         field_of(site): site
-        for site in subject.sites
+        for site in sorted(subject.sites, key=lambda site: "status" not in site.name)
         if len(site.shape.members or ()) > 1 and site.path[0] not in (*_ENVELOPE, "account")
     }
     for field, site in islice(choices.items(), _VALUES_FOR[_kind(task)] * subject.is_served):

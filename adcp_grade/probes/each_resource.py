@@ -5,13 +5,14 @@ from adcp_grade.core.exchange import is_served
 from adcp_grade.core.jsonvalue import JsonObject, as_list, as_object
 from adcp_grade.probes.cases import Case
 from adcp_grade.probes.drafts import Edit
-from adcp_grade.probes.examiner import Subject
+from adcp_grade.probes.examiner import FULL_PAGE, Subject
 from adcp_grade.rules import probe_labels as labels
 from adcp_grade.spec import samples, tasks
 from adcp_grade.spec.resources import Resource, resource_made_by
 
-_PAGES, _FULL_PAGE = 3, 100
-_CURATED = ("get_products", "get_signals")  # the same query need not find the same items twice
+_PAGES = 3
+# The same query need not find the same items twice, and a report has no pages.
+_CURATED = ("get_products", "get_signals", "get_media_buy_delivery")
 _MAX_CHANGES = 2
 _WORDS = ("name", "description", "policy")  # fields that any text suits
 
@@ -30,7 +31,7 @@ async def life(subject: Subject) -> None:
         return
     await _read(subject, resource, labels.READ_BACK)
     if resource.listed_by in examiner.served:
-        request = await _listing(subject, resource.listed_by)
+        request = await examiner.listing(resource.listed_by)
         await examiner.probe(resource.listed_by, request, labels.WHOLE_LIST)
     for task in filter(
         examiner.served.__contains__, resource.changed_by if resource.read_by else ()
@@ -64,35 +65,27 @@ async def _end(subject: Subject, resource: Resource) -> None:
             task, request, labels.AFTER_END, field=resource.id_field, expects="refusal"
         )
     if resource.listed_by in examiner.served:
-        request = await _listing(subject, resource.listed_by)
+        request = await examiner.listing(resource.listed_by)
         await examiner.probe(resource.listed_by, request, labels.WHOLE_LIST)
 
 
-async def _listing(subject: Subject, task: str) -> JsonObject:
-    """The request for all that the account has, on one page."""
-    request = await subject.examiner.working(task)
-    request.pop(f"{tasks.task_of(task).id_key}s", None)
-    for site in subject.examiner.sites(task) if task == "get_media_buys" else ():
-        if site.path == ("status_filter", 0):  # by default it lists only the active ones
-            request["status_filter"] = site.shape.members
-            break
-    if "pagination" in subject.examiner.shape(task).names:
-        request["pagination"] = {"max_results": _FULL_PAGE}
-    return request
+def can_be_walked(task: str) -> bool:
+    return tasks.task_of(task).is_listing and task not in _CURATED
 
 
 async def pages(subject: Subject) -> None:
     """Fetch the whole list, and then the same list in a few pages."""
     examiner, task, row = subject.examiner, subject.task, tasks.task_of(subject.task)
-    can_page = row.is_listing and "pagination" in examiner.shape(task).names
-    if not can_page or task in _CURATED or not subject.is_served:
+    if not can_be_walked(task) or not subject.is_served:
         return
-    request = await _listing(subject, task)
+    if "pagination" not in examiner.shape(task).names:
+        return
+    request = await examiner.listing(task)
     whole = (await examiner.probe(task, request, labels.WHOLE_LIST)).fields
     count = len(as_list(whole.get(row.items)))
     if count < 2 or as_object(whole.get("pagination")).get("has_more"):
         return
-    page: JsonObject = {"max_results": min(-(-count // _PAGES), _FULL_PAGE)}
+    page: JsonObject = {"max_results": min(-(-count // _PAGES), FULL_PAGE)}
     for _ in range(_PAGES + 1):  # the last may be empty
         reply = await examiner.probe(task, {**request, "pagination": page}, labels.NEXT_PAGE)
         cursor = paths.resolve(reply.fields, "pagination.cursor")

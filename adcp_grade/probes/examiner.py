@@ -13,10 +13,12 @@ from adcp_grade.core.jsonvalue import Json, JsonObject, as_list, as_object, as_t
 from adcp_grade.probes.cases import Case, remoteness
 from adcp_grade.probes.prober import Prober
 from adcp_grade.results.skips import SkipStep
+from adcp_grade.spec import tasks
 from adcp_grade.spec.resources import RESOURCES, resource_made_by
 from adcp_grade.spec.schemas import Schemas
 from adcp_grade.spec.sites import Site
 
+FULL_PAGE = 100
 _NEAR_SITES = 120
 _MAX_REMOTENESS = 2
 _ENDERS = frozenset(each.ended_by for each in RESOURCES)
@@ -32,7 +34,7 @@ class Examiner(Prober):
         self.test_id = ""
         self.sent: list[Exchange] = []  # since `begin`
         self.accounts: dict[str, JsonObject] = {}  # of strangers, by caller; empty if there is none
-        self._tried: set[str] = set()
+        self._settled: set[str] = set()
 
     def begin(self, test_id: str) -> None:
         self.test_id, self.sent = test_id, []
@@ -63,9 +65,9 @@ class Examiner(Prober):
 
     async def settle(self, task: str) -> Exchange | None:
         """Look for the task's working request, once. Gives the last try, if this call made any."""
-        if task in self._tried:
+        if task in self._settled:
             return None
-        self._tried.add(task)
+        self._settled.add(task)
         await self.find_recipe(task)
         return next((each for each in reversed(self.sent) if each.operation == task), None)
 
@@ -78,6 +80,17 @@ class Examiner(Prober):
 
     async def working(self, task: str) -> JsonObject:
         return await self.request(Case(task))
+
+    async def listing(self, task: str) -> JsonObject:
+        """The request for all that the account has, on one page."""
+        request = await self.working(task)
+        request.pop(f"{tasks.task_of(task).id_key}s", None)
+        if task == "get_media_buys":  # by default it lists only the active ones
+            statuses = (site for site in self.sites(task) if site.path == ("status_filter", 0))
+            request |= {"status_filter": site.shape.members for site in islice(statuses, 1)}
+        if "pagination" in self.shape(task).names:
+            request["pagination"] = {"max_results": FULL_PAGE}
+        return request
 
     def unknown_id(self, like: str) -> str:
         """Of the same length and alphabet, since an agent may check the form of an id first."""

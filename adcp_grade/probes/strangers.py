@@ -22,6 +22,12 @@ _LISTINGS = frozenset(each.listed_by for each in RESOURCES)
 _PRIVATE_READS = _LISTINGS.union(
     (each.read_by for each in RESOURCES), ("list_accounts", "list_tasks", "get_plan_audit_logs")
 )
+_ABOUT_RESOURCES = {
+    *(task for each in RESOURCES for task in (*each.made_by, *each.changed_by)),
+    *(task for each in RESOURCES for task in (each.read_by, each.ended_by)),
+    *("get_media_buy_delivery", "get_media_buy_artifacts", "provide_performance_feedback"),
+    *("log_event", "get_plan_audit_logs", "get_task_status", "calibrate_content"),
+} - {"acquire_rights", "update_rights"}
 # The spec lets an agent offer these to anyone.
 _MAY_BE_OPEN = ("build_creative", "si_initiate_session", "si_send_message", "calibrate_content")
 _SHARED_IDS = ("rights_id", "brand_id", "signal_agent_segment_id")  # of what any buyer is offered
@@ -44,9 +50,23 @@ async def other_account(subject: Subject) -> None:
     examiner, task = subject.examiner, subject.task
     request = await examiner.working(task)
     target = _private_target(subject, request)
-    if not subject.is_served or "account" not in request or not (target or task in _LISTINGS):
+    if target:
+        await _from_other_account(subject, request, target)
+
+
+async def other_accounts_list(subject: Subject) -> None:
+    if lists_resources(subject.task):
+        await _from_other_account(subject, await subject.examiner.listing(subject.task), None)
+
+
+def lists_resources(task: str) -> bool:
+    return task in _LISTINGS
+
+
+async def _from_other_account(subject: Subject, request: JsonObject, target: Target | None) -> None:
+    if not subject.is_served or "account" not in request:
         return
-    if account := await _account_of(examiner, Route()):
+    if account := await _account_of(subject.examiner, Route()):
         request = {**request, "account": account}
         await _intrude(subject, request, target, labels.OTHER_ACCOUNT, Route())
 
@@ -63,34 +83,17 @@ async def other_principal(subject: Subject) -> None:
         if is_served(first := await examiner.send_plain(task)):
             await subject.try_probe(first.request, labels.STRANGERS_RETRY, route)
         return
-    target = _private_target(subject, request)
-    if not target and task not in _LISTINGS:
-        return
-    if own and "account" in request:
-        await _intrude(subject, {**request, "account": own}, target, labels.OTHER_PRINCIPAL, route)
-        request = await examiner.working(task)
-        target = _private_target(subject, request)
-    await _intrude(subject, request, target, labels.OTHER_PRINCIPAL, route)
+    for account in [{"account": own}, {}] if own and "account" in request else [{}]:
+        request = await examiner.working(task)  # anew, since the last try may have ended it
+        if target := _private_target(subject, request):
+            await _intrude(subject, request | account, target, labels.OTHER_PRINCIPAL, route)
+        if lists_resources(task):
+            request = await examiner.listing(task)
+            await _intrude(subject, request | account, None, labels.OTHER_PRINCIPAL, route)
 
 
 def has_private_state(task: str) -> bool:
-    return (
-        task in _LISTINGS
-        or any(
-            task in (*each.made_by, *each.changed_by, each.read_by, each.ended_by)
-            for each in RESOURCES
-        )
-        or task
-        in (
-            "get_media_buy_delivery",
-            "provide_performance_feedback",
-            "log_event",
-            "get_task_status",
-            "check_governance",
-            "get_plan_audit_logs",
-            "get_media_buy_artifacts",
-        )
-    )
+    return task in _LISTINGS or task in _ABOUT_RESOURCES
 
 
 def _private_target(subject: Subject, request: JsonObject) -> Target | None:

@@ -12,7 +12,7 @@ phases:
         doc_ref: /building/by-layer/L3/error-handling
         probes:
           [retry, key_reuse, race, batch, unknown_id, no_credential, other_account,
-           envelope_fields, listed_values, broken_fields, pages]
+           envelope_fields, listed_values, broken_fields]
 
   - id: resources
     steps:
@@ -21,6 +21,13 @@ phases:
         task: each_task
         doc_ref: /building/verification/conformance
         probes: [life]
+
+      # By now the lists have something in them.
+      - id: walk
+        title: its pages hold the whole list, and another account sees none of it
+        task: each_task
+        doc_ref: /building/verification/conformance
+        probes: [pages, other_accounts_list]
 
   - id: second_principal
     steps:

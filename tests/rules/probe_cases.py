@@ -93,6 +93,15 @@ CASES = {
         listing(labels.NEXT_PAGE, "b", "c", after="n", has_more=False),
         breaks=[{"lists": [{"list_id": "c"}]}, {"@data": refusal().reply}],
     ),
+    "creative_status_filter_honoured": case(
+        Turn(
+            "list_creatives",
+            {"filters": {"statuses": ["archived"]}},
+            {"creatives": [{"status": "archived"}]},
+        ),
+        breaks=[{"creatives[0].status": "approved"}],
+        allows=[{"creatives[0].status": "approved", "request:filters": {}}],
+    ),
     "key_conflict_is_named": case(
         MAKE,
         refused(labels.KEY_REUSE, MAKE.task, ORDER | {"ext": {}}, "IDEMPOTENCY_CONFLICT"),

@@ -14,7 +14,7 @@ from adcp_grade.rules.base import Call, Findings, Group, expect
 from adcp_grade.rules.breakdowns import asks_for_credential, breakdown
 from adcp_grade.rules.common.resources import Made, id_asked_for, is_acted_on, shown_ids
 from adcp_grade.rules.replies import MAX_TEXT
-from adcp_grade.spec.resources import resource_made_by
+from adcp_grade.spec.resources import RESOURCES, resource_made_by
 
 rule = Group("access", "building/by-layer/L1/security#agent-and-account-isolation")
 
@@ -46,7 +46,11 @@ def _kept_out(call: Call, whose: str) -> Findings:
         return
     made = call.state(Made).by_name
     leaked = [name for name in shown_ids(call) if (call.scope, name) in made]
-    yield expect(not leaked, "", f"The list shows what belongs to {whose}.", [], leaked)
+    if any(
+        each.listed_by == call.task and (call.scope, each.name) in call.state(Made).newest
+        for each in RESOURCES
+    ):
+        yield expect(not leaked, "", f"The list shows what belongs to {whose}.", [], leaked)
 
 
 @rule.on("reply", "What one account made is not read or changed from another")

@@ -21,9 +21,11 @@ _ERRORS = "building/by-layer/L3/error-handling#standard-error-codes"
 
 _MAKERS = [task for each in RESOURCES for task in each.made_by]
 # Media buys have closer rules of their own.
-_READ = {each.read_by: each for each in RESOURCES if each.read_by and each.name != "media_buy"}
-_LISTED = {each.listed_by: each for each in RESOURCES if each.listed_by}
+_JUDGED = [each for each in RESOURCES if each.name != "media_buy"]
+_READ = {each.read_by: each for each in _JUDGED if each.read_by}
+_LISTED = {each.listed_by: each for each in _JUDGED if each.listed_by}
 _NOT_TERMS = ("account", "context", "ext", "adcp_version", "adcp_major_version", "idempotency_key")
+_BESIDE_RESULT = {"context", "ext", "pagination", "summary"}
 _OWN_CODES = {
     "media_buy_id": "MEDIA_BUY_NOT_FOUND",
     "creative_id": "CREATIVE_NOT_FOUND",
@@ -74,7 +76,12 @@ def is_acted_on(call: Call) -> bool:
         return False
     if call.purpose.field.endswith("_ids"):  # a filter, which may simply match nothing
         field = call.purpose.field.removesuffix("s")
-        return any(each[field] == id_asked_for(call) for each in _holders(reply, field))
+        items = _holders({**reply, field: None}, field)  # at the top it is only an echo
+        return any(each[field] == id_asked_for(call) for each in items)
+    lists = [value for value in reply.values() if isinstance(value, list)]
+    has_object = any(isinstance(reply[key], dict) for key in reply.keys() - _BESIDE_RESULT)
+    if not tasks.is_write(call.task, call.request) and lists and not any(lists) and not has_object:
+        return False  # a read that found nothing
     is_declined = "denied" in (reply.get("status"), reply.get("verdict"))
     is_declined |= "rejected" in (reply.get("rights_status"), reply.get("approval_status"))
     if is_declined or reply.get("errors") or reply.get("partial_failures"):

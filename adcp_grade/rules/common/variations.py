@@ -12,6 +12,7 @@ from adcp_grade.core.recent import Recent
 from adcp_grade.rules import probe_labels as labels
 from adcp_grade.rules.base import Call, Findings, Group, expect
 from adcp_grade.rules.breakdowns import breakdown
+from adcp_grade.rules.common.idempotency import says_replayed
 from adcp_grade.rules.keys import key_of
 
 rule = Group("variations", "building/by-layer/L1/security#idempotency")
@@ -44,9 +45,9 @@ class Races(Struct):
 
 
 def _is_execution(call: Call) -> bool:
-    in_metadata = paths.resolve(call.exchange.envelope, "result._meta.replayed")
-    is_replay = call.reply.get("replayed") is True or in_metadata is True
-    return is_served(call.exchange) and not is_replay
+    """A reply that is still to be followed by another is not stored, and so is never replayed."""
+    is_final = call.reply.get("status") not in ("working", "input-required")
+    return is_served(call.exchange) and is_final and not says_replayed(call)
 
 
 @rule.on("reply", "Of two copies sent at once, one is executed")

@@ -107,3 +107,15 @@ rule.row(
     then=all_of(required("total_count"), equals("total_count", field("total"))),
     since="3.1",
 )
+
+
+rule.row(
+    "creative_status_filter_honoured",
+    "A request for creatives of some statuses gets no others",
+    _LIST,
+    each="creatives[*]",
+    when=present("request:filters.statuses"),
+    then=among("status", field("request:filters.statuses[*]")),
+    page="creative/task-reference/list_creatives",
+    since="3.2",
+)
