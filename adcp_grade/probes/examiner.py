@@ -87,7 +87,8 @@ class Examiner(Prober):
         request.pop(f"{tasks.task_of(task).id_key}s", None)
         if task == "get_media_buys":  # by default it lists only the active ones
             statuses = (site for site in self.sites(task) if site.path == ("status_filter", 0))
-            request |= {"status_filter": site.shape.members for site in islice(statuses, 1)}
+            for site in islice(statuses, 1):
+                request["status_filter"] = site.shape.members
         if "pagination" in self.shape(task).names:
             request["pagination"] = {"max_results": FULL_PAGE}
         return request

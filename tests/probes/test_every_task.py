@@ -1,0 +1,131 @@
+"""`extra_every_task` passes a sound agent, and each lapse breaks its own rules and no others."""
+
+import pytest
+
+from adcp_grade.api import runs
+from adcp_grade.core.jsonvalue import objects_in
+from adcp_grade.core.options import Credential, Network, RunOptions, SuiteOptions
+from adcp_grade.spec import tasks
+from tests.probes.keeper import FIRST, REQUESTS, SECOND, Keeper, write_keepers_suite
+from tests.support.grading import outcomes
+
+BOARD = "extra_every_task"
+LAPSES = {
+    "crashes": "agent_does_not_crash",
+    "takes_empty": "invalid_write_is_refused",
+    "strict": "envelope_field_is_accepted",
+    "forgets_keys": "retry_gets_first_reply retry_is_marked key_reuse_is_refused "
+    "key_conflict_is_named concurrent_retry_acts_once",
+    "no_conflict": "key_reuse_is_refused key_conflict_is_named",
+    "open": "task_needs_a_credential",
+    "upserts": "unknown_id_is_refused ended_resource_is_refused not_yours_looks_like_not_found",
+    "shares_accounts": "foreign_account_is_refused",
+    "shares_principals": "other_principal_is_kept_out",
+    "shares_keys": "other_principal_is_kept_out",
+    "tells": "not_yours_looks_like_not_found",
+    "loses": "created_is_read_back",
+    "replaces": "update_keeps_other_fields",
+    "keeps_deleted": "ended_resource_is_refused created_is_listed",
+    "skips": "pages_end_without_gaps",
+    "short_batch": "each_item_answered",
+}
+# No two of a row break the same rule, so each is seen not to hide the others.
+TOGETHER = [
+    "crashes takes_empty strict open tells short_batch skips shares_keys no_conflict",
+    "forgets_keys shares_accounts replaces",
+    "keeps_deleted",
+    "upserts shares_principals loses",
+]
+
+
+@pytest.fixture(scope="module")
+def grade(tmp_path_factory):
+    suite = SuiteOptions(directory=write_keepers_suite(tmp_path_factory.mktemp("suite")))
+
+    def grade(agent, **changes):
+        options = {
+            "credential": Credential(secret=FIRST),
+            "second_credential": Credential(secret=SECOND),
+            "network": Network(allow_http=True),
+            "suite": suite,
+            "storyboards": (BOARD,),
+            "allow_writes": True,
+        }
+        with agent:
+            return runs.run(RunOptions(urls=(agent.url,), **options | changes))
+
+    return grade
+
+
+def failed(result):
+    return {name for name, outcome in outcomes(result).items() if outcome == "failed"}
+
+
+@pytest.fixture(scope="module")
+def sound(grade):
+    agent = Keeper()
+    return agent, grade(agent)
+
+
+def test_a_sound_agent_passes_each_rule_and_is_left_as_it_was(sound):
+    agent, result = sound
+    shown = outcomes(result)
+
+    assert {shown[f"vary_{task}"] for task in REQUESTS} == {"passed"}
+    assert {shown[rule] for rules in LAPSES.values() for rule in rules.split()} == {"passed"}
+    assert agent.lists == {}
+
+
+def test_a_served_probe_counts_as_serving_its_task(sound):
+    assert {step.task for step in sound[1].steps() if step.served} >= REQUESTS.keys()
+
+
+@pytest.mark.parametrize("lapses", TOGETHER)
+def test_each_lapse_breaks_its_rules_beside_others(grade, sound, lapses):
+    rules = [rule for lapse in lapses.split() for rule in LAPSES[lapse].split()]
+
+    assert sorted(failed(grade(Keeper(*lapses.split()))) - failed(sound[1])) == sorted(rules)
+
+
+def test_calling_a_listed_value_malformed_is_only_advised_against(grade):
+    steps = {step.step_id: step for step in grade(Keeper("old_enum")).steps()}
+    rule = steps["enum_value_is_accepted"]
+
+    assert (rule.passed, all(check.passed for check in rule.validations)) == (True, False)
+
+
+@pytest.mark.parametrize("second", [None, Credential(secret="not-a-principal")])
+def test_isolation_is_not_passed_without_a_second_principal(grade, second):
+    shown = outcomes(grade(Keeper(), second_credential=second))
+
+    assert {why for name, why in shown.items() if name.startswith("intrude")} == {
+        "second_auth_required"
+    }
+    assert shown["other_principal_is_kept_out"] != "passed"
+
+
+def test_an_agent_with_no_sandbox_is_only_read(grade):
+    agent = Keeper("open")
+    grade(agent, allow_writes=False)
+
+    assert agent.requests_to("list_property_lists")
+    assert [call.tool for call in agent.calls if tasks.is_write(call.tool, {})] == []
+
+
+def test_every_write_names_a_sandbox_if_that_is_all_that_is_allowed(grade):
+    agent = Keeper("open", sandbox=True)
+    grade(agent, allow_writes=False)
+
+    writes = [call.arguments for call in agent.calls if tasks.is_write(call.tool, {})]
+    accounts = [ref for each in writes for ref in objects_in(each.get("accounts"))]
+    # One that names a list of the run's own may have its account broken on purpose.
+    makers = [each for each in writes if each.keys().isdisjoint(("accounts", "list_id"))]
+    accounts += [each["account"] for each in makers]
+    assert agent.requests_to("delete_property_list")
+    assert all(ref["sandbox"] is True for ref in accounts)
+
+
+def test_with_no_suite_it_is_skipped(grade):
+    shown = outcomes(grade(Keeper(), suite=SuiteOptions(choice="builtin")))
+
+    assert set(shown.values()) == {"suite_required"}
