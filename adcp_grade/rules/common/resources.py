@@ -69,10 +69,15 @@ def shown_ids(call: Call) -> list[str]:
     return [name for name in found if isinstance(name, str)]
 
 
+def _may_be_done_already(call: Call) -> bool:
+    """An agent may agree to end a session that it does not have."""
+    return tasks.task_of(call.task).effect == "keyless_write"
+
+
 def is_acted_on(call: Call) -> bool:
     """Whether the agent took the id that was asked about for a real one."""
     exchange, reply = call.exchange, call.reply
-    if not is_served(exchange) or call.is_interim:
+    if not is_served(exchange) or call.is_interim or _may_be_done_already(call):
         return False
     if call.purpose.field.endswith("_ids"):  # a filter, which may simply match nothing
         field = call.purpose.field.removesuffix("s")
@@ -86,7 +91,7 @@ def is_acted_on(call: Call) -> bool:
     is_declined |= "rejected" in (reply.get("rights_status"), reply.get("approval_status"))
     if is_declined or reply.get("errors") or reply.get("partial_failures"):
         return False
-    return all(reply.get(flag) is not False for flag in ("deleted", "terminated"))
+    return reply.get("deleted") is not False
 
 
 @rule.after("result", *_MAKERS)
@@ -189,7 +194,9 @@ def ended_resource_is_refused(call: Call) -> Findings:
 
 @rule.on("reply", "An id that names nothing is not taken for a real one", page=_ERRORS)
 def unknown_id_is_refused(call: Call) -> Findings:
-    if call.purpose.probe == labels.UNKNOWN_ID and not breakdown(call.exchange):
+    if call.purpose.probe != labels.UNKNOWN_ID or _may_be_done_already(call):
+        return
+    if not breakdown(call.exchange):
         message = "The id names nothing, and the agent served the request."
         yield expect(not is_acted_on(call), call.purpose.field, message, "not found", "success")
 
