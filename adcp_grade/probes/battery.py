@@ -50,7 +50,7 @@ async def examine(examiner: Examiner, task: str, names: Collection[str]) -> Exch
     if task in examiner.withheld:
         raise examiner.withheld[task].error()
     for name, probe in PROBES.items():
-        if name in names and not any(each.fault for each in examiner.sent):
+        if name in names and not examiner.is_hanging:
             with suppress(SkipStep):  # the write gate may hold back any one request
                 await probe.send(subject)
     strangers.skip_if_second_is_refused(examiner)

@@ -101,8 +101,7 @@ async def broken_fields(subject: Subject) -> None:
             request = await examiner.request(case)
             if not examiner.is_valid(task, request):
                 purpose = await examiner.purpose(case, is_malformed=True)
-                if (await examiner.send(task, request, purpose)).fault:
-                    return  # another might take as long to go unanswered
+                await examiner.send(task, request, purpose)
 
 
 def _mistakes(subject: Subject, working: JsonObject) -> Iterator[Edit]:

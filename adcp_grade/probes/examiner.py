@@ -19,6 +19,7 @@ from adcp_grade.spec.schemas import Schemas
 from adcp_grade.spec.sites import Site
 
 FULL_PAGE = 100
+_MAX_TIMEOUTS = 2  # in one step
 _NEAR_SITES = 120
 _MAX_REMOTENESS = 2
 _ENDERS = frozenset(each.ended_by for each in RESOURCES)
@@ -39,9 +40,17 @@ class Examiner(Prober):
     def begin(self, test_id: str) -> None:
         self.test_id, self.sent = test_id, []
 
+    @property
+    def is_hanging(self) -> bool:
+        """Each further call would cost the whole timeout, and show nothing new."""
+        faults = [each.fault.kind for each in self.sent if each.fault]
+        return faults.count("timeout") >= _MAX_TIMEOUTS
+
     async def send(
         self, task: str, request: JsonObject, purpose: Purpose, *, timeout: float | None = None
     ) -> Exchange:
+        if self.is_hanging:
+            return self.sent[-1]
         exchange = await super().send(task, request, self._placed(purpose), timeout=timeout)
         return self._keep(exchange)
 
@@ -49,6 +58,8 @@ class Examiner(Prober):
         self, task: str, request: JsonObject, label: str, route: Route | None = None, **more: Any
     ) -> Exchange:
         """Nothing is learned from the reply, which may be a stranger's or a mistake."""
+        if self.is_hanging:
+            return self.sent[-1]
         purpose = Purpose(**{"expects": "either", "probe": label, **more})
         return self._keep(
             await self.client.send(task, request, self._placed(purpose), route or Route())
