@@ -1,0 +1,85 @@
+"""A pytest plugin: over the whole suite, each built-in step must be seen to hold and to miss.
+
+A step that only has to succeed, and leaves the judging to the rules, need not miss. Any other
+step that lacks a case is listed in `steps_without_cases.json`, under the case that it lacks.
+"""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from adcp_grade.results import verdict
+from adcp_grade.spec.tasks import TASKS
+from adcp_grade.storyboard.plan.each_task import EACH_TASK
+from adcp_grade.suite import builtin_storyboards
+
+KNOWN = Path(__file__).with_name("steps_without_cases.json")
+SEEN = {"conforming": set(), "breaking": set()}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--write-step-cases", action="store_true", help=f"rewrite {KNOWN.name}")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _watch_steps():
+    conclude = verdict.storyboard_result
+
+    def watched(*given, **named):
+        result = conclude(*given, **named)
+        for step in result.steps() if result.origin == "builtin" else ():
+            if not step.skipped:
+                holds = step.passed and all(check.passed for check in step.validations)
+                case = "conforming" if holds else "breaking"
+                SEEN[case].add(f"{step.storyboard_id}/{step.step_id}")
+        return result
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(verdict, "storyboard_result", watched)
+        yield
+
+
+def only_sends(step):
+    has_checks = any(check.check != "status_code" for check in step.validations)
+    return step.task in TASKS and not (has_checks or step.expect_error or step.parallel_dispatch)
+
+
+def lacking():
+    steps = {
+        f"{each.storyboard.id}/{step.id}": step
+        for each in builtin_storyboards()
+        for _, step in each.storyboard.steps()
+        if step.task != EACH_TASK  # it runs under other ids, and the rules judge for it
+    }
+    judging = {name for name, step in steps.items() if not only_sends(step)}
+    return {
+        "conforming": sorted(steps.keys() - SEEN["conforming"]),
+        "breaking": sorted(judging - SEEN["breaking"]),
+    }
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_testnodedown(node):
+    for case, names in getattr(node, "workeroutput", {}).get("step_cases", {}).items():
+        SEEN[case].update(names)
+
+
+def is_whole_suite(config):
+    chosen = config.option
+    is_narrowed = chosen.keyword or chosen.markexpr not in ("", "not official") or chosen.lf
+    return not (is_narrowed or chosen.file_or_dir or chosen.collectonly or chosen.deselect)
+
+
+def pytest_sessionfinish(session, exitstatus):
+    config = session.config
+    if hasattr(config, "workeroutput"):
+        config.workeroutput["step_cases"] = {case: list(names) for case, names in SEEN.items()}
+    elif config.getoption("write_step_cases"):
+        KNOWN.write_text(json.dumps(lacking(), indent=2) + "\n")
+    elif exitstatus == pytest.ExitCode.OK and is_whole_suite(config):
+        known = json.loads(KNOWN.read_text())
+        for case, names in lacking().items():
+            for name in sorted(set(names).difference(known[case])):
+                config.get_terminal_writer().line(f"\n{name} has no {case} case.", red=True)
+                session.exitstatus = pytest.ExitCode.TESTS_FAILED
