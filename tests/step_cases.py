@@ -28,7 +28,7 @@ def _watch_steps():
 
     def watched(*given, **named):
         result = conclude(*given, **named)
-        for step in result.steps() if result.origin == "builtin" else ():
+        for step in result.steps():
             if not step.skipped:
                 holds = step.passed and all(check.passed for check in step.validations)
                 case = "conforming" if holds else "breaking"

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from adcp_grade.core.exchange import Caller, is_served
-from adcp_grade.core.jsonvalue import as_list, as_text, show
+from adcp_grade.core.jsonvalue import as_text, objects_in, show
 from adcp_grade.core.recent import Recent
 from adcp_grade.rules import probe_labels as labels
 from adcp_grade.rules.base import Call, Findings, Group, expect
@@ -93,9 +93,9 @@ def _parts(call: Call) -> Iterator[tuple[str, object]]:
     yield "HTTP status", exchange.status
     yield "the error flag", exchange.is_error
     yield from ((f"the {name} header", exchange.headers.get(name)) for name in _HEADERS)
-    error = exchange.error or next(iter(as_list(call.reply.get("errors"))), None)
+    error = exchange.error or next(iter(objects_in(call.reply.get("errors"))), {})
     for name in _ERROR_PARTS:
-        yield f"error.{name}", error.get(name) if isinstance(error, dict) else None
+        yield f"error.{name}", error.get(name)
 
 
 def _answer(call: Call) -> _Answer:
