@@ -18,7 +18,7 @@ SkipReason = Literal[
     "no_sandbox_account", "outside_sandbox", "live_write_seen", "signature_required",
     "signature_refused", "rate_abuse_opt_out", "operator_skip", "fixture_unavailable",
     "fixture_unsatisfied", "peer_branch_taken", "peer_substituted", "nothing_served",
-    "suite_required", "second_auth_required",
+    "suite_required", "second_auth_required", "not_in_traffic",
 ]  # fmt: skip
 
 
@@ -59,6 +59,7 @@ REASONS: dict[SkipReason, Reason] = {
     "capability_profile_mismatch": Reason(_NA, "nothing: it assumes another signing policy"),
     "storyboard_unreadable": Reason(_REQUIREMENT, "grade on a later suite, or update adcp-grade"),
     "nothing_served": Reason(_NA, "serve a plain request of the task"),
+    "not_in_traffic": Reason(_NA, "record calls that put the rule to the test"),
     "no_phases": Reason("no_phases", "nothing: the storyboard is empty"),
     "missing_tool": Reason("missing_tool", "implement the tool"),
     "missing_test_controller": Reason("missing_test_controller", "expose comply_test_controller"),

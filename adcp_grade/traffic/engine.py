@@ -95,7 +95,8 @@ class RecordingEngine(RuleEngine):
         result = super().result(agent_url, tested_at)
         in_force = {rule.id for rule in self._rules}
         for step in result.steps():
-            step.applies = step.step_id in in_force  # untested, which is not beside the point
+            if step.skipped and step.step_id in in_force:  # untested, and not beside the point
+                step.applies, step.skip_reason = True, "not_in_traffic"
         return result
 
     def _subject_of(self, exchange: Exchange) -> Subject:

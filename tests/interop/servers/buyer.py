@@ -8,6 +8,7 @@ import uuid
 from adcp import ADCPClient, AgentConfig, Protocol, types
 
 ACCOUNT = {"brand": {"domain": "acme.example"}, "operator": "agency.example", "sandbox": True}
+PRODUCT = "trailhead_video"
 
 
 async def main(protocol: str, token: str) -> None:
@@ -35,14 +36,9 @@ async def main(protocol: str, token: str) -> None:
 
         await call("get_adcp_capabilities")
         await call("sync_accounts", accounts=[ACCOUNT | {"billing": "operator"}])
-        found = await call("get_products", account=ACCOUNT, buying_mode="brief", brief="Video")
-        product = found["products"][0]
-        package = {
-            "product_id": product["product_id"],
-            "pricing_option_id": product["pricing_options"][0]["pricing_option_id"],
-            "budget": 5000,
-            "bid_price": 50,
-        }
+        await call("get_products", account=ACCOUNT, buying_mode="brief", brief="Video")
+        # The client leaves out the demo's products, whose formats it cannot map to its own.
+        package = {"product_id": PRODUCT, "pricing_option_id": f"{PRODUCT}_cpm", "budget": 5000}
         flight = {"start_time": "2099-01-01T00:00:00Z", "end_time": "2099-02-01T00:00:00Z"}
         order = {"account": ACCOUNT, "brand": ACCOUNT["brand"], "packages": [package], **flight}
         buy_id = (await call("create_media_buy", **order))["media_buy_id"]
