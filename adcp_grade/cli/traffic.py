@@ -30,6 +30,9 @@ def traffic(
         Option(metavar="COMMAND", help="Run this buyer. $ADCP_AGENT_URL leads it to the proxy."),
     ] = None,
     side: Annotated[Literal["agent", "buyer", "both"], Option(help="Whom to judge.")] = "both",
+    jwks: Annotated[
+        str | None, Option(metavar="FILE|URL", help="Verify signatures with these public keys.")
+    ] = None,
     complete: Annotated[
         bool, Option("--complete", help="No call that changed the agent is missing.")
     ] = False,
@@ -53,7 +56,7 @@ def traffic(
         from adcp_grade.traffic.grading import TrafficOptions
 
         with Progress(job.verbose) as progress:
-            terms = TrafficOptions(side=side, is_complete=complete)
+            terms = TrafficOptions(side=side, is_complete=complete, jwks=jwks)
             grader = Traffic(job.options, terms, progress, verbose=job.verbose)
             if file:
                 return grader.grade_file(file)

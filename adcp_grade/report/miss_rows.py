@@ -11,6 +11,7 @@ from adcp_grade.results.records import StepResult
 
 Row = tuple[str, str]
 
+_MAX_NOTE_LINES = 12  # a signature base has a line for each component
 _MAX_ISSUES = 12
 _MAX_SENT_CHARS, _MAX_ISSUE_CHARS = 80, 2000  # a whole enum must fit
 _SAID_BY_THE_FIX = ("required", "enum")
@@ -43,7 +44,7 @@ def check_rows(miss: Miss, value_limit: int = MAX_CHARS, *, with_links: bool = T
     else:
         rows += _comparison(miss)
     places = [("seen in", each) for each in some(seen_in(miss), 1)]
-    rows += places or [("note", check.note or "")]
+    rows += places or [("note", line) for line in (check.note or "").split("\n")[:_MAX_NOTE_LINES]]
     rows += [("fix", check.remediation or ""), ("reason", check.known_failure or "")]
     if cited := fitting_citation(miss):
         rows.append(("requires", f"{cited.id}: {cited.text}"))

@@ -165,7 +165,7 @@ def _reserialised(message: Message, profile: Profile) -> str:
     for layout in layouts:
         for sort_keys, ensure_ascii in ((False, False), (False, True), (True, False), (True, True)):
             text = json.dumps(document, sort_keys=sort_keys, ensure_ascii=ensure_ascii, **layout)
-            bodies = (each.encode(errors="replace") for each in (text, text + "\n"))
-            if digests.get("sha-256") in (hashlib.sha256(body).digest() for body in bodies):
+            body = text.encode(errors="replace")
+            if digests.get("sha-256") in [hashlib.sha256(b).digest() for b in (body, body + b"\n")]:
                 return "The body was serialised again after it was signed. Send the signed bytes."
     return ""

@@ -43,6 +43,12 @@ def _fix(issue: SchemaIssue, root: Shape, above: int, payload: Json) -> str:
 
 
 def _what_fits(shape: Shape, name: str) -> str:
+    if (
+        name == "status"
+        and "completed" in (shape.members or ())
+        and "working" in (shape.members or ())
+    ):
+        return '"completed", unless the task is still going on'
     if shape.members:
         listed = ", ".join(map(show, shape.members))
         return f"one of {listed}" if len(shape.members) > 1 else listed

@@ -49,7 +49,12 @@ _READABLE = Rule(
 
 class RecordingEngine(RuleEngine):
     def __init__(
-        self, schemas: Schemas | None, version: str, mode: SchemaMode, sides: Sequence[Side]
+        self,
+        schemas: Schemas | None,
+        version: str,
+        mode: SchemaMode,
+        sides: Sequence[Side],
+        more: Sequence[Rule] = (),
     ) -> None:
         """With no version, only the rules that hold in every release are used."""
         self.secrets: set[str] = set()  # of the call in hand
@@ -59,7 +64,7 @@ class RecordingEngine(RuleEngine):
         self._stranger = Subject(unknown, version or FIRST_VERSION, schemas, mode, self.secrets)
         self._by_key: dict[str, Subject] = {}
         self._is_ours = self._has_gaps = self._may_be_stale = False
-        extra = (*FOR_ANY_TRAFFIC, _READABLE)
+        extra = (*FOR_ANY_TRAFFIC, _READABLE, *more)
         super().__init__([], schemas, self._stranger.version, mode, sides=sides, extra=extra)
 
     def meet(self, key: str, profile: AgentProfile) -> list[Finding]:

@@ -1,6 +1,7 @@
 """Grades entries as they come, from a file or from the proxy, and gives the result."""
 
 from collections import Counter
+from contextlib import aclosing
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -8,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from adcp_grade.client.envelope import lift_task_fields
+from adcp_grade.client.published_keys import given_keys
 from adcp_grade.core import urls
 from adcp_grade.core.exchange import Exchange, Purpose, is_served
 from adcp_grade.core.finding import Defect, Finding
@@ -20,7 +22,7 @@ from adcp_grade.results.ending import describe_faults
 from adcp_grade.results.events import Note, Observer, exchange_made
 from adcp_grade.results.records import RunInfo, RunResult, TrafficRecord
 from adcp_grade.results.requirements import cite_requirements
-from adcp_grade.rules.base import Side
+from adcp_grade.rules.base import Rule, Side
 from adcp_grade.rules.keys import key_of
 from adcp_grade.spec import tasks
 from adcp_grade.spec.profile import AgentProfile
@@ -34,6 +36,8 @@ from adcp_grade.traffic.engine import RecordingEngine
 from adcp_grade.traffic.entries import Entry
 from adcp_grade.traffic.har_writer import Recorder
 from adcp_grade.traffic.labelled import Labelled
+from adcp_grade.traffic.signatures import signature_rules
+from adcp_grade.wire.http import HttpClient
 
 # How much waits to be judged while nothing has told the agent's version.
 _MAX_EARLY_CALLS, _MAX_EARLY_BYTES = 200, 16 * 2**20
@@ -44,6 +48,7 @@ _CLOCK_STEP = 0.002  # seconds by which recorded times may be rounded
 class TrafficOptions(Struct, frozen=True, kw_only=True):
     side: Literal["agent", "buyer", "both"] = "both"
     is_complete: bool = False  # every call that changed the agent is there
+    jwks: str | None = None  # a file or a URL, with the keys to verify signatures by
 
     @property
     def sides(self) -> tuple[Side, ...]:
@@ -163,6 +168,13 @@ class Grading:
     def _versions(self) -> list[str]:
         return next((each.versions for each in self._agents.by_key.values() if each.versions), [])
 
+    async def _key_rules(self) -> tuple[Rule, ...]:
+        if not self._traffic.jwks:
+            return ()
+        self._redactor.add_url(self._traffic.jwks)
+        async with aclosing(HttpClient(self._options.network)) as http:
+            return signature_rules((await given_keys(http, self._traffic.jwks, "--jwks")).keys)
+
     async def _begin(self) -> None:
         options, versions = self._options, self._versions()
         is_named = options.suite.version or options.suite.directory
@@ -174,7 +186,9 @@ class Grading:
             self._version = next(iter(newest_first(filter(is_version, versions))), "")
         self.record.version = self._version or None
         sides = self._traffic.sides
-        engine = RecordingEngine(self._schemas, self._version, options.schema_mode, sides)
+        engine = RecordingEngine(
+            self._schemas, self._version, options.schema_mode, sides, await self._key_rules()
+        )
         self._engine, early, self._early = engine, self._early, []
         for exchange, is_ours in early:
             self._judge(engine, exchange, is_ours)

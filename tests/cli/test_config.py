@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from adcp_grade.core.errors import UsageError
-from adcp_grade.core.option_table import OPTIONS
+from adcp_grade.core.option_table import FUZZING, OPTIONS
 from adcp_grade.core.options import SuiteOptions
 from tests.cli.parsing import job_of
 
@@ -185,4 +185,5 @@ def test_help_is_in_panels_with_the_common_options_first(command):
     flags = [re.findall(r"^  (?:-\w, )?--([\w-]+)", panel, re.MULTILINE) for panel in panels]
     assert flags[0] == ["auth", "allow-http", "storyboards", "report", "baseline"]
     settings = {name for name, row in OPTIONS.items() if row.setting_for != "none"}
+    settings -= {row.name for row in FUZZING}
     assert settings - {flag for panel in flags for flag in panel} == {"url"}

@@ -62,13 +62,13 @@ def test_a_bad_path_is_refused_before_the_run(command, shop, options, message):
 
 
 def test_a_full_disk_leaves_the_old_report_and_costs_nothing_else(command, shop, monkeypatch):
-    def write_bytes(path, content, original=Path.write_bytes):
-        original(path, content[:10] if content.startswith(b"<?xml") else content)
-        if content.startswith(b"<?xml"):
+    def with_no_room(path, target, original=Path.replace):
+        if path.read_bytes().startswith(b"<?xml"):
             raise OSError(28, "No space left on device")
+        return original(path, target)
 
     Path("r.xml").write_text("old")
-    monkeypatch.setattr(Path, "write_bytes", write_bytes)
+    monkeypatch.setattr(Path, "replace", with_no_room)
     ended = command(*shop.run, "--report", "r.xml", "--report", "r.json")
     assert (ended.code, "No space left" in ended.err, "FAILED" in ended.out) == (2, True, True)
     assert Path("r.xml").read_text() == "old"
