@@ -1,5 +1,6 @@
 """HTML that is escaped unless it says otherwise, and JSON drawn with its faulty fields marked."""
 
+import re
 from collections.abc import Iterable
 from html import escape
 
@@ -11,6 +12,7 @@ Trail = tuple[str, ...]
 # Of one payload. Past them, only the way to a marked field is still drawn.
 _MAX_LINES = 150
 _MAX_DEPTH = 40
+_SEPARATOR = re.compile(r"[/_.](?=[a-z])")
 
 
 class Html(str):
@@ -29,6 +31,19 @@ def tag(name: str, /, *children: str | None, **attributes: str | None) -> Html:
             written += f' {key.rstrip("_").replace("_", "-")}="{escape(text)}"'
     end = "" if name in ("meta", "input") else f"{join(children)}</{name}>"
     return Html(f"<{name}{written}>{end}")
+
+
+def breakable(text: str) -> Html:
+    """Text whose long names wrap at their separators, and not in the middle of a word."""
+    return Html(_SEPARATOR.sub(r"\g<0><wbr>", escape(text, False)))
+
+
+def badge(standing: str, text: str | None = None) -> Html:
+    return tag("span", text or standing, class_=f"badge {standing}")
+
+
+def section(title: str, *children: str | None, anchor: str | None = None) -> Html:
+    return tag("section", tag("h2", title), *children, id=anchor)
 
 
 def marked_json(payload: Json, marks: Iterable[Trail] = ()) -> Html:

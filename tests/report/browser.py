@@ -7,10 +7,12 @@ import subprocess
 import time
 from contextlib import contextmanager
 
+PLAIN_HOST = "reports.test"  # leads to loopback, but the browser does not take it for secure
 FLAGS = [
     "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
     "--disable-background-networking", "--disable-component-update", "--remote-debugging-pipe",
-    "--host-resolver-rules=MAP * ~NOTFOUND", "--disable-dev-shm-usage",
+    f"--host-resolver-rules=MAP {PLAIN_HOST} 127.0.0.1, MAP * ~NOTFOUND",
+    "--disable-dev-shm-usage", "--no-proxy-server",
 ]  # fmt: skip
 PATIENCE_SECONDS = 120
 
@@ -45,10 +47,24 @@ class Tab:
     def open(self, url):
         self.events.clear()
         self.send("Page.navigate", url=url)
-        self.wait_for("location.protocol == 'file:' && document.readyState == 'complete'")
+        self.wait_for(f"location.href == {json.dumps(url)} && document.readyState == 'complete'")
+
+    def resize(self, width, height=700):
+        size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
+        self.send("Emulation.setDeviceMetricsOverride", **size)
+        self.value("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+
+    def click(self, selector):
+        self.value(f"document.querySelector({json.dumps(selector)}).click()")
+
+    def type(self, selector, text):
+        self.value(f"document.querySelector({json.dumps(selector)}).select()")
+        self.value(f"document.querySelector({json.dumps(selector)}).focus()")
+        self.send("Input.insertText", text=text)
 
     def value(self, script):
-        reply = self.send("Runtime.evaluate", expression=script, returnByValue=True)
+        how = {"returnByValue": True, "awaitPromise": True, "userGesture": True}
+        reply = self.send("Runtime.evaluate", expression=script, **how)
         assert "exceptionDetails" not in reply, reply
         return reply["result"].get("value")
 

@@ -1,0 +1,117 @@
+"""A miss on the HTML page: its rows, the exchange that it is about, and commands to repeat it."""
+
+from collections.abc import Container, Iterator
+from urllib.parse import quote
+
+from msgspec.structs import replace
+
+from adcp_grade.core.jsonvalue import MISSING, as_object
+from adcp_grade.core.paths import pointer_segments
+from adcp_grade.core.text import command, plain
+from adcp_grade.core.urls import origin
+from adcp_grade.report.markup import Html, Trail, breakable, join, marked_json, tag
+from adcp_grade.report.miss_rows import Row, check_rows, reply_of, rerun_command, step_rows
+from adcp_grade.results.misses import Miss, is_rule, schema_issues, seen_in
+from adcp_grade.results.records import StepResult, ValidationResult
+
+_SEEN_IN = "seen in"
+
+
+def anchor(test_id: str) -> str:
+    return quote(test_id, safe="/")
+
+
+def step_link(test_id: str) -> Html:
+    return tag("a", breakable(plain(test_id)), href=f"#{anchor(test_id)}")
+
+
+def labelled(rows: list[Row]) -> Html:
+    cells = []
+    for label, text in rows:
+        if label == "spec" and origin(text):
+            text = tag("a", breakable(text), href=text, rel="noreferrer")
+        cells += [tag("dt", label), tag("dd", text, class_=label.replace(" ", "-") or None)]
+    return tag("dl", *cells)
+
+
+def evidence(misses: list[Miss], step_ids: Container[str]) -> Html:
+    """`misses` are of one step. `step_ids` are those that the page can link to."""
+    parts = []
+    for group in _by_exchange(misses):
+        step = group[0].step
+        rows = [row for miss in group for row in _check_rows(miss, step_ids)]
+        parts.append(labelled(rows + step_rows(group[0])))
+        if step and (step.request or reply_of(step) is not MISSING):
+            parts.append(tag("div", *_exchange(step, group), class_="pair"))
+        if step and step.curl:
+            parts.append(_command("curl", step.curl))
+    if rerun := rerun_command(misses[0]):
+        parts.append(_command("Rerun", rerun))
+    return join(parts)
+
+
+def _by_exchange(misses: list[Miss]) -> list[list[Miss]]:
+    """A rule's findings come from many calls, while its step holds only the first of them."""
+    step = misses[0].step
+    if step is None or not is_rule(misses[0]):
+        return [misses]
+    calls, groups = [step], [list[Miss]()]
+    for miss in misses:
+        known = [(call.request, call.response_record) for call in calls]
+        own = (miss.check.request, miss.check.response)
+        if own in known:
+            index = known.index(own)
+        else:
+            index = len(calls)
+            calls.append(_with_call_of(step, miss.check))
+            groups.append([])
+        groups[index].append(replace(miss, step=calls[index]))
+    return [group for group in groups if group]
+
+
+def _with_call_of(step: StepResult, check: ValidationResult) -> StepResult:
+    """A check keeps the whole message. If its payload is not plain to see, nothing is marked."""
+    message = as_object(check.response.payload) if check.response else {}
+    return replace(
+        step,
+        request=check.request,
+        response_record=check.response,
+        response=message.get("structuredContent", MISSING),
+        curl=None,
+    )
+
+
+def _check_rows(miss: Miss, step_ids: Container[str]) -> list[Row]:
+    rows = [row for row in check_rows(miss) if row[0] != _SEEN_IN]
+    places = [
+        tag("div", step_link(place) if place in step_ids else plain(place))
+        for place in dict.fromkeys(seen_in(miss))
+    ]
+    if places:
+        rows.append((_SEEN_IN, join(places)))
+    return rows
+
+
+def _command(title: str, text: str) -> Html:
+    heading = tag("h4", title, tag("button", "Copy", class_="copy", aria_live="polite"))
+    return tag("div", heading, tag("pre", command(text), class_="command"))
+
+
+def _exchange(step: StepResult, misses: list[Miss]) -> Iterator[Html]:
+    if request := step.request:
+        title = tag("h4", f"Request: {plain(request.operation)}")
+        yield tag("div", title, marked_json(request.payload))
+    if (reply := reply_of(step)) is not MISSING:
+        status = step.response_record.status if step.response_record else None
+        marks = [mark for each in misses for mark in _marks(each) if reply is step.response]
+        title = tag("h4", f"Reply: HTTP {status}" if status else "Reply")
+        yield tag("div", title, marked_json(reply, marks))
+
+
+def _marks(miss: Miss) -> Iterator[Trail]:
+    issues = schema_issues(miss.check)
+    for issue in issues:
+        yield tuple(pointer_segments(issue.pointer))
+    if not issues and miss.check.json_pointer:
+        segments = pointer_segments(miss.check.json_pointer)
+        yield tuple(segments[: segments.index("*")] if "*" in segments else segments)
