@@ -80,6 +80,8 @@ async def connected(
         for target in targets:
             agent = agents.by_key[target.key] = await reach(target, agents.shared)
             stack.push_async_callback(_say_goodbye, agent)
+            if options.agent_tools is not None and agent is agents.default:
+                agent.profile = replace(agent.profile, tools=frozenset(options.agent_tools))
             if signing_key:
                 agent.signer = CallSigner(signing_key, agent.profile, options)
             await agent.guard_writes(options.account if agent is agents.default else None)

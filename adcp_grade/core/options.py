@@ -83,6 +83,7 @@ class WebhookOptions(Struct, kw_only=True, frozen=True):
     tls_key: Path | None = None
     jwks: str | None = None  # a file or a URL, in place of the agent's brand.json
     replay_url: str | None = None  # a buyer's receiver, for `replay_webhook_vector`
+    required_tag: str | None = None  # of signatures, where a step names none
     replay_store: Any = None  # a `signing.ReplayStore`
     revocation_store: Any = None  # a `signing.RevocationStore`
 
@@ -118,6 +119,7 @@ class RunOptions(Struct, kw_only=True, frozen=True):
     signing_key: Path | None = None  # a private JWK, for the calls that an agent wants signed
     agents: dict[str, NamedAgent] = {}
     default_agent: str | None = None
+    agent_tools: frozenset[str] | None = None  # in place of those that the default agent lists
     protocol: ProtocolName | None = None
     mcp_revision: McpRevision | None = None  # None: the newest that the agent offers
     network: Network = Network()

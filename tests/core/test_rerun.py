@@ -69,7 +69,8 @@ OF_A_RUN = [row for row in OPTIONS.values() if row.path[0] == "options" and row.
 # Set by a command itself, or by a program.
 WITHOUT_A_ROW = {
     *("only", "seed", "started_urls", "signing.vectors_only", "credential.variable"),
-    *("webhooks.replay_store", "webhooks.revocation_store"),
+    *("webhooks.replay_store", "webhooks.revocation_store", "webhooks.required_tag"),
+    "agent_tools",
 }
 
 

@@ -66,7 +66,8 @@ def _verdict(
 
     env, mailbox = watch.turn.env, watch.mailbox
     profile = webhook_profile(env.facts.version)
-    profile = replace(profile, tag=watch.turn.step.require_tag or profile.tag)
+    tag = watch.turn.step.require_tag or env.options.webhooks.required_tag or profile.tag
+    profile = replace(profile, tag=tag)
     if (delivery, profile.tag) in mailbox.verified:
         return None
     verifier = Verifier(profile, keys, replays=mailbox.replays, revocations=revocations)

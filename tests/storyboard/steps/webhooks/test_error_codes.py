@@ -86,6 +86,10 @@ def test_the_keys_and_stores_produce_the_rest(code):
     assert verdict(waited(conforming, SIGNED, **STATES[code])) == code
 
 
+def test_a_run_may_require_another_tag():
+    assert verdict(waited(conforming, SIGNED, required_tag="other/v1")) == "signature_tag_invalid"
+
+
 def test_a_key_that_the_jwks_marks_as_revoked_signs_nothing():
     keys = [KEY.public_jwk | {"status": "revoked"}]
     assert verdict(waited(conforming, SIGNED, keys=keys)) == "signature_key_revoked"
