@@ -145,6 +145,14 @@ def as_plain_http(round: Round, operation: str) -> Exchange:
     return exchange
 
 
+def as_turned_away(round: Round, transport: TransportName, task: str) -> Exchange:
+    """A call that was refused at the handshake, and so never sent."""
+    exchange = _blank(transport, task, {}, round)
+    with suppress(HttpFault):
+        _result(exchange, round, {})
+    return exchange
+
+
 def _blank(transport: TransportName, task: str, request: Json, round: Round) -> Exchange:
     return Exchange(
         transport=transport,

@@ -5,7 +5,14 @@ from collections.abc import Iterator
 from adcp_grade.core.exchange import Exchange, Round
 from adcp_grade.core.jsonvalue import as_object
 from adcp_grade.spec import tasks
-from adcp_grade.traffic.calls import CARD, TOOL_LIST, Calls, as_plain_http, as_webhook
+from adcp_grade.traffic.calls import (
+    CARD,
+    TOOL_LIST,
+    Calls,
+    as_plain_http,
+    as_turned_away,
+    as_webhook,
+)
 from adcp_grade.traffic.entries import Label
 
 _MAX_HELD = 50
@@ -31,6 +38,8 @@ class Labelled:
                 self._latest = found
         if not label.is_last:
             return
+        if not self._latest and label.operation in tasks.TASKS and (round.status or 0) >= 400:
+            self._latest = as_turned_away(round, label.transport, label.operation)
         if exchange := next(iter(self._calls.unanswered()), self._latest):
             exchange.agent, exchange.caller = label.agent, label.caller
             exchange.purpose, exchange.fault = label.purpose, label.fault or exchange.fault

@@ -55,6 +55,16 @@ def instead(turn):
     return {f"@{name}": value for name, value in turn.exchange.items()}
 
 
+def reported(outcome, field):
+    report = asks("report_plan_outcome", outcome=outcome, **{field: "given"})
+    return case(report, breaks=[{f"request:{field}": MISSING}])
+
+
+SEGMENT = {"signal_agent_segment_id": "s1"}
+STANDINGS = [
+    {"media_buy_id": "b1", "status": "active"},
+    {"media_buy_id": "b2", "status": "rejected"},
+]
 THROTTLED = refused("RATE_LIMITED", recovery="transient", retry_after=5)
 UNAVAILABLE = refused("SERVICE_UNAVAILABLE", recovery="transient")
 SUSPENDED = refused("ACCOUNT_SUSPENDED", recovery="terminal")
@@ -230,6 +240,30 @@ CASES = {
     "buyer_check_has_metrics": case(
         asks("check_governance", phase="delivery", delivery_metrics={}),
         breaks=[{"request:delivery_metrics": MISSING}],
+    ),
+    "buyer_leaves_rejected_buy": case(
+        Turn("get_media_buys", {}, {"media_buys": STANDINGS}),
+        asks("update_media_buy", media_buy_id="b1"),
+        breaks=[{"request:media_buy_id": "b2"}],
+    ),
+    "buyer_names_pricing": case(
+        Turn("get_signals", {}, {"signals": [SEGMENT | {"pricing_options": [{}]}]}),
+        asks("activate_signal", pricing_option_id="cpm", **SEGMENT),
+        breaks=[{"request:pricing_option_id": MISSING}],
+        allows=[{"request:pricing_option_id": MISSING, "request:action": "deactivate"}],
+    ),
+    "buyer_leaves_macros_plain": case(
+        asks("sync_creatives", creatives=[{"assets": {"click": {"url": f"{URL}?s={{SKU}}"}}}]),
+        breaks=[{"request:creatives[0].assets.click.url": f"{URL}?s=%7BSKU%7D"}],
+        allows=[{"request:creatives[0].assets.click.url": f"{URL}?to=https%3A%2F%2Fa%2F%7BSKU%7D"}],
+    ),
+    "buyer_outcome_names_check": reported("failed", "check_id"),
+    "buyer_completed_outcome_is_complete": reported("completed", "seller_response"),
+    "buyer_failed_outcome_is_complete": reported("failed", "error"),
+    "buyer_delivery_outcome_is_complete": reported("delivery", "delivery"),
+    "buyer_policy_ids_are_flat": case(
+        asks("create_content_standards", policies=[{"policy_id": "no_violence"}]),
+        breaks=[{"request:policies[0].policy_id": "acme:no_violence"}],
     ),
     "buyer_signature_is_well_formed": case(
         sent_as(SIGNED),
