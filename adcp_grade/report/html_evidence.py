@@ -15,6 +15,7 @@ from adcp_grade.results.misses import Miss, is_rule, schema_issues, seen_in
 from adcp_grade.results.records import StepResult, ValidationResult
 
 _SEEN_IN = "seen in"
+_BUYER_GROUPS = "buyer_"  # their rules find fault with requests
 
 
 def anchor(test_id: str) -> str:
@@ -98,14 +99,16 @@ def _command(title: str, text: str) -> Html:
 
 
 def _exchange(step: StepResult, misses: list[Miss]) -> Iterator[Html]:
+    marks = [mark for each in misses for mark in _marks(each)]
+    is_of_buyer = is_rule(misses[0]) and step.phase_id.startswith(_BUYER_GROUPS)
     if request := step.request:
         title = tag("h4", f"Request: {plain(request.operation)}")
-        yield tag("div", title, marked_json(request.payload))
+        yield tag("div", title, marked_json(request.payload, marks if is_of_buyer else ()))
     if (reply := reply_of(step)) is not MISSING:
         status = step.response_record.status if step.response_record else None
-        marks = [mark for each in misses for mark in _marks(each) if reply is step.response]
+        was_checked = reply is step.response and not is_of_buyer
         title = tag("h4", f"Reply: HTTP {status}" if status else "Reply")
-        yield tag("div", title, marked_json(reply, marks))
+        yield tag("div", title, marked_json(reply, marks if was_checked else ()))
 
 
 def _marks(miss: Miss) -> Iterator[Trail]:

@@ -52,3 +52,10 @@ def mixed():
     rules = _rules()
     rules.phases[0].steps[1].skip.detail = "Nothing in this run put the rule to the test."
     return run(buying, replace(signals, storyboard_title="Audience tour"), rules)
+
+
+def of_a_buyer():
+    lacking = _finding("create_media_buy", "idempotency_key", {}, "entry 1")
+    call = {"request": lacking.request, "response_record": lacking.response, "response": {}}
+    broken = replace(step(f"{RULES_STORYBOARD}/keyed", lacking, **call), phase_id="buyer_retries")
+    return run(storyboard(broken, origin="builtin"))

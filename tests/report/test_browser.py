@@ -239,6 +239,15 @@ def test_each_finding_of_a_rule_is_marked_on_its_own_exchange(mixed):
     ]
 
 
+def test_a_buyers_fault_is_marked_on_its_request(tab, tmp_path):
+    show(tab, tmp_path, pages.of_a_buyer())
+    assert texts(tab, ".step .pair :is(h4, mark)") == [
+        "Request: create_media_buy",
+        '"idempotency_key" is missing',
+        "Reply: HTTP 200",
+    ]
+
+
 def test_seen_in_and_skip_rows_lead_to_their_steps(mixed):
     assert texts(mixed, "[id$=paging] .seen-in div") == [pages.BROWSE, "discovery"]
     assert texts(mixed, "[id$=paging] .seen-in a") == [pages.BROWSE]
