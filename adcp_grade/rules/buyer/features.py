@@ -23,7 +23,12 @@ _CREATE = "media-buy/task-reference/create_media_buy"
 _CLOCK_SKEW_SECONDS = 300
 
 
-@rule.on("request", "A buyer calls only the tasks that the agent offers", page=_CAPABILITIES)
+@rule.on(
+    "request",
+    "A buyer calls only the tasks that the agent offers",
+    page=_CAPABILITIES,
+    advisory=True,
+)
 def buyer_calls_offered_tasks(call: Call) -> Findings:
     offered = call.subject.profile.tools
     # Asking for capabilities is how a buyer finds out, and no agent card need list polling.
