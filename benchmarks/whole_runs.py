@@ -1,6 +1,7 @@
 """Both graders in turn on one warm agent, each on what suite 3.1.18 selects for that agent."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from statistics import geometric_mean, median
 from typing import NamedTuple
 
@@ -9,9 +10,11 @@ from tests.interop import differences
 from tests.interop.agents import Running, running
 from tests.interop.graders import Graded, grade, peer, peer_command, peer_grade
 from tests.interop.processes import Finished
+from tests.support.distance import at_a_distance
 
 AGENTS = ("signals", "seller-guaranteed", "python-seller")
-PEER, OFFICIAL, ALL = "the peer", "--suite official", "--suite all"
+PEER, OFFICIAL, DEFAULT = "the peer", "--suite official", "default"
+DISTANT_AGENTS, DELAY_SECONDS = AGENTS[1:], 0.1
 
 
 class Measured(NamedTuple):
@@ -26,12 +29,12 @@ def _measure(agent: Running, rounds: int) -> dict[str, Measured]:
     first: dict[str, Graded] = {
         PEER: peer_grade(agent),
         OFFICIAL: grade(agent, *OFFICIAL.split()),
-        ALL: grade(agent),
+        DEFAULT: grade(agent),
     }
     commands: dict[str, Callable[[], Finished]] = {
         PEER: lambda: peer(*peer_command(agent)),
         OFFICIAL: lambda: grade(agent, *OFFICIAL.split()).process,
-        ALL: lambda: grade(agent).process,
+        DEFAULT: lambda: grade(agent).process,
     }
     runs, requests = {name: [] for name in commands}, {name: [] for name in commands}
     for _ in range(rounds):
@@ -51,11 +54,23 @@ def _measure(agent: Running, rounds: int) -> dict[str, Measured]:
     }
 
 
+def _measure_at_a_distance(agent: Running) -> dict[str, Cost]:
+    """Once, since the delay takes most of the time and does not vary."""
+    with at_a_distance(agent.url, DELAY_SECONDS) as url:
+        far = replace(agent, url=url)
+        return {
+            PEER: median_cost([peer(*peer_command(far))]),
+            DEFAULT: median_cost([grade(far).process]),
+        }
+
+
 def against_the_peer(rounds: int) -> None:
-    results = {}
+    results, distant = {}, {}
     for name in AGENTS:
         with running(name) as agent:
             results[name] = _measure(agent, rounds)
+            if name in DISTANT_AGENTS:
+                distant[name] = _measure_at_a_distance(agent)
     print_table(
         ("Agent", "Grader", *COST_COLUMNS, "Requests", "Storyboards graded", "Steps graded"),
         (
@@ -64,10 +79,25 @@ def against_the_peer(rounds: int) -> None:
             for grader, each in graders.items()
         ),
     )
-    for over in (PEER, ALL):
-        ratios = {name: by[over].cost.times(by[OFFICIAL].cost) for name, by in results.items()}
-        ratios["geometric mean"] = Cost(*map(geometric_mean, zip(*ratios.values(), strict=True)))
-        print_table(
-            (f"{over} / {OFFICIAL}", *RATIO_COLUMNS),
-            ((name, *ratio.ratio_cells()) for name, ratio in ratios.items()),
-        )
+    print_table(
+        ("Agent, 100 ms away", "Grader", *COST_COLUMNS),
+        (
+            (name, grader, *cost.cells())
+            for name, graders in distant.items()
+            for grader, cost in graders.items()
+        ),
+    )
+    near = {name: {grader: by[grader].cost for grader in by} for name, by in results.items()}
+    print_table(
+        ("The peer's cost over ours", *RATIO_COLUMNS),
+        [
+            ("default, 100 ms on each reply, the two sellers", *_mean_ratios(distant, DEFAULT)),
+            ("default, loopback, the three agents", *_mean_ratios(near, DEFAULT)),
+            (f"`{OFFICIAL}`, loopback, the three agents", *_mean_ratios(near, OFFICIAL)),
+        ],
+    )
+
+
+def _mean_ratios(costs: dict[str, dict[str, Cost]], ours: str) -> list[str]:
+    ratios = [by[PEER].times(by[ours]) for by in costs.values()]
+    return Cost(*map(geometric_mean, zip(*ratios, strict=True))).ratio_cells()

@@ -16,7 +16,6 @@ from adcp_grade.results.records import CleanUpRecord, Leftover
 from adcp_grade.spec import tasks
 from adcp_grade.wire.patience import Patience
 
-_AT_ONCE = 4
 _DEFAULT_PAUSE, _LONGEST_PAUSE = 0.25, 5.0
 _MAX_UNANSWERED = 3  # in a row; then the agent is taken to be gone
 _TRY_LATER = (RATE_LIMITED, "IDEMPOTENCY_IN_FLIGHT")
@@ -101,9 +100,10 @@ class CleanUp:
     async def _undo_what_is_known(self) -> None:
         untried = [made for made in self._ledger.open if not (made.why_left or made.is_replay)]
         waiting = [made for made in untried if self._is_in_scope(made.call)]
+        at_once = min(self._agent.shared.options.jobs, len(waiting))
         for kind in KINDS:
             queue = iter([made for made in waiting if made.kind is kind and self._ways(made)])
-            await asyncio.gather(*(self._work(queue) for _ in range(_AT_ONCE)))
+            await asyncio.gather(*(self._work(queue) for _ in range(at_once)))
 
     async def _work(self, queue: Iterator[Made]) -> None:
         for made in queue:

@@ -6,7 +6,16 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 
-from tests.interop import buyers, faults, fresh_start, official_tests, repeats, signatures, verdicts
+from tests.interop import (
+    buyers,
+    faults,
+    fresh_start,
+    official_tests,
+    repeats,
+    side_by_side,
+    signatures,
+    verdicts,
+)
 from tests.interop.installs import HarnessError, install
 from tests.interop.isolation import isolate
 
@@ -24,11 +33,13 @@ ISOLATED: dict[str, Part] = {
     "protocols": verdicts.compare_protocols,
     "examples": verdicts.survive_the_rest,
     "repeats": repeats.same_verdicts,
+    "side-by-side": side_by_side.same_verdicts,
     "signing": signatures.request_signing,
     "webhooks": signatures.webhooks,
     "buyers": buyers.no_false_fail,
     "faults": faults.score,
 }
+ONLY_IF_NAMED = {"side-by-side"}  # some eighty whole runs
 
 
 def run_parts(parts: dict[str, Part], chosen: set[str]) -> list[str]:
@@ -52,7 +63,7 @@ def main() -> None:
     names = [*ONLINE, *ISOLATED]
     parser = argparse.ArgumentParser(prog="python -m tests.interop")
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(names)}; all")
-    chosen = set(parser.parse_args().parts or names)
+    chosen = set(parser.parse_args().parts) or set(names) - ONLY_IF_NAMED
     if unknown := chosen.difference(names):
         parser.error(f"no part is named {', '.join(sorted(unknown))}")
     if "first-run" in chosen:

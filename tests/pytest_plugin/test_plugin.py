@@ -40,7 +40,7 @@ def test_each_storyboard_is_a_test_and_k_selects(run_pytest, shop):
     code, outcomes, text = run_pytest(given(shop), "-k", "not gamma")
     assert (code, outcomes) == (1, {"alpha": "PASSED", "beta": "FAILED"})
     assert "get_beta: ok is wrong" in text
-    assert shop.asked() == ["alpha", "beta"]
+    assert sorted(shop.asked()) == ["alpha", "beta"]
 
 
 def test_xdist_with_a_config_a_baseline_and_one_started_agent(run_pytest, shop, port):

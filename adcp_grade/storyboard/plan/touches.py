@@ -4,12 +4,12 @@ An account of its own is not trusted to hide a storyboard's records from a list 
 many agents keep one of each for all accounts. It only makes a record safe to use by its id.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Literal
 
 from adcp_grade.core import paths
-from adcp_grade.core.jsonvalue import JsonObject, as_text, show, strings_in
+from adcp_grade.core.jsonvalue import JsonObject, show, strings_in
 from adcp_grade.spec import tasks
 from adcp_grade.spec.tasks import CAPABILITIES, CONTROLLER
 from adcp_grade.storyboard.plan import footprint
@@ -65,13 +65,10 @@ def clashing_with(touches: Touches) -> Touches:
     return frozenset((other, what) for use, what in touches for other in _CLASHES[use])
 
 
-def touches_of(
-    planned: Planned, seeds: list[Step], is_sent: Callable[[Step], bool]
-) -> list[Touches]:
-    """Of the seeding as a whole, and then of each step. One that is never sent touches nothing."""
-    storyboard = planned.storyboard
-    steps = [*seeds, *(step for _, step in storyboard.steps())]
-    sent = [step for step in steps if is_sent(step)]
+def touches_of(planned: Planned, seeds: list[Step], authored: list[Step | None]) -> list[Touches]:
+    """Of the seeding as a whole, and then of each step. None stands for one that is not sent."""
+    storyboard, steps = planned.storyboard, [*seeds, *authored]
+    sent = [step for step in steps if step]
     products = {name for step in sent for name in _seeded_products(step)}
     by_step: dict[int, set[Touch]] = {}
     accounts: set[str] = set()
@@ -110,8 +107,8 @@ def _touched_by(step: Step, products: set[str]) -> Iterator[Touch]:
     yield from (("reads", _TERMS), ("reads", _ACCOUNT))
     request, action = _request_of(step), action_of(step)
     reach, _ = footprint.effect_of(step)
-    if step.probes or step.task.startswith("$test_kit."):  # it may call any task
-        yield from _all("reads" if not (reach or step.probes) else "changes", _RECORDS)
+    if step.probes:  # they make what the task acts on, and walk whole lists
+        yield from _all("changes", (*_RECORDS, _ACCOUNT))
         yield "reads", _CATALOG
     elif reach is Reach.NOTHING:
         yield from _all("reads", _shown_by(step))
@@ -134,8 +131,7 @@ def _shown_by(step: Step) -> Iterable[str]:
     if step.task in tasks.CATALOG_TASKS:
         return [_CATALOG]
     if step.task not in _LISTS:
-        is_call = step.task in tasks.TASKS or step.sample_request is not None
-        return [_REST, _CATALOG] if is_call else []
+        return [] if step.sample_request is None else [_REST, _CATALOG]
     records, ids_field = _LISTS[step.task]
     is_narrowed = ids_field and paths.resolve(_request_of(step), ids_field)
     return [] if is_narrowed or step.expect_error else records
@@ -143,7 +139,7 @@ def _shown_by(step: Step) -> Iterable[str]:
 
 def _seeded_products(step: Step) -> list[str]:
     """Storyboards give the same id to different products."""
-    if step.task != CONTROLLER or not as_text(action_of(step)).startswith("seed_"):
+    if step.task != CONTROLLER or not action_of(step).startswith("seed_"):
         return []
     names = strings_in(paths.resolve_all(_request_of(step), "params.product_id"))
     return [f"product {name}" for name in names]
