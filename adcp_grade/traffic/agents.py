@@ -9,7 +9,7 @@ from adcp_grade.core.jsonvalue import JsonObject, as_object, as_text, objects_in
 from adcp_grade.core.recent import Recent
 from adcp_grade.spec.profile import AgentProfile
 from adcp_grade.spec.tasks import CAPABILITIES
-from adcp_grade.spec.versions import is_version
+from adcp_grade.spec.versions import is_version, minor_release
 from adcp_grade.traffic.calls import CARD, TOOL_LIST
 from adcp_grade.wire.a2a_card import skills_in
 from adcp_grade.wire.mcp_tools import read_tool
@@ -31,6 +31,17 @@ class Known(Struct):
         if self.spoken:
             return [self.spoken]
         return self.profile.versions or (["3.0"] if self.profile.capabilities else [])
+
+    def may_speak(self, version: str, call: Exchange, *, is_users_choice: bool) -> bool:
+        """Whether the call may be of this version's release. One agent can serve several."""
+        possible = self.versions
+        served = _version_served(call)
+        if served and served == as_object(call.request).get("adcp_version"):
+            possible = [served]
+        elif is_users_choice:
+            possible = [self.spoken] if self.spoken else self.profile.versions
+        releases = set(map(minor_release, filter(is_version, possible)))
+        return not releases or minor_release(version) in releases
 
     def as_seen(self) -> AgentProfile:
         return replace(self.profile, tools=self.profile.tools | self.called)
@@ -92,7 +103,8 @@ class Agents:
                 rejected_tools=self._rejected.get(endpoint),
             )
         if call.operation != CAPABILITIES:
-            known.spoken = known.spoken or version or _version_served(call)
+            if not known.spoken and not call.purpose.is_aside:
+                known.spoken = version or _version_served(call)
         elif call.succeeded and not known.profile.capabilities and "protocols" not in request:
             known.profile = replace(known.profile, capabilities=call.fields)
         return known

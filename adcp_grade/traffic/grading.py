@@ -68,6 +68,7 @@ class Grading:
     ) -> None:
         self._options, self._traffic, self._redactor = options, traffic, redactor
         self._observer, self._verbose, self._recorder = observer, verbose, recorder
+        self._is_suite_named = bool(options.suite.version or options.suite.directory)
         self.announces = False  # each defect, when it is first found
         self.record = TrafficRecord(side=traffic.side)
         self.info = RunInfo(
@@ -157,7 +158,7 @@ class Grading:
 
     def _can_begin(self, latest: Exchange) -> bool:
         """Capabilities list every version. The next call shows which of them the buyer uses."""
-        if self._options.suite.version or self._options.suite.directory:
+        if self._is_suite_named:
             return True
         if self._versions() and latest.operation != tasks.CAPABILITIES:
             return True
@@ -177,8 +178,7 @@ class Grading:
 
     async def _begin(self) -> None:
         options, versions = self._options, self._versions()
-        is_named = options.suite.version or options.suite.directory
-        if is_named or (versions and options.suite.choice != "builtin"):
+        if self._is_suite_named or (versions and options.suite.choice != "builtin"):
             suite = await obtain_suite(options.suite, versions or None, options.network, self.note)
             self.info.suite, self._version = suite.record, suite.version
             self._schemas = Schemas(suite.schemas_dir, suite.version)
@@ -198,8 +198,8 @@ class Grading:
         findings = self._meet(engine, exchange.agent)
         if is_call:
             known = self._agents.by_key[exchange.agent]
-            releases = set(map(minor_release, filter(is_version, known.versions)))
-            if self._version and releases and minor_release(self._version) not in releases:
+            version, is_named = self._version, self._is_suite_named
+            if version and not known.may_speak(version, exchange, is_users_choice=is_named):
                 self._left_out[f"in another release than {minor_release(self._version)}"] += 1
                 return
             lift_task_fields(exchange, self._version or "3.1")

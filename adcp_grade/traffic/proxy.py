@@ -132,6 +132,9 @@ class Proxy:
         for name, value in _end_to_end(reply.headers.raw):
             if name.lower() == b"location":
                 value = self._to_proxy(value)
+            elif name.lower() == b"content-length":
+                response.content_length = int(value)
+                continue
             response.headers.add(name.decode("latin-1"), value.decode(errors="replace"))
         copy = _Copy(round.headers.get("content-encoding", ""))
         try:
@@ -149,6 +152,8 @@ class Proxy:
                     copy.add(chunk)
                     # Before the buyer has it, so that no wait of the buyer's looks too short.
                     round.duration_ms = 1000 * (time.time() - round.started_at)
+                    # A buyer that has the stated length may hang up at once.
+                    copy.is_whole = reply.num_bytes_downloaded == response.content_length
                     await response.write(chunk)
             copy.is_whole = True
         except ConnectionError:  # the buyer has hung up

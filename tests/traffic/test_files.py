@@ -144,6 +144,15 @@ def test_no_credential_of_a_recording_reaches_a_report(command):
     assert "jwt-5d41402abc4b" not in shown
 
 
+def test_a_call_in_another_release_is_left_out(graded):
+    older = call(
+        "list_accounts", ASKED | {"adcp_version": "3.0"}, UNECHOED | {"adcp_version": "3.0"}
+    )
+    code, result = graded([GOOD, older])
+    assert code == 0
+    assert result["run_summary"]["run"]["traffic"]["left_out"] == {"in another release than 3.1": 1}
+
+
 def test_a_baseline_accepts_a_finding(graded):
     assert graded(FORMS["json"](UNECHOED), "--write-baseline", "known.yaml")[0] == 1
     assert graded(None, "--baseline", "known.yaml")[0] == 0

@@ -60,7 +60,6 @@ def buyer_keeps_credentials_out(call: Call) -> Findings:
     page="reference/privacy-considerations#data-minimization",
 )
 def buyer_hashes_contacts(call: Call) -> Findings:
-    """No finding repeats the value."""
     for trail, value in walk(call.request):
         if not isinstance(value, str) or not {"add", "remove", "user_match"}.intersection(trail):
             continue
