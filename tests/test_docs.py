@@ -11,7 +11,7 @@ from adcp_grade.api import public
 from adcp_grade.client.defaults import DEFAULTS
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def page(name):
@@ -33,10 +33,27 @@ def test_the_api_page_names_every_exported_function():
 
 
 def test_every_request_rule_is_described():
-    assert [name for name in DEFAULTS if f"| `{name}` |" not in page("running.md")] == []
+    text = page("reference/requests.md")
+    assert [name for name in DEFAULTS if f"| `{name}` |" not in text] == []
 
 
-@pytest.mark.parametrize("file", PAGES, ids=lambda file: file.name)
+def anchors(file):
+    headings = re.findall(r"^#+ (.*)", file.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings}
+
+
+@pytest.mark.parametrize("file", PAGES, ids=lambda file: str(file.relative_to(ROOT)))
 def test_links_between_pages_resolve(file):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", file.read_text(encoding="utf-8"))
-    assert [each for each in targets if not (file.parent / each).exists()] == []
+    broken = []
+    for link in re.findall(r"\]\((?!https?:)([^)]+)\)", file.read_text(encoding="utf-8")):
+        path, _, anchor = link.partition("#")
+        target = file.parent / (path or file.name)
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            broken.append(link)
+    assert broken == []
+
+
+def test_the_readme_leads_to_every_page():
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    names = [each.relative_to(ROOT).as_posix() for each in (ROOT / "docs").rglob("*.md")]
+    assert [name for name in names if f"({name})" not in readme] == []

@@ -10,7 +10,8 @@ from adcp_grade import list_assertions
 from adcp_grade.storyboard.checks import CHECKS
 from tests.support import ScriptedAgent, cli
 
-PAGE = (Path(__file__).parents[2] / "docs/storyboards.md").read_text(encoding="utf-8")
+DOCS = Path(__file__).parents[2] / "docs"
+PAGE = (DOCS / "storyboards.md").read_text(encoding="utf-8")
 BANNER = {"product_id": "p", "name": "Banner"}
 
 
@@ -50,4 +51,5 @@ def test_the_example_tells_a_good_agent_from_a_bad_one(example, catalogs, compla
 
 
 def test_every_check_kind_and_default_invariant_is_listed():
-    assert [name for name in (*CHECKS, *list_assertions()) if f"`{name}`" not in PAGE] == []
+    text = (DOCS / "reference/language.md").read_text(encoding="utf-8")
+    assert [name for name in (*CHECKS, *list_assertions()) if f"`{name}`" not in text] == []
