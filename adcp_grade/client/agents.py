@@ -188,13 +188,20 @@ class Agent:
             self.gate.learn(listing)
 
     async def confirm_sandbox(self) -> None:
-        """An agent that opened an account and said nothing of a sandbox may list it as live."""
+        """Where the agent has said nothing of a sandbox, make the reads in which it still may."""
 
-        async def look() -> None:
-            self.gate.learn(await self.ask("list_accounts", {"sandbox": False}))
+        async def look(task: str, request: JsonObject, replica: int = 0) -> None:
+            self.gate.learn(await self.ask(task, request, replica))
 
-        if self.gate.rests_on_an_assumption and "list_accounts" in self.profile.tools:
-            await self.once("live accounts", look)
+        if not self.gate.needs_confirming:
+            return
+        if self.gate.has_assumed_accounts and "list_accounts" in self.profile.tools:
+            await self.once("live accounts", partial(look, "list_accounts", {"sandbox": False}))
+        poll = next((name for name in tasks.POLLING_TASKS if name in self.profile.tools), None)
+        for call in self.ledger.unsettled:
+            if poll and call.task_id and call.credential is None:
+                question = partial(look, poll, call.poll_request, call.replica)
+                await self.once(f"result of {call.task_id}", question)
 
 
 class Conversations:

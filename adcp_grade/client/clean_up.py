@@ -88,8 +88,7 @@ class CleanUp:
             await self._ask(call, call.task, call.request)
         poll = next((name for name in tasks.POLLING_TASKS if name in agent.profile.tools), None)
         if call.task_id and poll:
-            request = {"task_id": call.task_id, "include_result": True}
-            await self._ask(call, poll, _fields_of(call, "account", *_VERSION_FIELDS) | request)
+            await self._ask(call, poll, call.poll_request)
 
     async def _ask(self, about: Sent, task: str, request: JsonObject) -> None:
         call = self._ledger.sending(task, request, about.credential, about.replica, about.scope)

@@ -32,6 +32,12 @@ class Sent:
     def key(self) -> str:
         return as_text(self.request.get("idempotency_key"))
 
+    @property
+    def poll_request(self) -> JsonObject:
+        kept = ("account", "adcp_major_version", "adcp_version")
+        request = {name: self.request[name] for name in kept if name in self.request}
+        return request | {"task_id": self.task_id, "include_result": True}
+
 
 @dataclass(eq=False)
 class Made:

@@ -69,8 +69,13 @@ class WriteGate:
         self._live_reply = ""  # the first task whose reply said that the run is in no sandbox
 
     @property
-    def rests_on_an_assumption(self) -> bool:
-        return bool(self._assumed_ids) and not _takes_any_write(self._profile, self._options)
+    def needs_confirming(self) -> bool:
+        """Writes rest on the declared sandbox alone, and no reply has spoken against it."""
+        return not self._live_reply and not _takes_any_write(self._profile, self._options)
+
+    @property
+    def has_assumed_accounts(self) -> bool:
+        return bool(self._assumed_ids)
 
     def check(self, task: str, request: JsonObject, *, as_operator: bool = True) -> Skip | None:
         """The last word on a request that is about to be sent."""

@@ -44,6 +44,20 @@ def test_no_order_follows_a_list_that_has_our_buy_on_a_live_account(name, buys):
     assert buys_made({"get_media_buys": {"media_buys": [row]}}, *steps) == buys
 
 
+@pytest.mark.parametrize(("is_sandbox", "buys"), [(False, 1), (True, 2)])
+def test_a_submitted_order_is_asked_after_before_the_next(is_sandbox, buys):
+    result = {"media_buy_id": "mb_1", "sandbox": is_sandbox}
+    tools = {
+        "create_media_buy": {"status": "submitted", "task_id": "t1"},
+        "get_task_status": {
+            "status": "completed",
+            "task_type": "create_media_buy",
+            "result": result,
+        },
+    }
+    assert buys_made(tools, buy(), buy("next")) == buys
+
+
 @pytest.mark.parametrize(
     ("declared", "outcome"),
     [(HAS_SANDBOX, "passed"), ({}, "no_sandbox"), (ASSIGNS_IDS, "no_sandbox")],
