@@ -52,11 +52,6 @@ phases:
           context: *context
         validations:
           - {check: status_code}
-          - check: field_contains
-            path: "media_buy_deliveries[*].media_buy_id"
-            value: $context.booked
-            severity: advisory
-            permanent_advisory: {reason: The spec demands only that the id is accepted.}
 
   # A seller may keep one account for all of an operator's brands, or of an agent's.
   - id: accounts

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from adcp_grade.core.jsonvalue import MISSING
+from adcp_grade.rules.media_buy.booking import OPEN_STATUSES
 
 ACCOUNT = {"brand": {"domain": "a.example"}, "operator": "b.example", "sandbox": True}
 START, END = "2099-01-01T00:00:00Z", "2099-02-01T00:00:00Z"
@@ -292,6 +293,19 @@ CASES = {
         breaks=[{PACKAGE: {"package_id": "k0"}}],
     ),
     "period_is_ordered": case(REPORT, breaks=[{"reporting_period.end": CONFIRMED}]),
+    "named_buy_is_reported": case(
+        book(),
+        Turn(
+            REPORT.task,
+            {**REPORT.request, "account": ACCOUNT, "status_filter": [*OPEN_STATUSES]},
+            REPORT.reply,
+        ),
+        breaks=[{"media_buy_deliveries": []}, {f"{DELIVERY}.media_buy_id": "b2"}],
+        allows=[
+            {"media_buy_deliveries": [], "request:status_filter": MISSING},
+            {"media_buy_deliveries": [], "request:start_date": "2020-01-01"},
+        ],
+    ),
     "delivery_by_package": case(REPORT, breaks=[{f"{DELIVERY}.by_package": []}]),
     "delivery_packages_belong": case(
         book(), REPORT, breaks=[{f"{DELIVERY}.by_package[0].package_id": "k9"}]

@@ -126,6 +126,15 @@ CASES = {
             {"formats[0].renders[0].dimensions": {"max_height": 100}},
         ],
     ),
+    "supported_formats_are_listed": case(
+        PRODUCTS,
+        FORMATS,
+        breaks=[{"formats": []}],
+        allows=[
+            {"formats": [], "creative_agents": [{"agent_url": SHARED["agent_url"]}]},
+            {"formats": [], "request:name_search": "none"},
+        ],
+    ),
     "format_source_not_derived": case(FORMATS, breaks=[{"source": "agent_derived"}]),
     "missing_format_is_attributed": case(
         refusal(

@@ -1,6 +1,7 @@
 """Rules on the named formats that an agent lists."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from adcp_grade.core import paths
 from adcp_grade.core.jsonvalue import JsonObject, as_text, objects_in
@@ -18,6 +19,33 @@ from adcp_grade.rules.values import entries
 
 rule = Group("formats", "creative/specification")
 _LIST = "list_creative_formats"
+_NOT_FILTERS = {"account", "pagination", "context", "adcp_version", "adcp_major_version"}
+
+
+@dataclass
+class Catalogue:
+    names_formats: bool = False
+
+
+@rule.after("result", "get_products")
+def note_named_formats(call: Call) -> None:
+    if paths.resolve_all(call.reply, "products[*].format_ids[*].id"):
+        call.state(Catalogue).names_formats = True
+
+
+@rule.on(
+    "result",
+    "A seller whose products name formats lists some, or the agents that have them",
+    _LIST,
+    page="media-buy/specification",
+    until="3.1",
+)
+def supported_formats_are_listed(call: Call) -> Findings:
+    is_part = call.request.keys() - _NOT_FILTERS or paths.resolve(call.request, "pagination.cursor")
+    is_excused = call.reply.get("errors") or paths.resolve(call.reply, "pagination.has_more")
+    if call.state(Catalogue).names_formats and not is_part and not is_excused:
+        offers_any = call.reply.get("formats") or call.reply.get("creative_agents")
+        yield expect(offers_any, "formats", "It is empty, and no creative agent is named.")
 
 
 def _defined_formats(call: Call) -> Iterator[tuple[str, JsonObject]]:

@@ -3,9 +3,17 @@
 from collections.abc import Iterator
 
 from adcp_grade.core import paths
-from adcp_grade.core.jsonvalue import JsonObject, as_object, as_text, is_number, objects_in, same
+from adcp_grade.core.jsonvalue import (
+    JsonObject,
+    as_object,
+    as_text,
+    is_number,
+    objects_in,
+    same,
+    strings_in,
+)
 from adcp_grade.rules.base import Call, Findings, Group, expect
-from adcp_grade.rules.media_buy.booking import remembered
+from adcp_grade.rules.media_buy.booking import OPEN_STATUSES, remembered
 from adcp_grade.rules.values import agree, entries, instant, total
 from adcp_grade.spec.tasks import CONTROLLER
 
@@ -39,6 +47,21 @@ def period_is_ordered(call: Call) -> Findings:
     start, end = instant(period.get("start")), instant(period.get("end"))
     if start and end:
         yield expect(start <= end, "reporting_period", "It ends before it starts.", actual=period)
+
+
+@rule.on("result", "A media buy that was asked for is reported, even with no delivery yet", REPORT)
+def named_buy_is_reported(call: Call) -> Findings:
+    request = call.request
+    # By default only active buys are reported, and a range of dates may miss the flight.
+    asks_for_open_buys = {*OPEN_STATUSES} <= {*strings_in(request.get("status_filter"))}
+    if not asks_for_open_buys or "start_date" in request or call.is_interim:
+        return
+    shown = paths.resolve_all(call.reply, "media_buy_deliveries[*].media_buy_id")
+    for name in strings_in(request.get("media_buy_ids")):
+        buy = remembered(call, name)
+        if buy and buy.state != "canceled" and same(request.get("account"), buy.account):
+            message = "A booked buy is left out."
+            yield expect(name in shown, "media_buy_deliveries", message, name, shown)
 
 
 @rule.on("result", "Delivery is reported by package", REPORT, page="media-buy/specification")
