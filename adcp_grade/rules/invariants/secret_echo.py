@@ -19,15 +19,22 @@ _BEARER = re.compile(r"\bbearer\s{1,8}([\w.~+/-]{10,})", re.IGNORECASE | re.ASCI
 _MASKED = re.compile(r"\*\*\*|redacted|^[*x•.…\s]*$", re.IGNORECASE)
 _UNMISTAKABLE = 16  # a secret this long cannot be part of another word by chance
 _LONGER_THAN_WORDS = 24
-_MAX_REQUESTS = 5000
+_MAX_REQUESTS, _MAX_CHARS = 5000, 16 * 2**20
 
 
 class _Sent:
     """The latest requests, as JSON text. The newest is the likeliest to be echoed."""
 
     def __init__(self) -> None:
-        self.requests: deque[str] = deque(maxlen=_MAX_REQUESTS)
+        self.requests: deque[str] = deque()
+        self._chars = 0
         self._found: Recent[str, None] = Recent()
+
+    def add(self, request: str) -> None:
+        while self._chars > _MAX_CHARS or len(self.requests) >= _MAX_REQUESTS:
+            self._chars -= len(self.requests.popleft())
+        self.requests.append(request)
+        self._chars += len(request)
 
     def __contains__(self, text: str) -> bool:
         if text not in self._found and any(text in each for each in reversed(self.requests)):
@@ -41,7 +48,7 @@ def _judge(call: Call) -> Findings:
         return
     # What the caller itself put in a payload, the agent may be bound to return.
     sent = call.state(_Sent)
-    sent.requests.append(show(exchange.request))
+    sent.add(show(exchange.request))
     yield None
     parts = _parts_of(exchange)
     needles = {needle.encode() for secret in secrets for needle in _needles(secret)}
