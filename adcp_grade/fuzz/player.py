@@ -42,6 +42,7 @@ class Player:
         self._judged: list[tuple[Finding, int]] = []  # with how many exchanges there were by then
         self._since_undo = 0
         self._slowest = 0.0
+        self._reports = True  # off for a task that is called only for the sake of others
 
     @property
     def cases_sent(self) -> int:
@@ -57,7 +58,7 @@ class Player:
     async def find_recipe(self, task: str, *, reports: bool) -> None:
         """What is wrong with the plainest request is a finding too."""
         await self._start_afresh()
-        played = (Case(task),)
+        played, self._reports = (Case(task),), reports
         try:
             await self.prober.find_recipe(task)
             sightings = self._sightings(played)
@@ -67,6 +68,7 @@ class Player:
             sightings = await self.play(played)  # with none of the tries that came first
         for sighting in sightings if reports else ():
             self._findings.add(sighting, repeats=task in self.prober.served)
+        self._reports = True
 
     async def play(self, cases: Sequence[Case], target: Symptom | None = None) -> list[Sighting]:
         """Stops at the first case that shows something new, or that shows `target` anew."""
@@ -90,6 +92,8 @@ class Player:
         judged, self._judged = self._judged, []
         seen = (Sighting(each, played, tuple(self._exchanges[:count])) for each, count in judged)
         new = {each.symptom: each for each in seen if self._findings.is_new(each)}
+        for sighting in new.values() if self._reports else ():
+            self._findings.note(sighting)
         return [each for symptom, each in new.items() if target in (None, symptom)]
 
     async def _start_afresh(self) -> None:

@@ -156,6 +156,7 @@ class Fuzzing:
             fields = set(map(field_of, sites)) - {""}
             reached.append(outcome.task_reach(task, self._player.reach[task], fields))
         info.fuzz = FuzzRecord(seed=self._seed, tasks=reached, ended_by=self._death or None)
+        self._findings.add_unshrunk()
         storyboards = [outcome.tasks_storyboard(reached, prober.withheld, *place)]
         if self._findings:
             found = outcome.findings_storyboard(

@@ -56,11 +56,21 @@ class Findings:
 
     def __init__(self) -> None:
         self.by_symptom: dict[Symptom, list[Sighting]] = {}
+        self._first: dict[Symptom, Sighting] = {}
         self._causes: dict[Symptom, list[list[frozenset[_Mark]]]] = {}
         self._crashing: dict[str, list[frozenset[_Mark]]] = {}
 
     def __len__(self) -> int:
         return len(self.by_symptom)
+
+    def note(self, sighting: Sighting) -> None:
+        self._first.setdefault(sighting.symptom, sighting)
+
+    def add_unshrunk(self) -> None:
+        """What was seen, and not yet shrunk as the run ended, is a finding all the same."""
+        for symptom, sighting in self._first.items():
+            if symptom not in self.by_symptom:
+                self.add(sighting)
 
     def is_new(self, sighting: Sighting) -> bool:
         causes = self._causes.get(sighting.symptom)

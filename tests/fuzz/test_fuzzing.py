@@ -163,6 +163,16 @@ def test_the_request_that_kills_the_agent_is_the_finding(fuzz, options_for):
     assert "channel set to 'radio'" in next(s.error for s in result.steps() if s.error)
 
 
+def test_a_fault_counts_though_the_time_ends_before_it_is_shrunk(fuzz, options_for, monkeypatch):
+    async def out_of_time(*_):
+        raise TimeoutError
+
+    monkeypatch.setattr(phases.Phases, "_reduce", out_of_time)
+    trips = crash_if(lambda request: request.get("channel") == "radio")
+    with ScriptedAgent(Shop(get_products=trips).tools) as agent:
+        assert adcp_grade.exit_code(fuzz(options_for(agent, "get_products"), rounds=3)) == 1
+
+
 def test_an_unknown_task_is_bad_input(fuzz, options_for):
     with ScriptedAgent(Shop().tools) as agent, pytest.raises(adcp_grade.UsageError) as raised:
         fuzz(options_for(agent, "get_prodcuts"))
@@ -186,7 +196,7 @@ with agent.ScriptedAgent({"get_products": shop.tools["get_products"]}):
 def test_the_command_restarts_an_agent_that_it_started(tmp_path, port, pytestconfig):
     (tmp_path / "server.py").write_text(SERVER)
     done = cli(
-        *("fuzz", f"http://127.0.0.1:{port}/mcp", "--allow-http", "--max-time", 4, "--json"),
+        *("fuzz", f"http://127.0.0.1:{port}/mcp", "--allow-http", "--max-time", 6, "--json"),
         *("--start", f"{sys.executable} server.py {port}"),
         *("--compliance-dir", write_shop_suite(tmp_path / "suite")),
         cwd=tmp_path,

@@ -79,7 +79,7 @@ DEMO_FAULTS = [
     ("extra_unknown_ids", "error-leaks-stack-trace", "error_hides_internals"),
 ]
 # Optional requests for what the demo seller does not offer.
-DECLINED_BY_DEMO = {"sync", "by_date", "by_day", "by_hour", "with_exclusion"}
+DECLINED_BY_DEMO = {"sync", "known_event", "by_date", "by_day", "by_hour", "with_exclusion"}
 
 
 @pytest.mark.parametrize("protocol", ["mcp", "a2a"])

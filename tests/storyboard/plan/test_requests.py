@@ -84,6 +84,7 @@ def test_a_buy_with_no_body_buys_what_the_agent_offers():
     ]
     assert request["start_time"] < request["end_time"]
     unneeded = {"discovery_query", "minimum_spend", "signed_webhooks", "supported_billing"}
+    unneeded.add("statement_digest")
     assert set(DEFAULTS) - set(rules) == unneeded
 
 
