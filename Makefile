@@ -25,8 +25,9 @@ format: .venv/installed-lint
 	$(BIN)/ruff format .
 
 # These two install third-party agents and @adcp/sdk into .interop/. They need Linux and Node 20.
+# QUICK=1 chooses the parts that CI runs, and PARTS="..." names others.
 interop: .venv/installed-test
-	$(BIN)/python -m tests.interop $(PARTS)
+	$(BIN)/python -m tests.interop $(if $(QUICK),--quick) $(PARTS)
 
 bench: .venv/installed-test
 	$(BIN)/python -m benchmarks $(PARTS)

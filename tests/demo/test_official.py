@@ -140,6 +140,7 @@ def test_a_suite_of_a_version_that_it_does_not_speak_still_gives_a_verdict(
     assert exit_code(result) == 1
 
 
+@pytest.mark.every_fault
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_default_run_catches_the_fault(suite, short_windows, fault):
     result = grade_demo(fault, suite=suite)
@@ -152,6 +153,7 @@ def test_a_default_run_catches_the_fault(suite, short_windows, fault):
         assert any(name.startswith("signed_requests/") for name in failures(result))
 
 
+@pytest.mark.every_fault
 @pytest.mark.parametrize(
     "fault", [n for n, each in FAULTS.items() if not each.needs_official_suite]
 )

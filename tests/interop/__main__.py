@@ -1,4 +1,4 @@
-"""python -m tests.interop [PART ...]"""
+"""python -m tests.interop [--quick] [PART ...]"""
 
 import argparse
 import signal
@@ -23,13 +23,15 @@ Part = Callable[[], Iterator[str]]  # prints what it finds, and yields each prob
 
 # These run none of the third parties' code, and need the package registries.
 ONLINE: dict[str, Part] = {
-    "install": fresh_start.install_elsewhere,
+    "wheel": fresh_start.install_wheel,
+    "git-url": fresh_start.install_from_git,
     "fetch": fresh_start.fetch_from_npm,
 }
 ISOLATED: dict[str, Part] = {
     "first-run": fresh_start.first_run,
     "tests": official_tests.run_marked_tests,
-    "compare": verdicts.compare_with_peer,
+    "compare": verdicts.compare_a_few,
+    "compare-more": verdicts.compare_the_rest,
     "protocols": verdicts.compare_protocols,
     "examples": verdicts.survive_the_rest,
     "repeats": repeats.same_verdicts,
@@ -37,9 +39,11 @@ ISOLATED: dict[str, Part] = {
     "signing": signatures.request_signing,
     "webhooks": signatures.webhooks,
     "buyers": buyers.no_false_fail,
-    "faults": faults.score,
+    "faults": official_tests.run_every_fault,
+    "scores": faults.score,
 }
-ONLY_IF_NAMED = {"side-by-side"}  # some eighty whole runs
+QUICK = {"wheel", "first-run", "tests", "compare", "signing"}  # what CI runs
+ONLY_IF_NAMED = {"side-by-side", "scores"}  # each makes some hundred whole runs
 
 
 def run_parts(parts: dict[str, Part], chosen: set[str]) -> list[str]:
@@ -63,7 +67,12 @@ def main() -> None:
     names = [*ONLINE, *ISOLATED]
     parser = argparse.ArgumentParser(prog="python -m tests.interop")
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(names)}; all")
-    chosen = set(parser.parse_args().parts) or set(names) - ONLY_IF_NAMED
+    parser.add_argument("--quick", action="store_true", help=f"run {', '.join(sorted(QUICK))}")
+    arguments = parser.parse_args()
+    chosen = set(arguments.parts)
+    if arguments.quick:
+        chosen |= QUICK
+    chosen = chosen or set(names) - ONLY_IF_NAMED
     if unknown := chosen.difference(names):
         parser.error(f"no part is named {', '.join(sorted(unknown))}")
     if "first-run" in chosen:

@@ -23,24 +23,25 @@ def lowest_versions() -> list[str]:
     return pins
 
 
-def install_elsewhere() -> Iterator[str]:
-    """The wheel gets the oldest dependencies that it allows, and the git URL the newest."""
+def install_wheel() -> Iterator[str]:
     wheels = scratch("wheels")
-    for origin, pins in (("a wheel", lowest_versions()), ("a git URL", [])):
-        venv = scratch("venv")
-        call(sys.executable, "-m", "venv", venv)
-        pip = (venv / "bin/python", "-m", "pip")
-        if origin == "a wheel":
-            call(*pip, "wheel", "--no-deps", "--wheel-dir", wheels, CHECKOUT)
-            [source] = wheels.glob("*.whl")
-        else:
-            source = f"git+{CHECKOUT.as_uri()}"
-        call(*pip, "install", source, *pins, cwd=venv)
-        demo = measure([venv / "bin" / OURS.name, "demo"])
-        origin += " with the lowest versions" if pins else " with the newest versions"
-        print(f"installed from {origin}: `adcp-grade demo` exits {demo.exit_code}")
-        if demo.exit_code:
-            yield f"the demo failed when installed from {origin}:\n{demo.stdout}{demo.stderr}"
+    call(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", wheels, CHECKOUT)
+    [wheel] = wheels.glob("*.whl")
+    return _run_demo_from("a wheel with the lowest versions", str(wheel), *lowest_versions())
+
+
+def install_from_git() -> Iterator[str]:
+    return _run_demo_from("a git URL with the newest versions", f"git+{CHECKOUT.as_uri()}")
+
+
+def _run_demo_from(origin: str, *requirements: str) -> Iterator[str]:
+    venv = scratch("venv")
+    call(sys.executable, "-m", "venv", venv)
+    call(venv / "bin/python", "-m", "pip", "install", "--no-compile", *requirements, cwd=venv)
+    demo = measure([venv / "bin" / OURS.name, "demo"])
+    print(f"installed from {origin}: `adcp-grade demo` exits {demo.exit_code}")
+    if demo.exit_code:
+        yield f"the demo failed when installed from {origin}:\n{demo.stdout}{demo.stderr}"
 
 
 def _empty_store() -> Environment:

@@ -8,10 +8,8 @@ from tests.interop.agents import running
 from tests.interop.graders import Graded, grade, peer_grade
 from tests.interop.installs import COMPARED_SUITE
 
-COMPARED = (
-    *("signals", "seller-guaranteed", "python-seller"),
-    *("signals-a2a", "seller-non-guaranteed-a2a", "python-seller-a2a"),
-)
+COMPARED_FIRST = ("signals", "signals-a2a", "python-seller")  # both SDKs, and both transports
+COMPARED_LATER = ("seller-guaranteed", "seller-non-guaranteed-a2a", "python-seller-a2a")
 OTHER_EXAMPLES = (
     *("seller-non-guaranteed", "seller-sandbox", "social", "multi-tenant"),
     *("creative-template", "creative-ad-server", "sponsored-intelligence"),
@@ -26,8 +24,16 @@ def _official(name: str) -> Graded:
         return grade(agent, "--suite", "official")
 
 
-def compare_with_peer() -> Iterator[str]:
-    for name in COMPARED:
+def compare_a_few() -> Iterator[str]:
+    return _compare_with_peer(COMPARED_FIRST)
+
+
+def compare_the_rest() -> Iterator[str]:
+    return _compare_with_peer(COMPARED_LATER)
+
+
+def _compare_with_peer(names: tuple[str, ...]) -> Iterator[str]:
+    for name in names:
         with running(name) as agent:
             theirs = peer_grade(agent)
         ours, reference = _official(name), differences.graded(theirs.verdicts)
