@@ -1,19 +1,35 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 
+from adcp_grade.suite import builtin_storyboards
+
 pytest_plugins = ["tests.support.fixtures", "tests.step_cases"]
 
 
+@pytest.fixture(scope="session")
+def warm_home(tmp_path_factory):
+    """With the built-in storyboards in its cache, since parsing them for each test is slow."""
+    home = tmp_path_factory.mktemp("warm")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ADCP_GRADE_HOME", str(home))
+        builtin_storyboards()
+    return home
+
+
 @pytest.fixture(autouse=True)
-def isolated_environment(tmp_path_factory, monkeypatch):
+def isolated_environment(tmp_path_factory, monkeypatch, warm_home, request):
     """No test touches the user's store, credentials or proxies, or downloads from the internet."""
     for name in list(os.environ):
         ours = name.startswith("ADCP_") and not name.startswith("ADCP_GRADE_TEST_")
         if ours or name.upper().endswith("_PROXY") or name.startswith("GITHUB_"):
             monkeypatch.delenv(name)
-    monkeypatch.setenv("ADCP_GRADE_HOME", str(tmp_path_factory.mktemp("home")))
+    home = tmp_path_factory.mktemp("home")
+    if request.path.parent.name != "suite":  # those test the cache itself
+        shutil.copytree(warm_home, home, copy_function=os.link, dirs_exist_ok=True)
+    monkeypatch.setenv("ADCP_GRADE_HOME", str(home))
     monkeypatch.setenv("ADCP_GRADE_SUITE_URL", "http://127.0.0.1:9/protocol/")
     monkeypatch.setenv("npm_config_registry", "http://127.0.0.1:9/")
     monkeypatch.setenv("npm_config_fetch_retries", "0")
