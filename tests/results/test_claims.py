@@ -156,6 +156,18 @@ def test_a_seller_that_may_decline_each_buy_has_still_served_none(reply):
     assert verdict.exit_code(result) == 3
 
 
+@pytest.mark.parametrize(
+    ("actions", "unserved"), [(["failed"], ["sync_creatives"]), (["failed", "created"], [])]
+)
+def test_a_batch_of_which_every_item_failed_is_not_served(actions, unserved):
+    board = storyboard(
+        step("sync", "sync_creatives"), id="library", required_tools=["sync_creatives"]
+    )
+    tools = {"sync_creatives": {"creatives": [{"action": action} for action in actions]}}
+    result = run(tools, "creative", more={"protocols/creative/index.yaml": board})
+    assert claim(result, "creative").tasks_not_served == unserved
+
+
 def test_a_storyboard_or_track_whose_set_up_alone_ran_has_not_passed():
     result = run(SELLER, "media_buy", allow_writes=False)
     assert standings(result)["discovery"] == "passed"
