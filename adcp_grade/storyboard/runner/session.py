@@ -20,9 +20,9 @@ from adcp_grade.storyboard.plan.planned import RunFacts
 from adcp_grade.storyboard.plan.selection import check_names, unused_settings
 from adcp_grade.storyboard.runner.catalog import load_catalog
 from adcp_grade.storyboard.runner.planning import Plan, make_plan
+from adcp_grade.storyboard.steps.receiving import Receiving
 from adcp_grade.storyboard.steps.signing.entry import discover_verifier
 from adcp_grade.storyboard.steps.state import RunEnv
-from adcp_grade.storyboard.steps.webhooks.receiver_urls import Receiving
 from adcp_grade.suite import load_kit
 
 CLEAN_UP_SECONDS = 2

@@ -24,7 +24,7 @@ from adcp_grade.storyboard.plan.captures import Capture
 from adcp_grade.storyboard.plan.identity import Names
 from adcp_grade.storyboard.plan.intent import Intent
 from adcp_grade.storyboard.plan.planned import Planned, RunFacts
-from adcp_grade.storyboard.steps.webhooks.receiver_urls import PassReceiving, Receiving
+from adcp_grade.storyboard.steps.receiving import PassReceiving, Receiving
 from adcp_grade.suite.model import Phase, Step, StepAuth
 from adcp_grade.wire.transport import Transport
 

@@ -10,8 +10,8 @@ from adcp_grade.results.records import ValidationResult
 from adcp_grade.storyboard.checks import not_graded
 from adcp_grade.storyboard.checks.schema import schema_result
 from adcp_grade.storyboard.steps.base import STEPS, StepOutcome
+from adcp_grade.storyboard.steps.receiving import RETRY_STEP
 from adcp_grade.storyboard.steps.state import Turn
-from adcp_grade.storyboard.steps.webhooks.receiver_urls import RETRY_STEP
 from adcp_grade.storyboard.steps.webhooks.retries import check_key, follow_retries, key_of
 from adcp_grade.storyboard.steps.webhooks.signatures import check_signatures
 from adcp_grade.storyboard.steps.webhooks.watch import Watch, fault, held

@@ -12,12 +12,12 @@ from adcp_grade.spec import tasks
 from adcp_grade.storyboard import templates
 from adcp_grade.storyboard.checks import failed, passed
 from adcp_grade.storyboard.steps.base import STEPS
-from adcp_grade.storyboard.steps.state import Turn
-from adcp_grade.storyboard.steps.webhooks.receiver_urls import (
+from adcp_grade.storyboard.steps.receiving import (
     HOW_TO_BE_REACHED,
     trigger_of,
     url_names,
 )
+from adcp_grade.storyboard.steps.state import Turn
 from adcp_grade.suite.model import Step, WebhookFilter
 from adcp_grade.wire.listener.inbox import Delivery
 
