@@ -12,8 +12,6 @@ Name = Annotated[str, Meta(min_length=1)]
 Count = Annotated[int, Meta(ge=0)]
 Seconds = Annotated[float, Meta(gt=0)]
 
-UNIVERSAL = "universal"  # the claim that every agent makes, and its folder in a suite
-
 
 class Node(Struct, kw_only=True, omit_defaults=True):
     """Base of every part of a storyboard."""
