@@ -28,7 +28,7 @@ from adcp_grade.core.redaction import Redactor
 from adcp_grade.results import verdict
 from adcp_grade.results.ending import work_until
 from adcp_grade.results.events import Note, Observer
-from adcp_grade.results.records import Extraction, RunInfo, RunResult, StepResult, ValidationResult
+from adcp_grade.results.records import RunInfo, RunResult, StepResult, ValidationResult
 from adcp_grade.results.skips import SkipStep
 from adcp_grade.signing.profiles import SignatureError
 from adcp_grade.spec import DOCS_URL
@@ -38,7 +38,6 @@ from adcp_grade.wire.http import HttpClient
 if TYPE_CHECKING:
     from adcp_grade.signing.keys import SigningKey
 
-_STORYBOARD, _PHASE = "signer", "signing"
 _USUAL_RELEASE = "3.1"
 _KEY_MATERIAL = ("crv", "x", "y")
 
@@ -97,16 +96,8 @@ class _SignerGrading:
             narrowed_by=["grade signer"],
         )
         await work_until(self._grade(), stop, None, info)
-        phases = [verdict.phase_result(_PHASE, "Signing", self._steps)]
-        storyboard = verdict.storyboard_result(
-            _STORYBOARD,
-            title="A request signer",
-            track="security",
-            origin="builtin",
-            agent_url=options.urls[0],
-            tested_at=info.started_at,
-            passes=[verdict.pass_result(0, phases, ())],
-        )
+        place = options.urls[0], info.started_at
+        storyboard = verdict.own_storyboard("signer", "A signer", "security", self._steps, *place)
         clean = self._redactor.clean
         return verdict.conclude(clean(info), clean([storyboard] if self._steps else []))
 
@@ -201,23 +192,10 @@ class _SignerGrading:
         self, name: str, title: str, error: str = "", code: str = "", fix: str = "", base: str = ""
     ) -> None:
         check = ValidationResult(check=name, passed=not error, description=title)
-        step = StepResult(
-            storyboard_id=_STORYBOARD,
-            phase_id=_PHASE,
-            step_id=name,
-            title=title,
-            task="",
-            passed=not error,
-            skipped=False,
-            duration_ms=0,
-            validations=[check],
-            extraction=Extraction(path="none"),
-            context={},
-        )
+        check.error, check.error_code, check.remediation = error or None, code or None, fix or None
+        check.note = f"The signature base was:\n{base}" if base else None
+        step = verdict.step_result(f"signer/signing/{name}", title, "", [check])
         if error:
-            step.error = check.error = error
-            check.error_code, check.remediation = code, fix or None
-            check.note = f"The signature base was:\n{base}" if base else None
             step.spec_url = f"{DOCS_URL}/building/by-layer/L1/security#verifier-checklist-requests"
         self._steps.append(step)
 

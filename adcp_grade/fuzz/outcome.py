@@ -19,7 +19,6 @@ from adcp_grade.fuzz.sightings import Findings, Sighting, Symptom
 from adcp_grade.results import verdict
 from adcp_grade.results.records import (
     FUZZ_STORYBOARD,
-    Extraction,
     SkipRecord,
     StepResult,
     StoryboardResult,
@@ -50,38 +49,21 @@ def tasks_storyboard(
 ) -> StoryboardResult:
     """A task passes only as far as it was reached. Its findings are reported by rule."""
     steps = [_task_step(each, withheld.get(each.task)) for each in reached]
-    return verdict.storyboard_result(
-        FUZZ_STORYBOARD,
-        title="Generated requests",
-        track=FUZZ_STORYBOARD,
-        origin="builtin",
-        agent_url=agent_url,
-        tested_at=tested_at,
-        passes=[verdict.pass_result(0, [verdict.phase_result("tasks", "Tasks", steps)], ())],
-    )
+    name = track = FUZZ_STORYBOARD
+    return verdict.own_storyboard(name, "Generated requests", track, steps, agent_url, tested_at)
 
 
 def _task_step(reach: TaskReach, skip: Skip | None) -> StepResult:
     if not skip and not reach.served_cases:
         skip = Skip("nothing_served", f"The agent served no generated {reach.task} request.")
     title = f"{reach.task} serves generated requests"
-    return StepResult(
-        storyboard_id=FUZZ_STORYBOARD,
-        phase_id="tasks",
-        step_id=reach.task,
-        title=title,
-        task=reach.task,
-        passed=skip is None,
-        skipped=skip is not None,
-        duration_ms=0,
-        validations=[]
-        if skip
-        else [ValidationResult(check="served", passed=True, description=title)],
-        extraction=Extraction(path="none"),
-        context={},
-        skip_reason=skip.reason if skip else None,
-        skip=SkipRecord(reason=skip.canonical, detail=skip.detail) if skip else None,
-    )
+    step = verdict.step_result(f"{FUZZ_STORYBOARD}/tasks/{reach.task}", title, reach.task, [])
+    if skip:
+        step.passed, step.skipped, step.skip_reason = False, True, skip.reason
+        step.skip = SkipRecord(reason=skip.canonical, detail=skip.detail)
+    else:
+        step.validations.append(ValidationResult(check="served", passed=True, description=title))
+    return step
 
 
 def findings_storyboard(

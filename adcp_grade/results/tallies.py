@@ -12,7 +12,6 @@ from adcp_grade.results import verdict
 from adcp_grade.results.clipping import clipped, records
 from adcp_grade.results.records import (
     RULES_STORYBOARD,
-    Extraction,
     SkipRecord,
     StepResult,
     StoryboardResult,
@@ -122,22 +121,10 @@ class Tally(Struct, kw_only=True):
 
     def step(self) -> StepResult:
         checks = self._misses()
-        blocking = next((check for check in checks if check.blocks), None)
-        was_graded = blocking is not None or (self.judged > 0 and self.fault is None)
-        step = StepResult(
-            storyboard_id=RULES_STORYBOARD,
-            phase_id=self.group,
-            step_id=self.rule,
-            title=self.title,
-            task=self.task,
-            passed=was_graded and blocking is None,
-            skipped=not was_graded,
-            duration_ms=0,
-            validations=checks,
-            extraction=Extraction(path="none"),
-            context={},
-            error=blocking.error if blocking else None,
+        step = verdict.step_result(
+            f"{RULES_STORYBOARD}/{self.group}/{self.rule}", self.title, self.task, checks
         )
+        was_graded = not step.passed or (self.judged > 0 and self.fault is None)
         if checks:
             step.spec_url, step.response = f"{DOCS_URL}/{self.page}", self.first_reply
             step.request, step.response_record = checks[0].request, checks[0].response
@@ -147,6 +134,7 @@ class Tally(Struct, kw_only=True):
         if self.fault:
             checks.append(self._summary(self.fault, not_applicable=True, grader_fault=True))
         if not was_graded:
+            step.passed, step.skipped = False, True
             detail = "The rule itself failed." if self.fault else self.why_untested
             step.skip_reason, step.applies = "not_applicable", False
             step.skip = SkipRecord(reason="not_applicable", detail=detail)
@@ -160,19 +148,6 @@ class Tally(Struct, kw_only=True):
 
 def rules_storyboard(tallies: Iterable[Tally], agent_url: str, tested_at: str) -> StoryboardResult:
     """A step for each rule, and a phase for each group of them."""
-    groups: dict[str, list[StepResult]] = {}
-    for tally in tallies:
-        groups.setdefault(tally.group, []).append(tally.step())
-    phases = [
-        verdict.phase_result(group, group.replace("_", " ").capitalize(), steps)
-        for group, steps in groups.items()
-    ]
-    return verdict.storyboard_result(
-        RULES_STORYBOARD,
-        title="Rules over every exchange",
-        track="extra",
-        origin="builtin",
-        agent_url=agent_url,
-        tested_at=tested_at,
-        passes=[verdict.pass_result(0, phases, ())],
-    )
+    steps = (tally.step() for tally in tallies)
+    title = "Rules over every exchange"
+    return verdict.own_storyboard(RULES_STORYBOARD, title, "extra", steps, agent_url, tested_at)

@@ -9,6 +9,7 @@ from adcp_grade.results.records import (
     FORMAT_VERSION,
     RULES_STORYBOARD,
     AssertionResult,
+    Extraction,
     Notice,
     NotSelected,
     Origin,
@@ -26,6 +27,7 @@ from adcp_grade.results.records import (
     StoryboardResult,
     StrictSummary,
     TrackSummary,
+    ValidationResult,
 )
 from adcp_grade.results.requirements import counts_of
 
@@ -38,6 +40,48 @@ def standing(steps: Iterable[StepResult], assertions: Iterable[AssertionResult] 
     if "failed" in outcomes or not all(assertion.passed for assertion in assertions):
         return "failed"
     return "passed" if "passed" in outcomes else "skipped"
+
+
+def step_result(test_id: str, title: str, task: str, checks: list[ValidationResult]) -> StepResult:
+    """For what was judged with no storyboard behind it, such as a rule."""
+    storyboard_id, phase_id, step_id = test_id.split("/", 2)
+    blocking = next((check for check in checks if check.blocks), None)
+    return StepResult(
+        storyboard_id=storyboard_id,
+        phase_id=phase_id,
+        step_id=step_id,
+        title=title,
+        task=task,
+        passed=blocking is None,
+        skipped=False,
+        duration_ms=0,
+        validations=checks,
+        extraction=Extraction(path="none"),
+        context={},
+        error=blocking.error if blocking else None,
+    )
+
+
+def own_storyboard(
+    name: str, title: str, track: str, steps: Iterable[StepResult], agent_url: str, tested_at: str
+) -> StoryboardResult:
+    """Such steps in the shape of a storyboard, in phases as their ids say."""
+    by_phase: dict[str, list[StepResult]] = {}
+    for step in steps:
+        by_phase.setdefault(step.phase_id, []).append(step)
+    phases = [
+        phase_result(phase_id, phase_id.replace("_", " ").capitalize(), members)
+        for phase_id, members in by_phase.items()
+    ]
+    return storyboard_result(
+        name,
+        title=title,
+        track=track,
+        origin="builtin",
+        agent_url=agent_url,
+        tested_at=tested_at,
+        passes=[pass_result(0, phases, ())],
+    )
 
 
 def phase_result(phase_id: str, title: str, steps: list[StepResult]) -> PhaseResult:
