@@ -5,11 +5,11 @@ import codecs
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Annotated, Any, BinaryIO
 
 import ijson
 import msgspec
-from msgspec import Struct, field
+from msgspec import Meta, Struct, field
 
 from adcp_grade.core.errors import FileError
 from adcp_grade.core.exchange import Round
@@ -60,7 +60,7 @@ class _Entry(Struct):
     started: str = field(name="startedDateTime")
     request: _Request
     response: _Response | None = None
-    time: float | None = None
+    time: Annotated[float, Meta(ge=-1e10, le=1e10)] | None = None  # in milliseconds
 
 
 class _BrokenError(Exception):
