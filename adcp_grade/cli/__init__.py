@@ -15,6 +15,8 @@ def main() -> None:
     # and not at all on the way out, saves a fifth of a short run.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
+    # httpx does without its own command line, which would load click, rich and pygments.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     from adcp_grade.cli.app import app
 
     try:

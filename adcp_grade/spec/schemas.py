@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -15,6 +16,7 @@ from adcp_grade.core.jsonvalue import MISSING, Json, JsonObject, as_object, as_t
 from adcp_grade.core.options import SchemaMode
 from adcp_grade.spec.annotations import Annotations
 from adcp_grade.spec.schema_issues import find_issues, ref_of
+from adcp_grade.spec.schema_parts import Parts, fields_in, for_compiling
 
 if TYPE_CHECKING:
     from jsonschema_rs import Validator
@@ -34,6 +36,12 @@ class SchemaJudgement(NamedTuple):
         return self.strict if mode == "strict" else self.lenient
 
 
+class _Compiled(NamedTuple):
+    validator: "Validator"
+    left_out: set[str]  # files
+    fields: set[str]  # it is right for any payload that has no others
+
+
 class Schemas:
     """A `ref` is a path under the suite's `schemas/`, such as `core/product.json`."""
 
@@ -41,7 +49,9 @@ class Schemas:
         self.version = version
         self._directory = directory
         self._documents: dict[str, JsonObject | None] = {}
-        self._validators: dict[tuple[str, bool], Validator] = {}
+        self._validators: dict[tuple[str, bool], _Compiled] = {}
+        self._parts = Parts(self.document, _file_named)
+        self._prepared: dict[tuple[str, bool], Json] = {}
         self.annotations = Annotations(self.follow)
         self._node_validators: dict[int, tuple[JsonObject, Validator]] = {}
 
@@ -61,10 +71,8 @@ class Schemas:
 
     def follow(self, uri: str, source: str) -> tuple[Json, str]:
         """What a `$ref` in the file `source` points to, and the file that holds it."""
-        file, _, pointer = uri.partition("#")
-        beside_source = posixpath.normpath(posixpath.join(posixpath.dirname(source), file))
-        ref = ref_of(file) or (beside_source if file else source)
-        return paths.resolve_pointer(self.document(ref), pointer), ref
+        ref = _file_named(uri, source)
+        return paths.resolve_pointer(self.document(ref), uri.partition("#")[2]), ref
 
     def task_entry(self, task: str) -> JsonObject:
         """What the suite's manifest says of a task: its protocol, schemas and specialisms."""
@@ -113,7 +121,7 @@ class Schemas:
             return None
 
         def verdict(strict: bool) -> SchemaVerdict:
-            validator = self._validator(ref, strict)
+            validator = self._validator(ref, strict, payload)
             if validator.is_valid(payload):
                 return SchemaVerdict(valid=True, variant=variant)
             issues, has_more = find_issues(validator, payload, at)
@@ -130,7 +138,7 @@ class Schemas:
         )
 
     def is_valid(self, ref: str, payload: Json) -> bool:
-        return self._validator(ref, strict=True).is_valid(payload)
+        return self._validator(ref, True, payload).is_valid(payload)
 
     def accepts(self, node: JsonObject, source: str, value: Json) -> bool:
         """Whether a value satisfies one schema object of the file `source`, taken alone."""
@@ -142,19 +150,39 @@ class Schemas:
     def _url(self, ref: str) -> str:
         return f"{_SITE}/schemas/{self.version}/{ref}"
 
-    def _validator(self, ref: str, strict: bool) -> "Validator":
-        if (ref, strict) not in self._validators:
-            self._validators[ref, strict] = self._compiled({"$ref": self._url(ref)}, ref, strict)
-        return self._validators[ref, strict]
+    def _validator(self, ref: str, strict: bool, payload: Json) -> "Validator":
+        """Of as much of the schema as this payload and the earlier ones can reach."""
+        known = self._validators.get((ref, strict))
+        if known and not known.left_out:
+            return known.validator
+        fields, left_out = fields_in(payload), set[str]()
+        if fields is not None:
+            if known and fields <= known.fields:
+                return known.validator
+            fields |= known.fields if known else set()
+            left_out = self._parts.out_of_reach(ref, fields)
+        if known and known.left_out <= left_out:
+            validator, left_out = known.validator, known.left_out
+        else:
+            validator = self._compiled({"$ref": self._url(ref)}, ref, strict, left_out)
+        self._validators[ref, strict] = _Compiled(validator, left_out, fields or set())
+        return validator
 
-    def _compiled(self, schema: JsonObject, source: str, strict: bool) -> "Validator":
+    def _compiled(
+        self, schema: JsonObject, source: str, strict: bool, left_out: Collection[str] = ()
+    ) -> "Validator":
         import jsonschema_rs
 
         def retrieve(uri: str) -> Json:
-            document = self.document(ref_of(uri))
+            ref = ref_of(uri)
+            if ref in left_out:
+                return {}
+            document = self.document(ref)
             if document is None:
                 raise LookupError(f"{uri} is not in the suite")
-            return document if strict else _opened(document)
+            if (ref, strict) not in self._prepared:
+                self._prepared[ref, strict] = for_compiling(document, strict=strict)
+            return self._prepared[ref, strict]
 
         try:
             return jsonschema_rs.Draft7Validator(
@@ -181,14 +209,7 @@ class Schemas:
         return anchored
 
 
-def _opened(schema: Json) -> Json:
-    """The schema without `additionalProperties: false`."""
-    if isinstance(schema, list):
-        return [_opened(item) for item in schema]
-    if not isinstance(schema, dict):
-        return schema
-    return {
-        key: _opened(value)
-        for key, value in schema.items()
-        if not (key == "additionalProperties" and value is False)
-    }
+def _file_named(uri: str, source: str) -> str:
+    file = uri.partition("#")[0]
+    beside_source = posixpath.normpath(posixpath.join(posixpath.dirname(source), file))
+    return ref_of(file) or (beside_source if file else source)

@@ -67,6 +67,8 @@ class Wire:
     def __init__(self, network: Network) -> None:
         self._network = network
         self._pools: dict[tuple[str, bool], httpx.AsyncHTTPTransport] = {}
+        self._idle: dict[tuple[str, bool], list[httpx.AsyncHTTPTransport]] = {}
+        self._all: set[httpx.AsyncHTTPTransport] = set()
         self._contexts: dict[bool, ssl.SSLContext] = {}
         self._linger_misses = 0
 
@@ -75,7 +77,20 @@ class Wire:
         key = (origin(url), identified)
         if key not in self._pools:
             self._pools[key] = self._new_pool(*key)
+            self._all.add(self._pools[key])
         return self._pools[key]
+
+    @contextlib.contextmanager
+    def _lent(self, outgoing: Outgoing) -> Iterator[httpx.AsyncHTTPTransport]:
+        """A pool for one request at a time: for each, httpx polls every connection in its pool."""
+        key = (origin(outgoing.url), outgoing.identified)
+        idle = self._idle.setdefault(key, [])
+        pool = idle.pop() if idle else self._new_pool(*key)
+        self._all.add(pool)
+        try:
+            yield pool
+        finally:
+            idle.append(pool)
 
     async def send(self, outgoing: Outgoing) -> HttpReply:
         async with contextlib.AsyncExitStack() as stack:
@@ -84,7 +99,7 @@ class Wire:
                     pool = self._new_pool(origin(outgoing.url), outgoing.identified)
                     stack.push_async_callback(pool.aclose)
                 else:
-                    pool = self.pool(outgoing.url, identified=outgoing.identified)
+                    pool = stack.enter_context(self._lent(outgoing))
                 response = await _open(pool, outgoing)
             stack.push_async_callback(response.aclose)
             _acknowledge_now(response)
@@ -98,8 +113,8 @@ class Wire:
             return reply
 
     async def aclose(self) -> None:
-        while self._pools:
-            await self._pools.popitem()[1].aclose()
+        while self._all:
+            await self._all.pop().aclose()
 
     async def _read(self, response: httpx.Response, reply: HttpReply, outgoing: Outgoing) -> None:
         declared = int(reply.headers.get("content-length", 0))  # h11 has validated it
