@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from adcp_grade.client.declarations import Declarations
 from adcp_grade.client.envelope import lift_task_fields
-from adcp_grade.client.first_calls import FirstCalls
+from adcp_grade.client.first_writes import FirstWrites
 from adcp_grade.client.ledger import Ledger
 from adcp_grade.client.live_signs import is_called_live
 from adcp_grade.client.outages import OutageWatch
@@ -82,7 +82,7 @@ class Agent:
         self.profile, self.shared = profile, shared
         self.signer: CallSigner | None = None  # with --signing-key
         self.ledger, self.patience = Ledger(), Patience()
-        self.first_calls = FirstCalls()
+        self.first_writes = FirstWrites()
         self.watch = OutageWatch(self.urls, self.ask if replicas else None)
         self.lasting_faults: set[str] = set()  # of reads, that waiting did not mend
         self._spoken: str | None = None

@@ -1,6 +1,6 @@
 """Task calls to one agent: defaults, the write gate, patience, the ledger and the record."""
 
-from contextlib import AbstractAsyncContextManager, nullcontext
+from contextlib import nullcontext
 from datetime import UTC, datetime
 from functools import partial
 from typing import TYPE_CHECKING
@@ -36,6 +36,8 @@ _KIT_KEY: JsonObject = {
     "brand": {"domain": "acmeoutdoor.example"},
     "operator": "pinnacle-agency.example",
 }
+
+_AT_ONCE = nullcontext()
 
 
 class Client:
@@ -277,28 +279,23 @@ class Client:
     ) -> Exchange:
         agent, accounts, route = self.agent, await self.accounts(), self._resolved(route)
         is_operator = route.caller == "operator"
-        async with self._first_calls_first(task, request, purpose):
+        writes = is_write(task, request)
+        # Calls that race must leave together.
+        async with agent.first_writes.turn(task) if writes and not purpose.is_racing else _AT_ONCE:
             self.pass_gate(task, request, as_operator=is_operator)  # a reply may have closed it
             sent = agent.ledger.sending(task, request, route.credential, route.replica, self.scope)
             call = partial(agent.call, self.transport(route), task, request)
             exchange = await call(retry=retry, may_sign=is_operator, timeout=timeout)
             agent.ledger.answered(sent, exchange)
             accounts.note_sandboxes(agent.gate.learn(exchange))
-            if exchange.succeeded:
-                agent.first_calls.known.add(task)
+            if writes and exchange.succeeded:
+                agent.first_writes.served.add(task)
         agent.record(exchange, replace(purpose, scope=purpose.scope or self.scope), route.caller)
         await agent.watch.stop_if_gone(exchange, route.replica)
         if is_operator:
             expects_error = purpose.expects == "refusal" or bool(purpose.probe)
             await agent.watch.stop_if_refused(exchange, route.replica, expects_error=expects_error)
         return exchange
-
-    def _first_calls_first(
-        self, task: str, request: JsonObject, purpose: Purpose
-    ) -> AbstractAsyncContextManager[None]:
-        if purpose.is_racing:
-            return nullcontext()
-        return self.agent.first_calls.turn(task, "writes" if is_write(task, request) else task)
 
 
 def takes_declarations(agent: Agent) -> bool:

@@ -1,8 +1,9 @@
 """How many calls the agents are given at once: more while they keep up, fewer when they do not."""
 
-from adcp_grade.core.exchange import RATE_LIMITED, Exchange
+from adcp_grade.core.exchange import RATE_LIMITED, Exchange, Round
 
 _OVERLOADED = (429, 503)
+_LARGE_BYTES = 2**20
 # A reply is late if it takes this much longer than the quickest to the same task.
 _LATE_FACTOR, _LATE_SECONDS = 4, 1.0
 
@@ -17,6 +18,8 @@ class Pace:
         statuses = [each.status for each in exchange.rounds]
         if exchange.error_code == RATE_LIMITED or any(each in _OVERLOADED for each in statuses):
             self._most = 1
+        if any(map(_is_large, exchange.rounds)):  # each takes many times its size in memory
+            self._most = 1
         seconds = exchange.duration_ms / 1000
         # Even an agent that serves one call at a time must get to the last before its deadline.
         while self._most > 1 and self._most * seconds > self._timeout / 2:
@@ -28,3 +31,9 @@ class Pace:
         else:
             self.limit += 1
         self.limit = min(self.limit, self._most)
+
+
+def _is_large(round: Round) -> bool:
+    if round.body is None:  # the largest are not kept
+        return round.status is not None
+    return len(round.body) > _LARGE_BYTES

@@ -166,8 +166,7 @@ class Run:
         self._pace.note(exchange)
         grader = self._in_progress.get(exchange.purpose.scope)
         lane = grader.lane if grader else Lane()
-        if self._engine:
-            lane.held_bytes += sum(len(each.body or b"") for each in exchange.rounds)
+        lane.held_bytes += sum(len(each.body or b"") for each in exchange.rounds)
         if self._engine and exchange.transport == "http":
             lane.in_turn(partial(self._engine.observe, exchange))
 

@@ -13,7 +13,7 @@ from itertools import accumulate
 from adcp_grade.client.pace import Pace
 from adcp_grade.storyboard.plan.touches import ON_SHARED_ACCOUNT, Touch, Touches, clashing_with
 
-# Of replies that wait to be judged. Past it, only the first lane goes on.
+# Of the replies that later lanes have had, and may still hold. Past it, only the first goes on.
 MAX_HELD_BYTES = 4 * 2**20
 
 
@@ -23,7 +23,7 @@ class Lane:
     def __init__(self, scheduler: "Scheduler | None" = None, stages: list[Touches] | None = None):
         self._scheduler = scheduler
         self._set_stages(stages or [])
-        self.at = 0
+        self.at, self.task = 0, ""
         self.is_running = self.is_over = self.must_be_first = False
         self.go_ahead: asyncio.Future[None] | None = None  # while it waits
         self.held: list[Callable[[], object]] = []
@@ -37,18 +37,22 @@ class Lane:
     def note_own_account(self) -> None:
         self._set_stages([stage - ON_SHARED_ACCOUNT for stage in self.stages])
 
-    async def reach(self, stage: int, *, must_be_first: bool = False) -> None:
+    async def reach(self, stage: int, task: str = "", *, must_be_first: bool = False) -> None:
         """Leave the stages before this one behind, and wait until it may begin."""
         if self._scheduler is None or stage >= len(self.stages) or not self.stages[stage]:
             return
-        self.at, self.must_be_first = stage, must_be_first
+        self._scheduler.tasks_done.add(self.task)
+        self.at, self.task, self.must_be_first = stage, task, must_be_first
         self.go_ahead = go_ahead = asyncio.get_running_loop().create_future()
         self._scheduler.admit()
         await go_ahead
 
     def leave(self) -> None:
         self.is_running, self.is_over = False, True
+        if not self.held:
+            self.held_bytes = 0
         if self._scheduler:
+            self._scheduler.tasks_done.add(self.task)
             self._scheduler.admit()
 
     def in_turn(self, action: Callable[[], object]) -> None:
@@ -68,6 +72,7 @@ class Scheduler:
     def __init__(self, pace: Pace) -> None:
         self._pace = pace
         self._lanes: list[Lane] = []  # from the first that is not over
+        self.tasks_done = {""}
 
     def add(self, stages: list[Touches]) -> Lane:
         self._lanes.append(Lane(self, stages))
@@ -93,8 +98,13 @@ class Scheduler:
         waiting = [lane for lane in self._lanes if lane.go_ahead]
         for lane in waiting:
             lane.is_running = False
-        room = self._pace.limit - sum(lane.is_running for lane in self._lanes)
-        for lane in ready[: max(room, 0)]:
+        running = [lane.task for lane in self._lanes if lane.is_running]
+        for lane in ready:
+            if len(running) >= self._pace.limit:
+                break
+            if lane.task in running and lane.task not in self.tasks_done:
+                continue  # its first reply may be slow or large enough to lower the pace
+            running.append(lane.task)
             go_ahead, lane.go_ahead, lane.is_running = lane.go_ahead, None, True
             if go_ahead and not go_ahead.cancelled():
                 go_ahead.set_result(None)

@@ -60,7 +60,7 @@ class Pass:
             for step in phase.steps:
                 if not (run.halt or run.phase_halt):
                     # Probes leave out what the earlier storyboards have tried.
-                    await self._lane.reach(stage, must_be_first=bool(step.probes))
+                    await self._lane.reach(stage, step.task, must_be_first=bool(step.probes))
                 stage += 1
                 results.append(await grader.grade(phase, step))
             if not is_gated:

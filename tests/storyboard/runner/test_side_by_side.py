@@ -122,8 +122,8 @@ def test_an_agent_that_throttles_overlapping_calls_passes():
 def test_the_pace_rises_with_quick_replies_and_falls_with_late_or_throttled_ones():
     pace = Pace(8, timeout=60)
 
-    def limit_after(seconds, task="get_products", status=200):
-        rounds = [Round(method="POST", url="", request_headers={}, status=status)]
+    def limit_after(seconds, task="get_products", status=200, body=b"{}"):
+        rounds = [Round(method="POST", url="", request_headers={}, status=status, body=body)]
         fields = {"transport": "mcp", "operation": task, "url": "", "rounds": rounds}
         pace.note(Exchange(**fields, duration_ms=1000 * seconds))
         return pace.limit
@@ -132,3 +132,5 @@ def test_the_pace_rises_with_quick_replies_and_falls_with_late_or_throttled_ones
     assert [limit_after(2), limit_after(0.1)] == [4, 5]
     assert limit_after(10, "build_creative") == 3  # three in a row take half of the timeout
     assert [limit_after(0.1, status=429), limit_after(0.1)] == [1, 1]
+    pace = Pace(8, timeout=60)
+    assert [limit_after(0.1), limit_after(0.1, body=bytes(2**21)), limit_after(0.1)] == [2, 1, 1]
