@@ -44,8 +44,8 @@ def _root(
       0    passed: the whole run was made, with steps graded and no failure
       1    failed: the agent missed a check or broke an invariant
       2    bad input: an option, a file or the suite
-      3    no verdict: the agent was out of reach, refused the credentials, or had
-           nothing graded, or the run ended early
+      3    no verdict: a claim was not shown, the agent was out of reach or refused
+           the credentials, nothing was graded, or the run ended early
       130  interrupted
     """
 

@@ -11,6 +11,7 @@ from adcp_grade.report.causes import Cause, causes
 from adcp_grade.report.claims import ClaimLine, claim_lines, claim_sentences
 from adcp_grade.report.miss_rows import Row
 from adcp_grade.report.roadmap import Gap, roadmap, steps_waiting
+from adcp_grade.report.scope import is_untested_rule
 from adcp_grade.results.misses import ORIGINS, Kind, Miss, all_misses
 from adcp_grade.results.records import (
     FuzzRecord,
@@ -119,7 +120,7 @@ def overview(result: RunResult) -> Overview:
         tracks=_tracks(summary, misses),
         sections=sections,
         listings=_listings(result),
-        totals=_totals(summary) + _clean_up_total(summary.run),
+        totals=_totals(result) + _clean_up_total(summary.run),
         skips=skips,
         roadmap=gaps,
         is_of_storyboards=not (summary.run.fuzz or summary.run.traffic),
@@ -235,7 +236,8 @@ def _fuzzed(fuzz: FuzzRecord) -> str:
     return f"{valid:,} valid ({served:,} served) and {invalid:,} invalid, with --seed {fuzz.seed}"
 
 
-def _totals(summary: RunSummary) -> list[Row]:
+def _totals(result: RunResult) -> list[Row]:
+    summary = result.run_summary
     known = f" ({summary.steps_failed_known:,} known)" if summary.steps_failed_known else ""
     steps = [
         f"{summary.steps_passed:,} passed",
@@ -254,7 +256,9 @@ def _totals(summary: RunSummary) -> list[Row]:
     if summary.validations_not_applicable:
         totals.append(("Checks", f"{summary.validations_not_applicable:,} not graded"))
     left_out = {_EXCLUSIONS[why]: n for why, n in summary.not_selected_by_reason.items()}
-    left_out["of features that do not apply to it"] = summary.steps_not_applicable
+    rules = sum(is_untested_rule(step) and not step.applies for step in result.steps())
+    left_out["of features that do not apply to it"] = summary.steps_not_applicable - rules
+    left_out["for rules that nothing put to the test"] = rules
     if parts := [f"{count(steps, 'step')} {why}" for why, steps in left_out.items() if steps]:
         totals.append(("Left out", ", ".join(parts)))
     if coverage := summary.replica_coverage:

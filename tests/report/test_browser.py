@@ -169,6 +169,7 @@ def test_an_untested_rule_is_not_said_not_to_apply(mixed):
     assert "appl" not in texts(mixed, "[id$=idle_rule]")[0]
     assert texts(mixed, "[id$=for_others] .badge") == ["does not apply"]
     assert "Nothing put 1 rule to the test." in texts(mixed, ".verdict")[0]
+    assert texts(mixed, "dd.Left-out")[0].startswith("1 step of features that do not apply")
 
 
 def test_a_track_is_chosen_from_the_list_or_by_its_row(mixed):
