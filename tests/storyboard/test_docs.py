@@ -22,7 +22,7 @@ def example(tmp_path):
         (tmp_path / name).write_text(text, encoding="utf-8")
 
     def run(command, url=""):
-        (line,) = re.findall(rf"^adcp-grade ({command} .*)", PAGE, re.MULTILINE)
+        (line,) = re.findall(rf"^adcp-grade ({command} .*catalog.*)", PAGE, re.MULTILINE)
         return cli(*shlex.split(line.replace("$AGENT_URL", url)), cwd=tmp_path)
 
     return run
