@@ -8,6 +8,7 @@ _RECOVERY = {
     "ACCOUNT_SUSPENDED": "terminal",
     "AUTH_INVALID": "terminal",
     "CONFLICT": "transient",
+    "CREDENTIAL_IN_ARGS": "terminal",
     "RATE_LIMITED": "transient",
     "SERVICE_UNAVAILABLE": "transient",
     "STALE_RESPONSE": "transient",

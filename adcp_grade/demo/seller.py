@@ -6,13 +6,17 @@ from typing import Annotated
 import orjson
 from msgspec import Meta
 
-from adcp_grade.core.jsonvalue import JsonObject
+from adcp_grade.core.jsonvalue import JsonObject, walk
 from adcp_grade.demo import idempotency, simulations
 from adcp_grade.demo.call import TOOLS, AccountRef, Call, Shape, parse
 from adcp_grade.demo.errors import AdcpError, invalid
 from adcp_grade.demo.tools.accounts import account_for
 from adcp_grade.demo.tools.capabilities import MAJOR, MINOR, RELEASE
 from adcp_grade.spec.tasks import CONTROLLER
+
+_CREDENTIAL_KEYS = frozenset(
+    ("api_key", "client_secret", "bearer", "authorization", "jwk", "jwks", "jwks_uri")
+)
 
 
 class _Envelope(Shape):
@@ -44,6 +48,7 @@ def _execute(call: Call) -> JsonObject:
     tool = TOOLS[call.tool]
     envelope = parse(call.arguments, _Envelope)
     _negotiate(envelope)
+    _refuse_credentials(call.arguments)
     if call.tool != CONTROLLER:
         _validate(call)
     execute = partial(tool.handler, call, parse(call.arguments, tool.shape))
@@ -56,6 +61,12 @@ def _execute(call: Call) -> JsonObject:
     if tool.writes:
         raise invalid("idempotency_key", "A request that changes state needs an idempotency_key.")
     return execute()
+
+
+def _refuse_credentials(arguments: JsonObject) -> None:
+    for path, _ in walk(arguments):
+        if path and path[-1] in _CREDENTIAL_KEYS:
+            raise AdcpError("CREDENTIAL_IN_ARGS", "Send credentials in the Authorization header.")
 
 
 def _validate(call: Call) -> None:

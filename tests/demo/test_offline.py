@@ -16,6 +16,7 @@ def test_it_passes_every_smoke_step(protocol):
     result = grade_demo(protocol=protocol)
 
     assert failures(result) == {}
+    assert result.run_summary.validations_advisory_failed == 0
     assert result.run_summary.run.protocol == protocol
     smoke = [
         each for board in result.storyboards if board.track == "smoke" for each in board.steps()
