@@ -47,6 +47,7 @@ _TRUSTED_FIELDS = frozenset(
 _MESSAGE_FIELDS = frozenset({"error", "message", "detail", "note", "stop_detail"})
 _CONTAINERS = (list, dict, msgspec.Struct)
 _MAX_LEARNED = 256
+_SCHEMES = ("bearer", "basic")
 
 
 class Sensitive:
@@ -113,6 +114,8 @@ class Redactor:
             self.add_secret(pair.partition(":")[2])
             self.add_secret(base64.b64encode(pair.encode()).decode())
         for name, value in credential.headers.items():
+            if value.strip().lower() in _SCHEMES:
+                continue  # a scheme with no token, as the probe of an empty token sends
             if is_secret_header(name):
                 self.add_secret(value)
                 self.add_secret(value.partition(" ")[2])  # less `Bearer`

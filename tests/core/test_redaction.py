@@ -59,3 +59,10 @@ def test_a_short_secret_is_masked_only_where_it_stands_alone():
     redactor = Redactor()
     redactor.add_secret("test")
     assert redactor.text("Bearer test, latest") == f"Bearer {MASK}, latest"
+
+
+def test_a_scheme_with_no_token_is_no_secret():
+    redactor = Redactor()
+    redactor.add_credential(Credential(headers={"authorization": "Bearer"}))
+    line = '-H "authorization: Bearer $ADCP_AUTH_TOKEN"'
+    assert redactor.text(line) == line
