@@ -1,18 +1,20 @@
 """What a name in a report stands for, and what it asks of an agent. All of it is from the suite."""
 
+import re
 from collections.abc import Callable, Iterator
-from datetime import UTC, datetime
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from adcp_grade import rules
 from adcp_grade.core.errors import UsageError, did_you_mean
 from adcp_grade.core.jsonvalue import Json, JsonObject, as_object, as_text, show, strings_in
 from adcp_grade.spec import DOCS_URL, catalogue
+from adcp_grade.spec.advice import examples_for
 from adcp_grade.spec.catalogue import Requirement
-from adcp_grade.spec.examples import Examples
 from adcp_grade.spec.profile import AgentProfile
+from adcp_grade.spec.schema_issues import STATUS_OF_FIELD
 from adcp_grade.spec.schemas import Schemas
 from adcp_grade.spec.shapes import Shape, shapes_of
 from adcp_grade.spec.tasks import CAPABILITIES, CONTROLLER
@@ -29,6 +31,20 @@ _SCENARIO_REPLIES = {
     "_upstream_": "recorded_calls",
     "_audit_": "audit_observations",
 }
+_REFUSAL_NOTES = [
+    "Over MCP this is the structuredContent of a result with isError: true, and its text content"
+    " too. Over A2A it is a DataPart in the artifact of a failed Task.",
+    "recovery is transient (retry later), correctable (change the request) or terminal.",
+    "An error may also have: field (the path in the request that is at fault), suggestion,"
+    " retry_after, details.",
+    "Echo the request's context, as in any other reply.",
+]
+_OTHER_REFUSALS = [
+    "A missing or wrong credential: HTTP 401, with a WWW-Authenticate header.",
+    "A tool that the agent does not have: a JSON-RPC error, which is -32602 in MCP.",
+    "One item of a sync: the call succeeds, and that item has action: failed and its own errors.",
+]
+_INDEX = re.compile(r"\[[\d*]*\]")
 
 
 class Section(Struct, omit_defaults=True):
@@ -49,44 +65,104 @@ class _Subject(NamedTuple):
     describe: Callable[[], tuple[str, list[Section]]]
 
 
+def _subject(kind: str, describe: Callable[..., Json], *given: Json) -> _Subject:
+    return _Subject(kind, lambda: describe(*given))
+
+
 def explain(name: str, suite: Suite) -> list[Explanation]:
     """One for each thing that has the name. Raises UsageError if nothing has."""
     subjects: dict[str, list[_Subject]] = {}
-    for known, subject in _Explainer(suite).subjects():
+    explainer = _Explainer(suite)
+    for known, subject in (*explainer.subjects(), *explainer.fields_near(name)):
         subjects.setdefault(known, []).append(subject)
     if name not in subjects:
-        kinds = "task, protocol, specialism, controller scenario, requirement, rule or step"
+        kinds = "task, field, error code, protocol, specialism, scenario, requirement, rule or step"
         raise UsageError(f"No {kinds} is named '{name}'.{did_you_mean(name, subjects)}")
     return [Explanation(name, each.kind, *each.describe()) for each in subjects[name]]
+
+
+def _refusal(code: str, recovery: str) -> Section:
+    error = {"code": code, "message": "What is wrong, in words.", "recovery": recovery}
+    reply = {"status": "failed", "adcp_error": error, "errors": [error]}
+    return Section("A refusal", _REFUSAL_NOTES, reply)
+
+
+def _item_of(shape: Shape) -> Shape:
+    return shape.items if "array" in shape.types else shape
+
+
+def _with_result_arm(shape: Shape) -> Shape:
+    """The arm of a refusal is smaller, but it is not what a task is asked for."""
+    for choice in shape.choices[:1]:
+        arms = [shape.narrowed(arm) for arm in choice]
+        results = [arm for arm in arms if STATUS_OF_FIELD.keys().isdisjoint(arm.required)]
+        if 0 < len(results) < len(arms):
+            return results[0]
+    return shape
 
 
 class _Explainer:
     def __init__(self, suite: Suite) -> None:
         self._suite, self._schemas = suite, Schemas(suite.schemas_dir, suite.version)
         self._manifest = as_object(self._schemas.document("manifest.json"))
-        self._examples = Examples(datetime.now(UTC))
+        self._examples = examples_for(self._schemas)
 
     def subjects(self) -> Iterator[tuple[str, _Subject]]:
-        def subject(kind: str, describe: Callable[..., Json], *given: Json) -> _Subject:
-            return _Subject(kind, lambda: describe(*given))
-
+        for name in ("error", "errors", "adcp_error"):
+            yield name, _subject("topic", self._errors)
+        for code, entry in as_object(self._manifest.get("error_codes")).items():
+            yield code, _subject("error code", self._error_code, code, as_object(entry))
         for task in as_object(self._manifest.get("tools")):
-            yield task, subject("task", self._task, task)
+            yield task, _subject("task", self._task, task)
         capabilities = self._shape(CAPABILITIES, "response_schema")
         for field, kind in (("supported_protocols", "protocol"), ("specialisms", "specialism")):
             for name in strings_in(capabilities.field(field).items.members):
-                yield name, subject(kind, self._claim, field, name)
+                yield name, _subject(kind, self._claim, field, name)
         for scenario, uses in self._scenario_uses().items():
-            yield scenario, subject("controller scenario", self._scenario, scenario, uses)
+            yield scenario, _subject("controller scenario", self._scenario, scenario, uses)
         for requirement in catalogue.requirements():
-            yield requirement.id, subject("requirement", self._requirement, requirement)
+            yield requirement.id, _subject("requirement", self._requirement, requirement)
         for rule in rules.all_rules().values():
             for name in (rule.id, f"protocol_rules/{rule.group}/{rule.id}"):
-                yield name, subject("rule", self._rule, rule.id, rule.title, rule.page)
+                yield name, _subject("rule", self._rule, rule.id, rule.title, rule.page)
         for loaded in (*self._suite.storyboards, *builtin_storyboards()):
             for phase, step in loaded.storyboard.steps():
                 name = f"{loaded.storyboard.id}/{phase.id}/{step.id}"
-                yield name, subject("step", self._step, loaded, step)
+                yield name, _subject("step", self._step, loaded, step)
+
+    def fields_near(self, name: str) -> Iterator[tuple[str, _Subject]]:
+        """The field that a name such as `get_signals.signals[0].name` means, and its siblings."""
+        task, *keys = _INDEX.sub("", name).split(".")
+        for side, which in (("request", "request_schema"), ("reply", "response_schema")):
+            holder = self._shape(task, which)
+            for key in keys[:-1]:
+                holder = _item_of(holder.field_in_any_arm(key))
+            for key in holder.names_in_any_arm if keys else ():
+                known = name if key == keys[-1] else f"{name.rpartition('.')[0]}.{key}"
+                field = holder.field_in_any_arm(key)
+                yield known, _subject(f"field of the {side}", self._field, key, field)
+
+    def _field(self, name: str, shape: Shape) -> tuple[str, list[Section]]:
+        item = _item_of(shape)
+        value = self._examples.complete(shape, name, keep=None if item is shape else (0,))
+        sections = [Section("Smallest valid value", example={name: value})]
+        if item.members:
+            sections.append(Section("Allowed values", [", ".join(map(show, item.members))]))
+        if item.names_in_any_arm:
+            sections.append(Section("All its fields", [", ".join(item.names_in_any_arm)]))
+        return as_text(shape.get("description")), sections
+
+    def _errors(self) -> tuple[str, list[Section]]:
+        codes = as_object(self._manifest.get("error_codes"))
+        listed = [Section("Standard codes", [", ".join(codes)])] if codes else []
+        return "How an agent refuses a request.", [
+            _refusal("INVALID_REQUEST", "correctable"),
+            Section("Refusals that take another form", _OTHER_REFUSALS),
+            *listed,
+        ]
+
+    def _error_code(self, code: str, entry: JsonObject) -> tuple[str, list[Section]]:
+        return as_text(entry.get("description")), [_refusal(code, as_text(entry.get("recovery")))]
 
     def _shape(self, task: str, which: str) -> Shape:
         ref = as_text(self._schemas.task_entry(task).get(which))
@@ -104,6 +180,7 @@ class _Explainer:
         if not shape.parts:
             return []
         start = {"status": "completed"} if "status" in shape.names else {}
+        shape = _with_result_arm(shape)
         reply = self._smallest(shape, start)
         optional = [name for name in shape.with_arms_for(reply).names if name not in reply]
         return [
@@ -132,9 +209,14 @@ class _Explainer:
         claims = plan_claims(self._suite.storyboards, [profile], self._manifest)
         terms = next(each for each in claims.terms if each.claim == name)
         needed = {task for each in terms.required for task in each.any_of}
+        # Which other tools are owed depends on those that the agent has, so suppose it has these.
+        minimal = replace(profile, tools=frozenset(needed))
+        owed = plan_claims(self._suite.storyboards, [minimal], self._manifest).owed
+        in_suite = as_object(self._manifest.get("tools")).keys() & terms.tasks
         sections = [
             Section("Tasks that must be served", [" or ".join(t.any_of) for t in terms.required]),
-            Section("Other tasks of it", [task for task in terms.tasks if task not in needed]),
+            Section("Tasks that must be offered too", sorted(owed - needed)),
+            Section("Other tasks of it", sorted(in_suite - needed - owed)),
             Section("Official storyboards", terms.storyboards),
         ]
         summary = f"An agent claims it by listing it in `{field}` of {CAPABILITIES}."

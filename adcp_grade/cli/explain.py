@@ -26,11 +26,13 @@ def explain(
     name: Annotated[str, Argument(help="Any name from a report.")],
     json: AsJson = False,
 ) -> None:
-    """Say what a task, specialism, controller scenario, requirement, rule or step needs.
+    """Say what a task, field, error, specialism, scenario, requirement, rule or step needs.
 
     \b
     Examples:
       adcp-grade explain get_products
+      adcp-grade explain get_products.products.pricing_options
+      adcp-grade explain errors
       adcp-grade explain sales-guaranteed
       adcp-grade explain seed_product
     """

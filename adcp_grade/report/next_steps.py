@@ -30,8 +30,8 @@ def print_next_steps(page: Page, view: Overview, *, is_short: bool) -> None:
             for gap in gaps:
                 page.paragraph(_with_steps(gap), lead="    ")
     page.paragraph(
-        "`adcp-grade explain NAME` says what a tool, scenario, step or requirement needs, "
-        "with a smallest valid request and reply.",
+        "`adcp-grade explain NAME` says what a tool, TOOL.FIELD, error code, scenario or step "
+        "needs, with an example.",
         lead="- ",
     )
 

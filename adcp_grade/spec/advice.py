@@ -4,14 +4,46 @@ from datetime import UTC, datetime
 
 from adcp_grade.core import paths
 from adcp_grade.core.finding import SchemaIssue
-from adcp_grade.core.jsonvalue import Json, show
-from adcp_grade.spec.examples import Examples
+from adcp_grade.core.jsonvalue import MISSING, Json, as_list, show
+from adcp_grade.spec.examples import Examples, Route
 from adcp_grade.spec.schema_issues import MAX_ISSUES, ref_of
 from adcp_grade.spec.schemas import SchemaJudgement, Schemas
 from adcp_grade.spec.shapes import Shape, shapes_of
+from adcp_grade.spec.versions import release_of
 
 _MAX_EXAMPLE_CHARS = 400
 _SELF_EXPLAINING = ("not", "uniqueItems", "maxItems", "maxLength", "oneOf", "anyOf")
+
+
+def examples_for(schemas: Schemas) -> Examples:
+    """Examples for people to copy, so a version in them is the suite's own."""
+    release = release_of(schemas.version)
+    major = release.partition(".")[0]
+
+    def known(_: Shape, name: str) -> Json:
+        if name == "major_versions" and major.isdecimal():
+            return [int(major)]
+        return MISSING
+
+    return Examples(datetime.now(UTC), known)
+
+
+def advice_for_absent(schemas: Schemas, task: str, path: str, payload: Json) -> str:
+    """What to add to a reply that lacks this path. Empty if the schema does not describe it."""
+    route = tuple(paths.parse(path))
+    shape, value = shapes_of(schemas).of_file(schemas.response_ref(task) or ""), payload
+    for depth, key in enumerate(route):
+        if not isinstance(key, str):
+            shape, value = shape.items, next(iter(as_list(value)[key:]), MISSING)
+            continue
+        if not isinstance(value, dict) or key not in shape.names_in_any_arm:
+            return ""
+        shape, value = shape.field_in_any_arm(key), value.get(key, MISSING)
+        if value is MISSING:
+            # A later item of a list needs the same as the first.
+            rest = tuple(each if isinstance(each, str) else 0 for each in route[depth + 1 :])
+            return f"add {key}: {_what_fits(shape, key, rest or None)}"
+    return ""
 
 
 def add_advice(schemas: Schemas, judgement: SchemaJudgement, payload: Json) -> None:
@@ -42,7 +74,7 @@ def _fix(issue: SchemaIssue, root: Shape, above: int, payload: Json) -> str:
     return "" if issue.keyword in _SELF_EXPLAINING else f"write {_what_fits(shape, name)}"
 
 
-def _what_fits(shape: Shape, name: str) -> str:
+def _what_fits(shape: Shape, name: str, keep: Route | None = None) -> str:
     if (
         name == "status"
         and "completed" in (shape.members or ())
@@ -52,7 +84,7 @@ def _what_fits(shape: Shape, name: str) -> str:
     if shape.members:
         listed = ", ".join(map(show, shape.members))
         return f"one of {listed}" if len(shape.members) > 1 else listed
-    example = show(Examples(datetime.now(UTC)).complete(shape, name))
+    example = show(examples_for(shape.shapes.schemas).complete(shape, name, keep=keep))
     if len(example) > _MAX_EXAMPLE_CHARS:
-        return "a value like that in `adcp-grade explain TASK`"
+        return "a value like that in `adcp-grade explain TASK.FIELD`"
     return f"a value such as {example}"

@@ -7,12 +7,14 @@ import msgspec
 
 from adcp_grade.core import defects, paths
 from adcp_grade.core.finding import SchemaIssue
-from adcp_grade.core.jsonvalue import Json, as_list, show
+from adcp_grade.core.jsonvalue import Json, as_list, as_object, show
 
 if TYPE_CHECKING:
     from jsonschema_rs import ValidationError, Validator
 
 MAX_ISSUES = 20  # shown
+# An arm of a reply that requires one of these fields is the arm for that status.
+STATUS_OF_FIELD = {"errors": "failed", "task_id": "submitted"}
 _MAX_ERRORS = 200_000  # looked at
 _MAX_PASSES = 16  # over the payload; every piece repeats what surrounds its items
 _SMALL_BYTES = 2**16
@@ -207,11 +209,19 @@ def _none_of(cause: "ValidationError", branches: list[list["ValidationError"]]) 
 
 def _distance(branch: list["ValidationError"], depth: int) -> tuple[int, int, int]:
     """How unlikely a branch is. Another type or discriminator rules it out, and a forbidden field
-    all but does."""
+    all but does. So does the status of a reply that is not the one for this branch."""
     ruled_out = forbidden = shallow = 0
     for error in branch:
         below, keyword = len(error.instance_path) - depth, error.kind.name
         ruled_out += (below, keyword) in ((1, "const"), (0, "type"))
-        forbidden += (below, keyword) == (0, "not")
+        forbidden += (below, keyword) == (0, "not") or (depth == 0 and _is_for_other_status(error))
         shallow += below == 0
     return ruled_out, forbidden, shallow
+
+
+def _is_for_other_status(error: "ValidationError") -> bool:
+    """Such a branch asks for little, so it would be the nearest to any reply that lacks much."""
+    status = STATUS_OF_FIELD.get(getattr(error.kind, "property", ""))
+    if status is None or error.instance_path:
+        return False
+    return bool(as_object(error.instance).get("status") != status)

@@ -12,7 +12,8 @@ PACKAGE = {"type": "object", "properties": {"budget": {"type": "number"}, "produ
 PRODUCT = {"type": "object", "required": ["product_id"], "properties": {"product_id": TEXT}}
 SCHEMAS = {
     "manifest.json": {
-        "tools": {"get_products": {"request_schema": "ask.json", "response_schema": "answer.json"}}
+        "tools": {"get_products": {"request_schema": "ask.json", "response_schema": "answer.json"}},
+        "error_codes": {"RATE_LIMITED": {"recovery": "transient", "description": "Too many."}},
     },
     "ask.json": {
         "description": "Asks what is for sale.",
@@ -20,8 +21,11 @@ SCHEMAS = {
         "properties": {"brief": TEXT, "packages": {"type": "array", "items": PACKAGE}},
     },
     "answer.json": {
-        "required": ["products"],
-        "properties": {"products": {"type": "array", "items": PRODUCT}},
+        "oneOf": [{"required": ["products", "count"]}, {"required": ["errors"]}],
+        "properties": {
+            "count": {"type": "integer"},
+            "products": {"type": "array", "items": PRODUCT},
+        },
     },
     "enums/error-code.json": {"enum": ["BUDGET_TOO_LOW", "INVALID_REQUEST"]},
 }
@@ -37,7 +41,7 @@ def test_a_task_is_explained_with_a_request_and_a_reply(command, suite):
     [task] = json.loads(command("explain", "get_products", *suite, "--json").out)
     assert task["summary"] == "Asks what is for sale."
     examples = [section["example"] for section in task["sections"][:2]]
-    assert examples == [{"brief": "example"}, {"products": [{"product_id": "example"}]}]
+    assert examples == [{"brief": "example"}, {"products": [{"product_id": "example"}], "count": 1}]
 
 
 @pytest.mark.parametrize(
@@ -46,15 +50,21 @@ def test_a_task_is_explained_with_a_request_and_a_reply(command, suite):
         ("board/main/browse", "A buyer looks around."),
         ("envelope.reply-fits-schema", "A MUST for the agent"),
         ("reply_fits_schema", "envelope.reply-fits-schema"),
+        ("errors", "isError: true"),
+        ("RATE_LIMITED", '"recovery": "transient"'),
+        ("get_products.packages", "budget, product_id"),
+        ("get_products.products[0].product_id", "field of the reply"),
     ],
 )
-def test_steps_requirements_and_rules_are_explained(command, suite, name, says):
+def test_each_kind_of_name_is_explained(command, suite, name, says):
     assert says in command("explain", name, *suite).out
 
 
 def test_an_unknown_name_is_bad_input(command, suite):
     done = command("explain", "get_prodcuts", *suite)
     assert done.code == 2 and "get_products" in done.err
+    done = command("explain", "get_products.packages.budgte", *suite)
+    assert done.code == 2 and "'get_products.packages.budget'" in done.err
 
 
 @pytest.mark.official
@@ -69,6 +79,12 @@ def test_the_official_claims_and_scenarios_are_explained_with_valid_examples(
         return json.loads(done.out)[0]["sections"]
 
     assert "create_media_buy" in sections("sales-guaranteed")[0]["lines"]
+    _, offered, others = (each["lines"] for each in sections("media_buy")[:3])
+    assert "update_media_buy" in offered and "buy_products" not in others
+    for task in ("create_media_buy", "update_media_buy"):
+        reply = sections(task)[1]["example"]
+        assert "media_buy_id" in reply and schemas.judge_response(task, reply).strict.valid
+    assert schemas.judge_response(task, sections("errors")[0]["example"]).strict.valid
     for name in ("seed_product", "force_media_buy_status", "simulate_delivery"):
         request, reply = (each["example"] for each in sections(name)[:2])
         assert schemas.is_valid("compliance/comply-test-controller-request.json", request)

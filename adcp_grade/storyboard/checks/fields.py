@@ -17,6 +17,7 @@ from adcp_grade.core.jsonvalue import (
 )
 from adcp_grade.core.patterns import pattern_finds
 from adcp_grade.results.records import ValidationResult
+from adcp_grade.spec.advice import advice_for_absent
 from adcp_grade.storyboard.checks.base import CHECKS, Check, Evidence, failed, not_graded, passed
 from adcp_grade.suite.model import Validation
 
@@ -62,7 +63,12 @@ def field_present(validation: Validation, evidence: Evidence) -> ValidationResul
     values = paths.resolve_all(evidence.data, validation.path or "")
     if any(value is not None for value in values):
         return passed()
-    return _mismatch(None if values else MISSING, validation.path, "is null")
+    result = _mismatch(None if values else MISSING, validation.path, "is null")
+    path, schemas = validation.path, evidence.schemas
+    was_served = evidence.exchange is not None and evidence.exchange.succeeded
+    if schemas and path and was_served and not paths.has_wildcard(path):
+        result.remediation = advice_for_absent(schemas, evidence.task, path, evidence.data) or None
+    return result
 
 
 @CHECKS.register("field_absent", "envelope_field_absent")
