@@ -98,7 +98,7 @@ def _with_cause(sighting: Sighting) -> Finding:
     """The finding, named by what set it off if that is all that tells it from others."""
     finding = sighting.finding
     cause = ", then ".join(map(str, sighting.cases))[:_MAX_CAUSE_CHARS]
-    finding = replace(finding, message=f"{finding.message} Set off by {cause}.")
+    finding = replace(finding, message=f"{finding.message.removesuffix('.')}. Set off by {cause}.")
     if not sighting.is_about_request:
         return finding
     fields = [" + ".join(dict.fromkeys(case.fields)) for case in sighting.cases]

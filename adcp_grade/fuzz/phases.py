@@ -5,30 +5,27 @@ sends the same cases however fast the agent is.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
 from random import Random
-from typing import TypeVar
-
-from hypothesis.strategies import SearchStrategy, just
 
 from adcp_grade.fuzz.player import Player
-from adcp_grade.fuzz.search import any_value_at, one_of, smallest_failing
+from adcp_grade.fuzz.search import any_value_at, smallest_failing
+from adcp_grade.fuzz.shrinking import shrink_and_keep
 from adcp_grade.fuzz.sightings import Findings, Sighting
 from adcp_grade.probes.cases import Case, remoteness, systematic_cases
 from adcp_grade.probes.drafts import Edit
 from adcp_grade.spec.resources import RESOURCES, Resource
-from adcp_grade.spec.sites import Site
-from adcp_grade.spec.variations import PRESENT
+from adcp_grade.spec.sites import Site, Trail
+from adcp_grade.spec.variations import PRESENT, is_reference
 
-T = TypeVar("T")
-
-_BLOCK = 20  # systematic cases that share their resources
-_SITES_A_BLOCK, _MOST_BLOCKS = 100, 9
-_COMBINATIONS, _FIELDS_TO_COMBINE = 14, 14
-_SEQUENCES, _SEQUENCE_LENGTH, _MOVES_TO_DRAW_ON = 10, 24, 6
+_BLOCK = 20  # cases that share their resources
+_SITES_A_BLOCK, _MOST_BLOCKS = 150, 5
+_FREE_VALUE_TRIES, _FREE_VALUE_FIELDS = 6, 8
+_SEQUENCES, _SEQUENCE_LENGTH, _OTHER_MOVES = 6, 12, 3
 _PICKS = 6
 _NEAR = 3  # the greatest depth of a field that moves a resource through its life
+_ENVELOPE = ("adcp_version", "adcp_major_version", "account", "idempotency_key")
 
 
 class Phases:
@@ -37,8 +34,10 @@ class Phases:
         self._random = Random(seed)
         self.sites = {task: list(player.prober.sites(task)) for task in tasks}
         self._pending = {task: self._systematic_cases(task) for task in tasks}
-        self._served: dict[str, dict[Site, list[Edit]]] = defaultdict(dict)
-        self._refused: dict[str, set[tuple[str | int, ...]]] = defaultdict(set)
+        # The edits that were served alone: by task, by the object that holds them, and by site.
+        self._served: dict[str, dict[Trail, dict[Site, list[Edit]]]] = defaultdict(dict)
+        self._refused: dict[str, set[Trail]] = defaultdict(set)
+        self._switches: dict[str, list[Case]] = defaultdict(list)
         self._moves: dict[str, list[Case]] = defaultdict(list)
 
     async def round(self) -> bool:
@@ -48,83 +47,114 @@ class Phases:
         for task in self._tasks:
             # A task with many fields gets more of the time.
             for _ in range(1 + min(len(self.sites[task]) // _SITES_A_BLOCK, _MOST_BLOCKS)):
-                await self._systematic(list(islice(self._pending[task], _BLOCK)))
+                await self._play_all(list(islice(self._pending[task], _BLOCK)))
         self._player.on_case = lambda _case, _served: None
         for task in self._tasks:
-            await self._combinations(task)
+            combinations = min(len(self._served[task]) * 4, _BLOCK)
+            await self._play_all([self._combination(task) for _ in range(combinations)])
+            await self._free_values(task)
         for resource in RESOURCES:
             await self._sequences(resource)
         return self._player.cases_sent > sent_before
+
+    async def _play_all(self, cases: list[Case]) -> None:
+        while cases and (sightings := await self._player.play(cases)):
+            cases = cases[len(sightings[0].cases) :]
+            await self._keep(sightings)
+
+    async def _keep(self, sightings: list[Sighting]) -> None:
+        learn, self._player.on_case = self._player.on_case, lambda _case, _served: None
+        for sighting in sightings:
+            if self._findings.has_room_for(sighting.symptom):
+                await shrink_and_keep(sighting, self._player, self._findings)
+        self._player.on_case = learn
 
     def _systematic_cases(self, task: str) -> Iterator[Case]:
         yield from (Case(task, pick=pick) for pick in range(1, _PICKS))
         for case in systematic_cases(task, self.sites[task]):
             [(site, variation)] = case.edits
             above = (site.path[:end] for end in range(1, len(site.path)))
-            # Below a field that the agent turns away, only a first try of each field is worth it.
-            if variation is PRESENT or self._refused[task].isdisjoint(above):
+            # Below a field that the agent turns away, only the telling values are worth a try.
+            if variation.rank == 0 or self._refused[task].isdisjoint(above):
                 yield case
 
     def _learn(self, case: Case, was_served: bool) -> None:
-        if len(case.edits) != 1:
+        if len(case.edits) != 1 or not case.edits[0].site.path:
             return
         [edit] = case.edits
+        site, task = edit.site, case.task
+        is_plain = edit.variation is PRESENT
         if was_served:
-            self._served[case.task].setdefault(edit.site, []).append(edit)
-            for end in range(1, len(edit.site.path) + 1):
-                self._refused[case.task].discard(edit.site.path[:end])
-        elif edit.variation is PRESENT and edit.site not in self._served[case.task]:
-            self._refused[case.task].add(edit.site.path)
-        is_switch = edit.site.shape.members or "boolean" in edit.site.shape.types
-        if len(edit.site.path) <= _NEAR and (is_switch or (was_served and _is_plain(edit))):
-            self._moves[case.task].append(case)
-
-    async def _systematic(self, block: list[Case]) -> None:
-        while block and (sightings := await self._player.play(block)):
-            block = block[len(sightings[0].cases) :]
-            for sighting in sightings:
-                await self._reduce(sighting)
-
-    async def _reduce(self, sighting: Sighting) -> None:
-        """Most faults need one case alone. Some need what earlier ones left behind."""
-        *earlier, last = sighting.cases
-        plainer = Case(last.task, tuple(Edit(site) for site, _ in last.edits))
-        for case in dict.fromkeys((Case(last.task), plainer, last)):
-            for again in await self._player.play([case], sighting.symptom):
-                self._findings.add(again)
-                return
-        if self._findings.has_room_for_sequence(sighting.symptom):
-            slots = [just(case) for case in earlier]
-            if not await self._search(slots, lambda some: [*some, last], 12, sighting):
-                self._findings.add(sighting, repeats=False)
-
-    async def _combinations(self, task: str) -> None:
-        served = self._served[task]
-        if len(served) < 2:
+            self._refused[task] -= {site.path[:end] for end in range(1, len(site.path) + 1)}
+        elif is_plain:
+            self._refused[task].add(site.path)
+        # A change to an id or to the envelope would only turn a combination away from its target.
+        if site.path[0] in _ENVELOPE or (is_reference(site) and not is_plain):
             return
-        # Faults of two fields are mostly of shallow ones, which mean more to the agent.
-        weights = [2.0 ** -remoteness(site) for site in served]
-        sites = dict.fromkeys(self._random.choices(list(served), weights, k=_FIELDS_TO_COMBINE))
-        slots = [one_of(served[site]) | any_value_at(site) for site in sites]
-        pick = self._random.choice((0, self._random.randrange(_PICKS)))
-        await self._search(slots, lambda edits: [Case(task, tuple(edits), pick)], _COMBINATIONS)
+        if was_served:
+            fields = self._served[task].setdefault(_holder_of(site), {})
+            fields.setdefault(site, []).append(edit)
+        if len(site.path) == 1 and "boolean" in site.shape.types and not is_plain:
+            self._switches[task].append(case)  # whether it is served depends on the state
+        elif len(site.path) <= _NEAR and (was_served or site.shape.members):
+            self._moves[task].append(case)
+
+    def _combination(self, task: str) -> Case:
+        """Many fields of one object, since fields that clash are mostly neighbours."""
+        served, random = self._served[task], self._random
+        weights = [
+            len(fields) * 2.0 ** -remoteness(next(iter(fields))) for fields in served.values()
+        ]
+        [holder] = random.choices(list(served), weights)
+        shares = {(): random.choice((0.1, 0.4)), holder: random.choice((0.3, 0.6, 0.9))}
+        edits = [
+            random.choices(options, [4 if each.variation.rank == 0 else 1 for each in options])[0]
+            for place, share in shares.items()
+            for options in served.get(place, {}).values()
+            if random.random() < share
+        ]
+        pick = random.choice((0, random.randrange(_PICKS)))
+        random.shuffle(edits)
+        return self._player.prober.without_clashes(Case(task, tuple(edits), pick))
+
+    async def _free_values(self, task: str) -> None:
+        """Text and numbers that no list of awkward values holds."""
+        served = [site for fields in self._served[task].values() for site in fields]
+        free = {site: values for site in served if not (values := any_value_at(site)).is_empty}
+        if not free:
+            return
+        weights = [2.0 ** -remoteness(site) for site in free]
+        sites = dict.fromkeys(self._random.choices(list(free), weights, k=_FREE_VALUE_FIELDS))
+        found: list[Sighting] = []
+
+        async def fails(edits: list[Edit]) -> bool:
+            target = found[0].symptom if found else None
+            sightings = await self._player.play([Case(task, tuple(edits))], target)
+            found[:] = sightings[:1] or found
+            return bool(sightings)
+
+        slots, seed = [free[site] for site in sites], self._random.getrandbits(32)
+        await smallest_failing(slots, fails, tries=_FREE_VALUE_TRIES, seed=seed)
+        await self._keep(found)
 
     async def _sequences(self, resource: Resource) -> None:
         makers = [task for task in resource.made_by if task in self._player.prober.served]
         acting = [task for task in self._tasks if self._acts_on(task, resource)]
         if not makers or not acting:
             return
-        # A few moves at a time, so that each order of them comes up.
+        random = self._random
         writes = [task for task in acting if task in (*resource.changed_by, *resource.made_by)]
-        moves = [self._move(task) for task in self._random.choices(acting, k=2)]
-        moves += [
-            self._move(t) for t in self._random.choices(writes or acting, k=_MOVES_TO_DRAW_ON)
-        ]
-        first = self._random.choice(
-            (Case(makers[0]), self._move(makers[0])._replace(reuses_name=False))
-        )
-        slots = [one_of(moves)] * _SEQUENCE_LENGTH
-        await self._search(slots, lambda some: [first, *some], _SEQUENCES)
+        for _ in range(_SEQUENCES):
+            # A few moves at a time, so that each order of them comes up.
+            switches = [case for task in writes for case in self._switches[task]]
+            moves = [case for case in switches if random.random() < 0.6] * 2
+            moves += [Case(task) for task in (*writes, random.choice(acting))]
+            moves += map(self._move, random.choices(writes or acting, k=_OTHER_MOVES))
+            moves.append(self._move(random.choice(acting)))
+            chosen = random.choices(moves, k=_SEQUENCE_LENGTH)
+            first = random.choice((Case(makers[0]), self._move(makers[0])))
+            sequence = [first, *(case._replace(reuses_name=True) for case in chosen)]
+            await self._keep(await self._player.play(sequence))
 
     def _acts_on(self, task: str, resource: Resource) -> bool:
         if task in resource.made_by:
@@ -138,45 +168,14 @@ class Phases:
         return resource.id_field in names or f"{resource.id_field}s" in names
 
     def _move(self, task: str) -> Case:
-        options = [Case(task), *self._moves[task]]
-        weights = [4.0 if _is_switch(case) else 1.0 for case in options]
-        return self._random.choices(options, weights)[0]._replace(reuses_name=True)
-
-    async def _search(
-        self,
-        slots: Sequence[SearchStrategy[T]],
-        cases_of: Callable[[list[T]], list[Case]],
-        tries: int,
-        wanted: Sighting | None = None,
-    ) -> bool:
-        """Look for something new, or for `wanted`, and keep the least that shows it."""
-        smallest: Sighting | None = None
-
-        async def fails(chosen: list[T]) -> bool:
-            nonlocal smallest
-            aim = smallest or wanted
-            sightings = await self._player.play(cases_of(chosen), aim and aim.symptom)
-            for sighting in sightings:
-                if len(sighting.cases) == 1 or self._findings.has_room_for_sequence(
-                    sighting.symptom
-                ):
-                    if smallest is None or sighting.size <= smallest.size:
-                        smallest = sighting
-                    return True
-            return False
-
-        try:
-            await smallest_failing(slots, fails, tries=tries, seed=self._random.getrandbits(32))
-        finally:  # the time may run out half way
-            if smallest:
-                self._findings.add(smallest)
-        return smallest is not None
+        """Each field is as likely as any other, however many values were tried in it."""
+        by_site = defaultdict(list)
+        for case in self._moves[task]:
+            by_site[case.edits[0].site].append(case)
+        return self._random.choice(self._random.choice([[Case(task)], *by_site.values()]))
 
 
-def _is_plain(edit: Edit) -> bool:
-    return edit.variation is PRESENT or "number" in edit.site.shape.types
-
-
-def _is_switch(case: Case) -> bool:
-    """Such as `paused` or `canceled`, which move a resource to another state."""
-    return all("boolean" in site.shape.types for site, _ in case.edits)
+def _holder_of(site: Site) -> Trail:
+    """The path of the object that has the field. A list's items count as the list itself."""
+    last_name = max(index for index, key in enumerate(site.path) if isinstance(key, str))
+    return site.path[:last_name]

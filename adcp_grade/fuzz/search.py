@@ -1,4 +1,4 @@
-"""Random choice and shrinking, by Hypothesis. It is synchronous, so it runs in a thread."""
+"""Free values and their shrinking, by Hypothesis. It is synchronous, so it runs in a thread."""
 
 import asyncio
 import math
@@ -27,10 +27,6 @@ _LARGEST = 2**53
 
 class _Stop(BaseException):
     """Leaves Hypothesis at once. It would take an Exception for a failure to shrink."""
-
-
-def one_of(options: Sequence[T]) -> strategies.SearchStrategy[T]:
-    return strategies.integers(0, len(options) - 1).map(options.__getitem__)
 
 
 def any_value_at(site: Site) -> strategies.SearchStrategy[Edit]:

@@ -10,7 +10,7 @@ from adcp_grade.core.jsonvalue import as_text
 from adcp_grade.probes.cases import Case
 from adcp_grade.spec.variations import PRESENT
 
-MAX_SEQUENCES = 6  # of one symptom: past that, they are most likely all one fault
+MAX_SEQUENCES = 15  # of one symptom: past that, they are most likely all one fault
 
 _VARYING = re.compile(r"\S*\d\S*|'[^']*'|\"[^\"]*\"")  # ids, numbers and quoted values
 _Mark = tuple[str, tuple[str | int, ...], str]
@@ -81,14 +81,16 @@ class Findings:
         played = [_marks(case) for case in sighting.cases]
         return not any(_is_within(cause, played) for cause in causes)
 
-    def has_room_for_sequence(self, symptom: Symptom) -> bool:
-        return sum(len(cause) > 1 for cause in self._causes.get(symptom, ())) < MAX_SEQUENCES
+    def has_room_for(self, symptom: Symptom) -> bool:
+        causes = self._causes.get(symptom, ())
+        return sum(len(cause) > 1 for cause in causes) < MAX_SEQUENCES
 
     def add(self, sighting: Sighting, *, repeats: bool = True) -> None:
         cause = [_marks(case) for case in sighting.cases]
         self._causes.setdefault(sighting.symptom, []).append(cause)
         self.by_symptom.setdefault(sighting.symptom, []).append(sighting)
-        if repeats and sighting.is_crash and len(cause) == 1:
+        # A crash on the plainest request may come of the agent's state, and would stop all cases.
+        if repeats and sighting.is_crash and len(cause) == 1 and sighting.cases[0].edits:
             self._crashing.setdefault(sighting.cases[0].task, []).append(cause[0])
 
     def would_crash(self, case: Case) -> bool:

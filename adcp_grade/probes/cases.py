@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import zip_longest
+from operator import itemgetter
 from typing import NamedTuple, TypeVar
 
 from adcp_grade.core import paths
@@ -56,11 +57,20 @@ def systematic_cases(task: str, sites: list[Site]) -> Iterator[Case]:
     sites = sorted(sites, key=remoteness)
     present = (Edit(site, PRESENT) for site in sites)
     fields = [site for site in sites if site.path]  # and not the arms of the request itself
-    allowed = (Edit(site, each) for site in fields for each in allowed_variations(site))
+    allowed = (edit for _, edit in sorted(_allowed_edits(fields), key=itemgetter(0)))
     broken = (Edit(site, each) for site in fields for each in broken_variations(site))
     # A stream that is listed twice is drawn on twice as often.
     for edit in in_turn([present, allowed, present, allowed, broken, allowed]):
         yield Case(task, (edit,))
+
+
+def _allowed_edits(sites: list[Site]) -> Iterator[tuple[float, Edit]]:
+    """Each with how long it can wait. A deep field's bounds come before a near one's tenth text."""
+    for site in sites:
+        depth = remoteness(site)
+        for index, variation in enumerate(allowed_variations(site)):
+            wait = depth * (1 + variation.rank) + index / (3 if variation.rank else 8)
+            yield wait, Edit(site, variation)
 
 
 def in_turn(streams: Iterable[Iterator[T]]) -> Iterator[T]:

@@ -111,6 +111,16 @@ class Prober:
         request = await self.client.with_defaults(case.task, request, Purpose(expects="either"))
         return broken(request, case.edits)
 
+    def without_clashes(self, case: Case) -> Case:
+        """With edits left out, from the end, until the rest can all hold at once."""
+        recipe = self.recipes.get(case.task, Recipe())
+        edits = case.edits
+        while len(edits) > 1:
+            if self.is_valid(case.task, self._draft(case).build([*recipe.edits, *edits])):
+                break
+            edits = edits[: 2 * len(edits) // 3]
+        return case._replace(edits=edits)
+
     def _draft(self, case: Case) -> Draft:
         account = self.client.account
         if case.task in _ACCOUNT_WRITES:

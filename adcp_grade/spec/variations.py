@@ -26,6 +26,7 @@ _TEXTS = {
 _URL_ENDINGS = ("?a=1&b=%20#top", "/café", "/{MACRO}")
 _OFFSETS = (timedelta(hours=5, minutes=30), timedelta(hours=-8))
 _DAYS = ("2032-02-29", "9999-12-31", "1970-01-01")
+_NO_DAY = "2031-02-30"  # it fits a pattern, but no `format`
 _FREE_FORM = {"a": None, "b": [1, "two", {"c": [[]]}], "": 0.5, "é": {"d": {"e": {"f": True}}}}
 
 
@@ -33,13 +34,14 @@ class Variation(NamedTuple):
     name: str  # reads after "with PATH set to"
     make: Callable[[Json], Json]  # from the value that stands there; MISSING takes the field out
     breaks: bool = False  # the schema forbids it, so nothing around it is adjusted
+    rank: int = 1  # 0 for the values that the schema itself names, which tell the most
 
 
-def fixed(name: str, value: Json, *, breaks: bool = False) -> Variation:
-    return Variation(name, lambda _: value, breaks)
+def fixed(name: str, value: Json, *, breaks: bool = False, rank: int = 1) -> Variation:
+    return Variation(name, lambda _: value, breaks, rank)
 
 
-PRESENT = Variation("a plain value", lambda value: value)
+PRESENT = Variation("a plain value", lambda value: value, rank=0)
 
 
 def is_reference(site: Site) -> bool:
@@ -57,14 +59,14 @@ def allowed_variations(site: Site) -> Iterator[Variation]:
     shape = site.shape
     if shape.members is not None:
         for member in shape.members:
-            yield fixed(repr(member), member)
+            yield fixed(repr(member), member, rank=0)
         return
     if "boolean" in shape.types:
-        yield from (fixed("true", True), fixed("false", False))
+        yield from (fixed("true", True, rank=0), fixed("false", False, rank=0))
     if "number" in shape.types or "integer" in shape.types:
         for number in dict.fromkeys((*samples.range_of(shape), *_NUMBERS)):
             if math.isfinite(number) and shape.admits(number):
-                yield fixed(repr(number), number)
+                yield fixed(repr(number), number, rank=int(number not in samples.range_of(shape)))
     if "string" in shape.types:
         yield from _texts(site)
     if "array" in shape.types:
@@ -83,7 +85,7 @@ def _texts(site: Site) -> Iterator[Variation]:
         yield Variation("fractional seconds", lambda text: as_text(text).replace("Z", ".123456Z"))
         yield from (fixed(day, f"{day}T23:59:59Z") for day in _DAYS)
     elif kind == "date" or (shape.admits(_DAYS[0]) and not shape.admits(samples.WORD)):
-        yield from (fixed(day, day) for day in _DAYS)
+        yield from (fixed(day, day) for day in (_NO_DAY, *_DAYS))
     elif is_address(site):
         for ending in _URL_ENDINGS:
             yield fixed(f"a URL with {ending}", samples.URL + ending)
@@ -105,7 +107,7 @@ def _lists(shape: Shape) -> Iterator[Variation]:
     yield fixed("an empty list", [])
     yield Variation("an item given twice", lambda items: as_list(items)[:1] * 2)
     if shape.items.members:
-        yield fixed("every allowed item", shape.items.members)
+        yield fixed("every allowed item", shape.items.members, rank=0)
         return
     for size in dict.fromkeys((2, 12, min(shape.get("maxItems", LONG_LIST), LONG_LIST))):
         yield Variation(f"{size} items", partial(_grown, size))
@@ -122,7 +124,10 @@ def broken_variations(site: Site) -> Iterator[Variation]:
         yield fixed("an unlisted value", "not_a_listed_value", breaks=True)
     if shape.get("pattern") or shape.get("format"):
         yield fixed("text of the wrong form", "not the right form!", breaks=True)
+    if shape.get("format") == "date":
+        yield fixed(_NO_DAY, _NO_DAY, breaks=True)
     if shape.get("format") == "date-time":
+        yield fixed(f"a time on {_NO_DAY}", f"{_NO_DAY}T12:00:00Z", breaks=True)
         yield Variation("a time with no zone", lambda text: as_text(text)[:19], breaks=True)
     low, high = samples.range_of(shape)
     for name, number in (("too little", low - 1), ("too much", high + 1)):

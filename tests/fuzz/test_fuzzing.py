@@ -167,7 +167,7 @@ def test_a_fault_counts_though_the_time_ends_before_it_is_shrunk(fuzz, options_f
     async def out_of_time(*_):
         raise TimeoutError
 
-    monkeypatch.setattr(phases.Phases, "_reduce", out_of_time)
+    monkeypatch.setattr(phases, "shrink_and_keep", out_of_time)
     trips = crash_if(lambda request: request.get("channel") == "radio")
     with ScriptedAgent(Shop(get_products=trips).tools) as agent:
         assert adcp_grade.exit_code(fuzz(options_for(agent, "get_products"), rounds=3)) == 1
