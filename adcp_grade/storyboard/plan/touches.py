@@ -65,6 +65,12 @@ def clashing_with(touches: Touches) -> Touches:
     return frozenset((other, what) for use, what in touches for other in _CLASHES[use])
 
 
+@cache
+def makes_records(touches: Touches) -> bool:
+    """Of the kinds that have a life of their own, as a buy or a task has."""
+    return any(use != "reads" and what in (_BUYS, _CREATIVES, _REST) for use, what in touches)
+
+
 def touches_of(planned: Planned, seeds: list[Step], authored: list[Step | None]) -> list[Touches]:
     """Of the seeding as a whole, and then of each step. None stands for one that is not sent."""
     storyboard, steps = planned.storyboard, [*seeds, *authored]

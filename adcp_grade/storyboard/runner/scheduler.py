@@ -11,7 +11,13 @@ from collections.abc import Callable
 from itertools import accumulate
 
 from adcp_grade.client.pace import Pace
-from adcp_grade.storyboard.plan.touches import ON_SHARED_ACCOUNT, Touch, Touches, clashing_with
+from adcp_grade.storyboard.plan.touches import (
+    ON_SHARED_ACCOUNT,
+    Touch,
+    Touches,
+    clashing_with,
+    makes_records,
+)
 
 # Of the replies that later lanes have had, and may still hold. Past it, only the first goes on.
 MAX_HELD_BYTES = 4 * 2**20
@@ -33,6 +39,12 @@ class Lane:
         self.stages = stages
         # From each stage on.
         self.left: list[Touches] = [*accumulate(reversed(stages), operator.or_)][::-1]
+
+    @property
+    def needs(self) -> Touches:
+        """What it makes may move on by itself, so it must not be held up once it has made any."""
+        stage = self.stages[self.at]
+        return self.left[self.at] if makes_records(stage) else stage
 
     def note_own_account(self) -> None:
         self._set_stages([stage - ON_SHARED_ACCOUNT for stage in self.stages])
@@ -116,7 +128,7 @@ class Scheduler:
             if lane.is_over:
                 continue
             may_go = lane.go_ahead and not (place and (lane.must_be_first or is_full))
-            if may_go and ahead.isdisjoint(clashing_with(lane.stages[lane.at])):
+            if may_go and ahead.isdisjoint(clashing_with(lane.needs)):
                 ready.append(lane)
             ahead |= lane.left[lane.at]
         return ready

@@ -1,5 +1,6 @@
 """Steps overlap unless they could meet, and the agent is never given more than it can take."""
 
+import asyncio
 import threading
 import time
 
@@ -8,6 +9,7 @@ import pytest
 from adcp_grade.client.pace import Pace
 from adcp_grade.core.exchange import Exchange, Round
 from adcp_grade.spec.tasks import CONTROLLER
+from adcp_grade.storyboard.runner.scheduler import Scheduler
 from tests.storyboard.plan.test_isolation import ACCOUNT, GOVERN, SEEDED, Seller, buy, upload
 from tests.support import Http, ScriptedAgent, grade, step, storyboard
 
@@ -78,6 +80,22 @@ LISTS = storyboard(buy(), listing("get_media_buys"))
 )
 def test_steps_overlap_unless_they_share_something(first, second, held, expected):
     assert overlaps(first, second, held) == expected
+
+
+@pytest.mark.parametrize(("then", "starts"), [("buys", True), ("creatives", False)])
+def test_a_buy_is_not_booked_while_a_later_step_of_its_storyboard_would_have_to_wait(then, starts):
+    async def second_lane_starts():
+        pace = Pace(8, timeout=60)
+        pace.limit = 8
+        scheduler = Scheduler(pace)
+        scheduler.add([frozenset({("adds", "creatives")})])
+        lane = scheduler.add([frozenset({("adds", "buys")}), frozenset({("reads", then)})])
+        booking = asyncio.create_task(lane.reach(0))
+        await asyncio.sleep(0)
+        booking.cancel()
+        return lane.is_running
+
+    assert asyncio.run(second_lane_starts()) == starts
 
 
 def test_storyboards_that_must_share_an_account_take_turns_to_change_it():
