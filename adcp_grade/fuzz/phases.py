@@ -13,7 +13,7 @@ from adcp_grade.fuzz.player import Player
 from adcp_grade.fuzz.search import any_value_at, smallest_failing
 from adcp_grade.fuzz.shrinking import shrink_and_keep
 from adcp_grade.fuzz.sightings import Findings, Sighting
-from adcp_grade.probes.cases import Case, remoteness, systematic_cases
+from adcp_grade.probes.cases import Case, holder_of, remoteness, sweeps, systematic_cases
 from adcp_grade.probes.drafts import Edit
 from adcp_grade.spec.resources import RESOURCES, Resource
 from adcp_grade.spec.sites import Site, Trail
@@ -34,8 +34,10 @@ class Phases:
         self._random = Random(seed)
         self.sites = {task: list(player.prober.sites(task)) for task in tasks}
         self._pending = {task: self._systematic_cases(task) for task in tasks}
+        self._sweeps = {task: sweeps(task, self.sites[task]) for task in tasks}
         # The edits that were served alone: by task, by the object that holds them, and by site.
         self._served: dict[str, dict[Trail, dict[Site, list[Edit]]]] = defaultdict(dict)
+        self._present: dict[str, dict[Trail, dict[Site, list[Edit]]]] = defaultdict(dict)
         self._refused: dict[str, set[Trail]] = defaultdict(set)
         self._switches: dict[str, list[Case]] = defaultdict(list)
         self._moves: dict[str, list[Case]] = defaultdict(list)
@@ -50,6 +52,8 @@ class Phases:
                 await self._play_all(list(islice(self._pending[task], _BLOCK)))
         self._player.on_case = lambda _case, _served: None
         for task in self._tasks:
+            swept = islice(self._sweeps[task], 2 * _BLOCK)
+            await self._play_all(list(map(self._player.prober.without_clashes, swept)))
             combinations = min(len(self._served[task]) * 4, _BLOCK)
             await self._play_all([self._combination(task) for _ in range(combinations)])
             await self._free_values(task)
@@ -91,8 +95,10 @@ class Phases:
         # A change to an id or to the envelope would only turn a combination away from its target.
         if site.path[0] in _ENVELOPE or (is_reference(site) and not is_plain):
             return
+        if is_plain:
+            self._present[task].setdefault(holder_of(site), {})[site] = [edit]
         if was_served:
-            fields = self._served[task].setdefault(_holder_of(site), {})
+            fields = self._served[task].setdefault(holder_of(site), {})
             fields.setdefault(site, []).append(edit)
         if len(site.path) == 1 and "boolean" in site.shape.types and not is_plain:
             self._switches[task].append(case)  # whether it is served depends on the state
@@ -102,6 +108,8 @@ class Phases:
     def _combination(self, task: str) -> Case:
         """Many fields of one object, since fields that clash are mostly neighbours."""
         served, random = self._served[task], self._random
+        if self._present[task] and random.random() < 0.2:  # fields that it refuses may clash too
+            served = self._present[task]
         weights = [
             len(fields) * 2.0 ** -remoteness(next(iter(fields))) for fields in served.values()
         ]
@@ -173,9 +181,3 @@ class Phases:
         for case in self._moves[task]:
             by_site[case.edits[0].site].append(case)
         return self._random.choice(self._random.choice([[Case(task)], *by_site.values()]))
-
-
-def _holder_of(site: Site) -> Trail:
-    """The path of the object that has the field. A list's items count as the list itself."""
-    last_name = max(index for index, key in enumerate(site.path) if isinstance(key, str))
-    return site.path[:last_name]

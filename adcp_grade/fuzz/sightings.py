@@ -32,7 +32,7 @@ class Sighting(NamedTuple):
     @property
     def is_about_request(self) -> bool:
         """It has no field of the reply to go by, so only its cause tells it from others."""
-        return self.finding.path == self.exchanges[-1].purpose.field or self.is_crash
+        return self.is_crash or self.finding.rule == "invalid_write_is_refused"
 
     @property
     def is_crash(self) -> bool:

@@ -1,5 +1,6 @@
 """A case is a working request with some edits. The systematic ones are the same each time."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from operator import itemgetter
@@ -7,8 +8,8 @@ from typing import NamedTuple, TypeVar
 
 from adcp_grade.core import paths
 from adcp_grade.probes.drafts import Edit
-from adcp_grade.spec.sites import Site
-from adcp_grade.spec.variations import PRESENT, allowed_variations, broken_variations
+from adcp_grade.spec.sites import Site, Trail
+from adcp_grade.spec.variations import PRESENT, allowed_variations, broken_variations, is_reference
 
 T = TypeVar("T")
 
@@ -62,6 +63,23 @@ def systematic_cases(task: str, sites: list[Site]) -> Iterator[Case]:
     # A stream that is listed twice is drawn on twice as often.
     for edit in in_turn([present, allowed, present, allowed, broken, allowed]):
         yield Case(task, (edit,))
+
+
+def sweeps(task: str, sites: list[Site]) -> Iterator[Case]:
+    """One awkward value in all the fields of an object at once, which reaches deep ones sooner."""
+    alike: dict[tuple[Trail, str], list[Edit]] = defaultdict(list)
+    for site in sorted(sites, key=remoteness):
+        if site.path and not is_reference(site):
+            for variation in allowed_variations(site):
+                if variation.rank:
+                    alike[holder_of(site), variation.name].append(Edit(site, variation))
+    return (Case(task, tuple(edits)) for edits in alike.values() if len(edits) > 1)
+
+
+def holder_of(site: Site) -> Trail:
+    """The path of the object that has the field. A list's items count as the list itself."""
+    last_name = max((at for at, key in enumerate(site.path) if isinstance(key, str)), default=0)
+    return site.path[:last_name]
 
 
 def _allowed_edits(sites: list[Site]) -> Iterator[tuple[float, Edit]]:

@@ -26,6 +26,7 @@ _TEXTS = {
 _URL_ENDINGS = ("?a=1&b=%20#top", "/café", "/{MACRO}")
 _OFFSETS = (timedelta(hours=5, minutes=30), timedelta(hours=-8))
 _DAYS = ("2032-02-29", "9999-12-31", "1970-01-01")
+_PLAIN_TEXT = samples.WORD.ljust(36, "0")  # as long as an id
 _NO_DAY = "2031-02-30"  # it fits a pattern, but no `format`
 _FREE_FORM = {"a": None, "b": [1, "two", {"c": [[]]}], "": 0.5, "é": {"d": {"e": {"f": True}}}}
 
@@ -90,7 +91,11 @@ def _texts(site: Site) -> Iterator[Variation]:
         for ending in _URL_ENDINGS:
             yield fixed(f"a URL with {ending}", samples.URL + ending)
     else:
-        yield from _free_texts(site)
+        yield from (each for each in _free_texts(site) if _may_fit(shape, each))
+
+
+def _may_fit(shape: Shape, variation: Variation) -> bool:
+    return any(shape.admits(variation.make(text)) for text in (samples.WORD, _PLAIN_TEXT))
 
 
 def _free_texts(site: Site) -> Iterator[Variation]:
@@ -104,8 +109,10 @@ def _free_texts(site: Site) -> Iterator[Variation]:
 
 
 def _lists(shape: Shape) -> Iterator[Variation]:
-    yield fixed("an empty list", [])
-    yield Variation("an item given twice", lambda items: as_list(items)[:1] * 2)
+    if not shape.get("minItems"):
+        yield fixed("an empty list", [])
+    if not shape.get("uniqueItems") and shape.get("maxItems") != 1:
+        yield Variation("an item given twice", lambda items: as_list(items)[:1] * 2)
     if shape.items.members:
         yield fixed("every allowed item", shape.items.members, rank=0)
         return
