@@ -5,6 +5,7 @@ from adcp_grade.core.jsonvalue import (
     Json,
     JsonObject,
     as_list,
+    as_object,
     is_number,
     objects_in,
     same,
@@ -40,8 +41,10 @@ def account_terms_as_asked(call: Call) -> Findings:
     def key(account: JsonObject) -> Json:
         return [account.get("brand"), account.get("operator")]
 
+    sent = objects_in(call.request.get("accounts"))
     for at, account in entries(call.reply, "accounts"):
-        asked = [a for a in objects_in(call.request.get("accounts")) if same(key(a), key(account))]
+        # An update of settings names its account one level down.
+        asked = [a for a in sent if same(key(as_object(a.get("account")) or a), key(account))]
         if len(asked) == 1 and account.get("action") != "failed":
             for term in ("billing", "payment_terms"):
                 if term in asked[0] and term in account:
