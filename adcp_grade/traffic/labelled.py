@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from adcp_grade.core.exchange import Exchange, Round
 from adcp_grade.core.jsonvalue import as_object
+from adcp_grade.core.recent import Recent
 from adcp_grade.spec import tasks
 from adcp_grade.traffic.calls import (
     CARD,
@@ -25,6 +26,7 @@ class Labelled:
         self._number = 0
         self._latest: Exchange | None = None  # of the rounds of one exchange, the last counts
         self._reads: dict[str, Exchange] = {}  # by scope
+        self._scopes: Recent[str, None] = Recent()
 
     def carried_by(self, round: Round, label: Label) -> Iterator[Exchange]:
         if label.exchange != self._number:
@@ -63,6 +65,9 @@ class Labelled:
         if purpose.is_aside or exchange.transport == "http":
             yield exchange
             return
+        if purpose.scope not in self._scopes:  # a storyboard has ended, and its last read stands
+            self._scopes[purpose.scope] = None
+            yield from self.held()
         earlier = self._reads.pop(purpose.scope, None)
         if earlier and (earlier.purpose, earlier.request) != (purpose, exchange.request):
             yield earlier
