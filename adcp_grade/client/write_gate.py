@@ -66,12 +66,20 @@ class WriteGate:
         self._other_ids: set[str] = set()  # of accounts that the agent showed, and not as sandboxes
         self._live_ids: set[str] = set()  # of those, the ones that it called live outright
         self._assumed_ids: set[str] = set()  # asked for as sandboxes, and opened without a word
+        self._sandboxed_writes: set[str] = set()  # the tasks of which a reply said `sandbox: true`
         self._live_reply = ""  # the first task whose reply said that the run is in no sandbox
 
     @property
     def needs_confirming(self) -> bool:
         """Writes rest on the declared sandbox alone, and no reply has spoken against it."""
         return not self._live_reply and not _takes_any_write(self._profile, self._options)
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """Any write may yet turn out to be live: none of the costliest kind was called a test."""
+        if "create_media_buy" in self._profile.tools:
+            return self.needs_confirming and "create_media_buy" not in self._sandboxed_writes
+        return self.needs_confirming and not self._sandboxed_writes - {"sync_accounts", CONTROLLER}
 
     @property
     def has_assumed_accounts(self) -> bool:
@@ -110,6 +118,8 @@ class WriteGate:
             self._live_reply = task
         if not exchange.succeeded:
             return set()
+        if exchange.fields.get("sandbox") is True and tasks.is_write(task, request):
+            self._sandboxed_writes.add(task)
         opened_sandboxes = task == "sync_accounts" and self._stays_in_sandbox(task, request, True)
         shown = set()
         for account in objects_in(exchange.fields.get("accounts")):

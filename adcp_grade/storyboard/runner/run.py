@@ -49,7 +49,7 @@ class Run:
         self._session: Session | None = None
         self._graded_all = False
         self._pace = Pace(options.jobs, options.network.timeout)
-        self._scheduler = Scheduler(self._pace)
+        self._scheduler = Scheduler(self._pace, self._writes_in_doubt)
         self._engine: rules.RuleEngine | None = None
         self._in_progress: dict[str, StoryboardGrader] = {}
         self._finished: dict[str, StoryboardResult] = {}
@@ -154,6 +154,10 @@ class Run:
         self._finished[name] = self._publish(grader.result(), grader.planned)
         del self._in_progress[name]
         self._observer(StoryboardFinished(self._finished[name]))
+
+    def _writes_in_doubt(self) -> bool:
+        agents = self._session.env.agents.values() if self._session else ()
+        return any(agent.gate.is_in_doubt for agent in agents)
 
     def _forget(self) -> None:
         if self._engine:

@@ -81,8 +81,9 @@ class Lane:
 
 
 class Scheduler:
-    def __init__(self, pace: Pace) -> None:
-        self._pace = pace
+    def __init__(self, pace: Pace, writes_in_doubt: Callable[[], bool] = bool) -> None:
+        """While writes may turn out to be live, only the first lane makes any record."""
+        self._pace, self._writes_in_doubt = pace, writes_in_doubt
         self._lanes: list[Lane] = []  # from the first that is not over
         self.tasks_done = {""}
 
@@ -123,11 +124,13 @@ class Scheduler:
 
     def _ready(self) -> list[Lane]:
         is_full = sum(lane.held_bytes for lane in self._lanes[1:]) > MAX_HELD_BYTES
+        in_doubt = self._writes_in_doubt()
         ready, ahead = [], set[Touch]()
         for place, lane in enumerate(self._lanes):
             if lane.is_over:
                 continue
-            may_go = lane.go_ahead and not (place and (lane.must_be_first or is_full))
+            is_risky = in_doubt and makes_records(lane.stages[lane.at])
+            may_go = lane.go_ahead and not (place and (lane.must_be_first or is_full or is_risky))
             if may_go and ahead.isdisjoint(clashing_with(lane.needs)):
                 ready.append(lane)
             ahead |= lane.left[lane.at]

@@ -24,14 +24,18 @@ def listing(task, **request):
     return step("list", task, sample_request={"account": ACCOUNT, **request})
 
 
-def overlaps(first, second, held, *, own_accounts=True, **options):
+def overlaps(
+    first, second, held, *, own_accounts=True, said=None, capabilities=None, patience=0.2, **options
+):
     """Whether the second storyboard's last step is sent while the first waits for `held`."""
     seller, arrived, seen = Seller(), threading.Event(), []
     tools = {**seller.tools, "get_products": {"products": []}, "list_accounts": {"accounts": []}}
     tools |= {"get_media_buys": {"media_buys": []}}
+    tools["create_media_buy"] = {"media_buy_id": "mb", **(said or {})}
+    if capabilities:
+        del tools[CONTROLLER]
     if not own_accounts:
         del tools["sync_accounts"]
-        tools["create_media_buy"] = {"media_buy_id": "mb"}
 
     def watched(name, tool):
         def answer(request):
@@ -39,7 +43,7 @@ def overlaps(first, second, held, *, own_accounts=True, **options):
             if label == "last":
                 arrived.set()
             elif name == held and label == "held" and not seen:
-                seen.append(arrived.wait(0.3))
+                seen.append(arrived.wait(patience))
             return tool(request) if callable(tool) else tool
 
         return answer
@@ -50,7 +54,8 @@ def overlaps(first, second, held, *, own_accounts=True, **options):
         steps.append({**last, "sample_request": request})
         return {**board, "id": name, "phases": [{"id": "main", "steps": steps}]}
 
-    with ScriptedAgent({name: watched(name, tool) for name, tool in tools.items()}) as agent:
+    tools = {name: watched(name, tool) for name, tool in tools.items()}
+    with ScriptedAgent(tools, capabilities=capabilities) as agent:
         grade(agent, labelled(first, "a", "held"), labelled(second, "b", "last"), **options)
     assert arrived.is_set()
     return seen[0]
@@ -79,7 +84,7 @@ LISTS = storyboard(buy(), listing("get_media_buys"))
     ],
 )
 def test_steps_overlap_unless_they_share_something(first, second, held, expected):
-    assert overlaps(first, second, held) == expected
+    assert overlaps(first, second, held, patience=5 if expected else 0.2) == expected
 
 
 @pytest.mark.parametrize(("then", "starts"), [("buys", True), ("creatives", False)])
@@ -100,7 +105,7 @@ def test_a_buy_is_not_booked_while_a_later_step_of_its_storyboard_would_have_to_
 
 def test_storyboards_that_must_share_an_account_take_turns_to_change_it():
     assert not overlaps(BUYS, storyboard(upload()), "create_media_buy", own_accounts=False)
-    assert overlaps(BROWSES, BROWSES, "get_products", own_accounts=False)
+    assert overlaps(BROWSES, BROWSES, "get_products", own_accounts=False, patience=5)
 
 
 @pytest.mark.parametrize("options", [{"jobs": 1}, {"reset": "exit 0"}])
@@ -114,10 +119,33 @@ def test_only_one_buy_is_booked_on_an_agent_that_calls_it_live():
         return {"media_buy_id": "mb", "sandbox": False}
 
     tools = {**Seller().tools, "create_media_buy": book}
+    del tools[CONTROLLER]
     boards = [storyboard(buy(), id=f"b{n}") for n in range(6)]
     with ScriptedAgent(tools, capabilities={"account": {"sandbox": True}}) as agent:
         grade(agent, WARM_UP, *boards, allow_writes=False)
     assert len(agent.requests_to("create_media_buy")) == 1
+
+
+def test_only_one_buy_is_booked_on_an_agent_that_calls_it_live_when_it_is_read():
+    row = {"media_buy_id": "mb", "account": {"account_id": "real", "sandbox": False}}
+
+    def read(_request):
+        time.sleep(0.1)
+        return {"media_buys": [row]}
+
+    tools = {**Seller().tools, "get_media_buys": read}
+    del tools[CONTROLLER]  # on loopback it would show that the agent is a test copy
+    boards = [{**BY_ID, "id": f"b{n}"} for n in range(6)]
+    with ScriptedAgent(tools, capabilities={"account": {"sandbox": True}}) as agent:
+        grade(agent, WARM_UP, *boards, allow_writes=False)
+    assert len(agent.requests_to("create_media_buy")) == 1
+
+
+@pytest.mark.parametrize(("said", "expected"), [({"sandbox": True}, True), ({}, False)])
+def test_buys_in_a_declared_sandbox_overlap_once_one_is_called_a_test(said, expected):
+    options = {"capabilities": {"account": {"sandbox": True}}, "allow_writes": False}
+    options["patience"] = 5 if expected else 0.2
+    assert overlaps(BUYS, BUYS, "create_media_buy", said=said, **options) == expected
 
 
 def test_an_agent_that_throttles_overlapping_calls_passes():
