@@ -2,6 +2,7 @@
 
 from adcp_grade.api.runs import dry_run, run, run_async, run_fuzz, run_step
 from adcp_grade.api.signer import SignerOptions, grade_signer
+from adcp_grade.api.traffic import grade_traffic
 from adcp_grade.core import paths
 from adcp_grade.core.errors import NoVerdictError, UsageError
 from adcp_grade.core.options import (
@@ -38,6 +39,7 @@ from adcp_grade.storyboard.observation import Observation
 from adcp_grade.storyboard.runner.single_step import StepState
 from adcp_grade.suite import load_kit, load_storyboard_file
 from adcp_grade.suite.model import Storyboard, Validation
+from adcp_grade.traffic.grading import TrafficOptions
 
 register_check = CHECKS.register
 
@@ -45,10 +47,11 @@ __all__ = [
     "Assertion", "AssertionContext", "Credential", "Evidence", "Finding", "FuzzOptions",
     "NamedAgent", "Network", "NoVerdictError", "Observation", "RunOptions", "RunResult",
     "SignerOptions", "SigningOptions", "StepResult", "StepState", "Storyboard", "StoryboardResult",
-    "SuiteOptions", "TrustedMatchOptions", "UsageError", "Validation", "ValidationResult",
-    "WebhookOptions", "apply_baseline", "clear_assertion_registry", "compare", "dry_run",
-    "exit_code", "failed", "get_assertion", "grade_signer", "list_assertions", "load_kit",
-    "load_result", "load_storyboard_file", "merge", "not_graded", "passed", "paths",
-    "read_baseline", "register_assertion", "register_check", "register_default_assertions",
-    "render", "resolve_assertions", "run", "run_async", "run_fuzz", "run_step", "write_baseline",
+    "SuiteOptions", "TrafficOptions", "TrustedMatchOptions", "UsageError", "Validation",
+    "ValidationResult", "WebhookOptions", "apply_baseline", "clear_assertion_registry", "compare",
+    "dry_run", "exit_code", "failed", "get_assertion", "grade_signer", "grade_traffic",
+    "list_assertions", "load_kit", "load_result", "load_storyboard_file", "merge", "not_graded",
+    "passed", "paths", "read_baseline", "register_assertion", "register_check",
+    "register_default_assertions", "render", "resolve_assertions", "run", "run_async", "run_fuzz",
+    "run_step", "write_baseline",
 ]  # fmt: skip

@@ -24,6 +24,14 @@ URL_VARIABLE = "ADCP_AGENT_URL"
 _POLL_SECONDS = 0.05
 
 
+def grade_traffic(
+    options: RunOptions, recording: Path, traffic: TrafficOptions | None = None
+) -> RunResult:
+    """Grade a HAR file. Of `options`, only the suite, the network and the schema mode count."""
+    grader = Traffic(options, traffic or TrafficOptions(), lambda _: None, verbose=False)
+    return grader.grade_file(recording)
+
+
 class Traffic:
     """Raises UsageError for bad input. Ctrl-C, SIGTERM and SIGHUP end the work early."""
 

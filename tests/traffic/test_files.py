@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+import adcp_grade
 from adcp_grade.core.errors import FileError
 from adcp_grade.traffic.har_reader import read_har
 from tests.rules.cases import ACCOUNT, PACKAGES, RAISE, RAISED, book, read
@@ -205,3 +206,10 @@ def test_memory_does_not_grow_with_the_file(tmp_path):
         assert tracemalloc.get_traced_memory()[1] < file.stat().st_size / 5
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.parametrize(("reply", "code"), [(ECHOED, 0), (UNECHOED, 1)])
+def test_the_python_api_grades_a_file(tmp_path, reply, code):
+    (tmp_path / "seen.har").write_text(har(call("list_accounts", ASKED, reply)))
+    options = adcp_grade.RunOptions(suite=adcp_grade.SuiteOptions(choice="builtin"))
+    assert adcp_grade.exit_code(adcp_grade.grade_traffic(options, tmp_path / "seen.har")) == code
