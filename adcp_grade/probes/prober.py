@@ -126,7 +126,7 @@ class Prober:
         if case.task in _ACCOUNT_WRITES:
             if not self._spare:
                 detail = f"{case.task} would change an account that this run did not make."
-                raise SkipStep("outside_sandbox", detail)
+                raise SkipStep("probe_skipped", detail)
             account = self._spare
         fields = {**account, "account": account}
         fields |= dict.fromkeys(("brand", "buyer", "buyer_brand"), self.client.brand)

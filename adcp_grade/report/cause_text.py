@@ -8,12 +8,13 @@ from adcp_grade.report.causes import Cause
 from adcp_grade.report.miss_rows import Row, check_rows, reply_of, rerun_command, step_rows
 from adcp_grade.report.roots import is_about_context, is_schema_rule
 from adcp_grade.report.terminal import Page
-from adcp_grade.results.misses import is_rule
+from adcp_grade.results.misses import Miss, is_rule
 
 Depth = Literal["brief", "full", "evidence"]
 
 _MAX_CHECKS = {"brief": 1, "full": 3, "evidence": 1000}
 _MAX_STEPS = {"brief": 8, "full": 8, "evidence": 1000}
+_MAX_FINDINGS = {"brief": 3, "full": 50, "evidence": 1000}
 _MAX_VALUE_CHARS = {"brief": 140, "full": 400, "evidence": 4000}
 _BRIEF_CHARS = {"why": 135, "sent": 135, "said": 200, "problem": 270, "requires": 135}
 _MAX_LINE_CHARS = 130
@@ -54,14 +55,23 @@ def _rows(cause: Cause, number: int, depth: Depth) -> list[Row]:
         if label not in ("check", "problem") or not title.endswith(f": {text.removesuffix('.')}")
     ]
     rows += step_rows(cause.example)
-    unshown = len(cause.misses) - len(shown)
-    if unshown and not is_about_context(cause.example):
-        rows.append(("also", f"{count(unshown, 'more check')} of this step (--cause {number})"))
+    unshown = cause.misses[len(shown) :]
+    if unshown and is_rule(cause.example):  # each finding of a rule is a fix of its own
+        findings = dict.fromkeys(map(_in_one_line, unshown))
+        rows += [("also", each) for each in some(findings, _MAX_FINDINGS[depth])]
+    elif unshown and not is_about_context(cause.example):
+        more = count(len(unshown), "more check")
+        rows.append(("also", f"{more} of this step (--cause {number})"))
     if not is_brief or is_schema_rule(cause.example):  # that rule finds one field at a time
         rows += [("related", each) for each in some(cause.other_faults, _MAX_STEPS[depth])]
     if is_brief:
         return _shortened(rows)
     return rows + [("also", each) for each in some(others, _MAX_STEPS[depth])]
+
+
+def _in_one_line(miss: Miss) -> str:
+    field = f" ({miss.check.path})" if miss.check.path else ""
+    return plain(f"{miss.check.error or miss.check.description}{field}")
 
 
 def _shortened(rows: list[Row]) -> list[Row]:

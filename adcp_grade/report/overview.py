@@ -26,7 +26,7 @@ from adcp_grade.results.verdict import exit_code
 
 Tone = Literal["passed", "failed", "undecided"]
 
-_MAX_IDS = 10  # of one kind of thing left on the agent; the JSON result has them all
+_MAX_IDS = 5  # of one kind of thing left on the agent; the JSON result has them all
 NOTICES = "Notices"
 FUZZED = "Fields of each task that were fuzzed"
 

@@ -85,6 +85,7 @@ class _Marker:
         self._seen_by_rules = {
             (test_id, field_of(miss)) for miss in misses for test_id in seen_in(miss)
         }
+        self._seen_by_steps = {(miss.test_id, field_of(miss)) for miss in misses}
         self._signatures: set[Hashable] = set()
         self._branch_sets: set[Hashable] = set()  # those that have their cause
 
@@ -110,7 +111,11 @@ class _Marker:
         elif is_rule(miss):
             yield _ROOT_OF_RULE.get(check.check, miss.test_id)
             if field := field_of(miss):
-                yield from (("seen", test_id, field) for test_id in seen_in(miss))
+                places = ((test_id, field) for test_id in seen_in(miss))
+                yield from (("seen", *place) for place in places if place in self._seen_by_steps)
+                # A step may send many requests, so two rules share a root only in the same one.
+                if check.request:
+                    yield "request", show(check.request.payload), field
         else:
             signature = self._signature(miss)
             yield signature

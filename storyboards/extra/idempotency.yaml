@@ -25,6 +25,7 @@ phases:
 
       - id: book
         title: Send the corrected order under the same key
+        narrative: An order with a budget of -1 was just sent under this key. Refuse that one, and leave its key free.
         task: create_media_buy
         doc_ref: *page
         sample_request:
@@ -41,7 +42,8 @@ phases:
     skip_if: context.order
     steps:
       - id: fresh_key
-        title: The corrected order was not refused for its key
+        title: An order that was refused under the key of a failed order is refused under a new key too
+        narrative: If only the new key works, the agent has stored a failed order, or accepted a budget of -1.
         task: create_media_buy
         doc_ref: *page
         expect_error: true

@@ -129,3 +129,9 @@ def test_with_no_suite_it_is_skipped(grade):
     shown = outcomes(grade(Keeper(), suite=SuiteOptions(choice="builtin")))
 
     assert set(shown.values()) == {"suite_required"}
+
+
+def test_a_throwaway_agent_is_not_told_that_it_lacks_a_sandbox(grade):
+    shown = outcomes(grade(Keeper(), account={"account_id": "the-only-one"}))
+
+    assert shown["vary_sync_accounts"] == "probe_skipped"

@@ -5,6 +5,8 @@ import shlex
 import sys
 from pathlib import Path
 
+import pytest
+
 from adcp_grade.report import render
 from adcp_grade.report.overview import overview
 from tests.cli.test_start import PROXY
@@ -91,3 +93,29 @@ def test_with_suite_runs_a_file_beside_the_suite_as_a_whole_run(command, shop):
     assert "narrowed_by" not in result["run_summary"]["run"]
     rerun = boards["own"]["phases"][0]["steps"][0]["rerun"]
     assert rerun.endswith("--file own.yaml") and "--with-suite" not in rerun
+
+
+@pytest.mark.parametrize(
+    ("validation", "says"),
+    [
+        (check("error_code", value="NO_WAY"), "was not refused with NO_WAY"),
+        (
+            check("refused_or_excludes", "action", value="created"),
+            "get_a: The agent did not hold to this: A bad item is refused",
+        ),
+    ],
+)
+def test_the_title_of_a_missing_refusal_says_what_was_wanted(validation, says):
+    ask = step("ask", "get_a", validation, title="A bad item is refused")
+    assert says in words_of(play({"get_a": {"action": "created"}}, ask)[1])
+
+
+def test_an_agent_that_serves_any_tool_is_told_the_error_to_send():
+    with ScriptedAgent({"get_a": OK}) as agent:
+        agent.answer = serving_any_tool(agent.answer)
+        result = grade(agent, storyboard(step("ask", "expect_unknown_tool")))
+    assert "fix Answer with a JSON-RPC error, which is -32602 in MCP." in words_of(result)
+
+
+def serving_any_tool(answer):
+    return lambda *request: answer(*request[:-1], request[-1].replace(b"no_such_thing", b"a"))

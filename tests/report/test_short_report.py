@@ -7,7 +7,14 @@ from rich.console import Console
 
 from adcp_grade.report.overview import overview
 from adcp_grade.report.table import MAX_LINES, print_report
-from adcp_grade.results.records import Citation, FuzzRecord, RequestRecord, TaskReach
+from adcp_grade.results.records import (
+    Citation,
+    CleanUpRecord,
+    FuzzRecord,
+    Leftover,
+    RequestRecord,
+    TaskReach,
+)
 from tests.report.test_formats import assert_inert, missing
 from tests.support.results import check, hostile, run, run_of, schema_miss, step, storyboard
 
@@ -137,3 +144,30 @@ def test_only_the_requirement_that_fits_is_cited():
     text = printed(run_of(step("a/one", check(requirements=cited))))
     assert ("r.status" in text, "r.tools" in text) == (True, False)
     assert "requires" not in printed(run_of(step("a/one", check(path="id_x", requirements=cited))))
+
+
+@pytest.mark.parametrize(("second_id", "number"), [("x", 1), (5, 2)])
+def test_two_rules_share_a_cause_only_if_one_request_broke_both(second_id, number):
+    def broken(rule, sent):
+        call = RequestRecord(transport="mcp", operation="get_products", payload={"id": sent})
+        miss = check(rule, "id", request=call, observations=["probes/p/many"])
+        return step(f"protocol_rules/{rule}", miss)
+
+    result = run_of(broken("unknown_id", "x"), broken("no_crash", second_id))
+    assert len(overview(result).sections["failure"]) == number
+
+
+@pytest.mark.parametrize(("full", "tools"), [(False, "abc"), (True, "abcdefgh")])
+def test_the_other_findings_of_a_rule_are_named(full, tools):
+    misses = [check("tools_offered", None, error=f"It lacks get_{each}.") for each in tools]
+    text = printed(run_of(step("protocol_rules/tools_offered", *misses, task="")), full=full)
+    assert all(f"It lacks get_{each}" in text for each in tools)
+
+
+def test_a_long_list_of_things_left_is_not_cut_short():
+    left = [
+        Leftover(agent_url="u", kind="account", name=f"{n:032}", why="no call removes it" * 3)
+        for n in range(34)
+    ]
+    result = run_of(step("a/fine"), clean_up=CleanUpRecord(undone=0, left=left))
+    assert "and 29 more " in " ".join(printed(result).split())

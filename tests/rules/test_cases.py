@@ -71,3 +71,17 @@ def test_a_rule(name, schemas):
         for value in WRONG_KINDS:
             for step in step_after(name, {path: value}, schemas).values():
                 assert [c.note for c in step.validations if c.grader_fault] == [], (path, value)
+
+
+@pytest.mark.parametrize(
+    ("name", "says"),
+    [
+        ("error_states_recovery", "transient or correctable or terminal"),
+        ("snapshot_or_reason", "SNAPSHOT_UNSUPPORTED"),
+        ("reply_has_payload", "or an empty one"),
+        ("invalid_write_is_refused", "its schema: a generated request"),
+    ],
+)
+def test_a_finding_leaves_nothing_to_guess(name, says, schemas):
+    found = missed(step_after(name, CASES[name]["breaks"][0], schemas)[name])[0]
+    assert says in f"{found.error} {found.expected}"

@@ -20,7 +20,7 @@ _SHORTEST_SECRET = 8  # anything shorter could turn up in a reply by chance
 @rule.on("success", "A reply has a payload", page="building/by-layer/L0/mcp-response-extraction")
 def reply_has_payload(call: Call) -> Findings:
     is_progress = call.exchange.transport == "a2a" and call.is_interim
-    yield expect(call.reply or is_progress, "", "The reply holds no JSON object.")
+    yield expect(call.reply or is_progress, "", "The reply holds no JSON object, or an empty one.")
 
 
 @rule.on("reply", "An MCP reply has the form that MCP clients demand", page=_MCP)

@@ -127,7 +127,8 @@ def error_is_well_formed(call: Call) -> Findings:
 @rule.on("reply", "An error says whether the buyer can recover", since="3.1")
 def error_states_recovery(call: Call) -> Findings:
     for at, error in every_error(call):
-        yield expect("recovery" in error, f"{at}.recovery", "The field is missing.")
+        wanted = " or ".join(_RECOVERIES)
+        yield expect("recovery" in error, f"{at}.recovery", "The field is missing.", wanted)
 
 
 @rule.on("refusal", "A standard code comes with its standard recovery", since="3.1", advisory=True)

@@ -58,7 +58,7 @@ def _acts_on_it(call: Call) -> bool:
 def invalid_write_is_refused(call: Call) -> Findings:
     if _is_invalid_write(call):
         holds = not (is_served(call.exchange) and _acts_on_it(call))
-        message = "The request breaks its schema here, and the agent acted on it."
+        message = f"The agent acted on a request that breaks its schema: {call.purpose.probe}."
         yield expect(holds, call.purpose.field, message, "INVALID_REQUEST", "success")
 
 

@@ -300,4 +300,7 @@ def snapshot_or_reason(call: Call) -> Findings:
         for at, package in entries(shown, "packages", buy_at):
             if call.request.get("include_snapshot") is True:
                 has_one = package.get("snapshot") or package.get("snapshot_unavailable_reason")
-                yield expect(has_one, at, "It has no snapshot and no snapshot_unavailable_reason.")
+                message = "It has no snapshot and no snapshot_unavailable_reason."
+                yield expect(
+                    has_one, at, message, "a snapshot, or a reason such as SNAPSHOT_UNSUPPORTED"
+                )

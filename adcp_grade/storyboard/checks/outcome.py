@@ -42,7 +42,8 @@ def error_code(validation: Validation, evidence: Evidence) -> ValidationResult:
             expected=expected,
             remediation="Return `adcp_error.code` or `errors[0].code`, not only a message.",
         )
-    return failed("The reply is not an error.", expected=expected)
+    codes = " or ".join(map(str, validation.candidates)) or "an error"
+    return failed(f"The request was not refused with {codes}.", expected=expected)
 
 
 @CHECKS.register("http_status", "http_status_in")

@@ -40,7 +40,11 @@ def refused_or_excludes(validation: Validation, evidence: Evidence) -> Validatio
         return failed("The error has another code.", expected=codes, actual=exchange.error_code)
     for value in paths.resolve_all(evidence.data, validation.path or ""):
         if among(value, validation.candidates):
-            return failed("The reply must not hold this.", expected="anything else", actual=value)
+            return failed(
+                f"The agent did not hold to this: {evidence.step.title or evidence.step.id}.",
+                expected="a refusal of the call or of this item, or a reply without this value",
+                actual=value,
+            )
     return passed()
 
 

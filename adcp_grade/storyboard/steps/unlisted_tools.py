@@ -26,7 +26,11 @@ async def expect_unknown_tool(turn: Turn) -> StepOutcome:
     if exchange.fault:
         return unanswered(exchange)
     if not exchange.refused:
-        finding = failed(f"The agent does not list {tool}, yet a call to it succeeds.", **_CHECK)
+        finding = failed(
+            f"The agent does not list {tool}, yet a call to it succeeds.",
+            remediation="Answer with a JSON-RPC error, which is -32602 in MCP.",
+            **_CHECK,
+        )
     elif tool == _MADE_UP_TOOL:
         finding = passed(**_CHECK)
     else:
