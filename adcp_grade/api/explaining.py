@@ -31,6 +31,7 @@ _SCENARIO_REPLIES = {
     "_upstream_": "recorded_calls",
     "_audit_": "audit_observations",
 }
+_REQUIRED_IN_PROSE: dict[str, JsonObject] = {"create_media_buy": {"packages": []}}
 _REFUSAL_NOTES = [
     "Over MCP this is the structuredContent of a result with isError: true, and its text content"
     " too. Over A2A it is a DataPart in the artifact of a failed Task.",
@@ -189,7 +190,7 @@ class _Explainer:
 
     def _task(self, task: str) -> tuple[str, list[Section]]:
         shape = self._shape(task, "request_schema")
-        request = self._smallest(shape, {})
+        request = self._smallest(shape, _REQUIRED_IN_PROSE.get(task, {}))
         optional = ", ".join(name for name in shape.names if name not in request)
         sections = [Section("Smallest valid request", [f"It may also have: {optional}"], request)]
         sections += self._reply(task)

@@ -81,6 +81,7 @@ def test_the_official_claims_and_scenarios_are_explained_with_valid_examples(
     assert "create_media_buy" in sections("sales-guaranteed")[0]["lines"]
     _, offered, others = (each["lines"] for each in sections("media_buy")[:3])
     assert "update_media_buy" in offered and "buy_products" not in others
+    assert "product_id" in sections("create_media_buy")[0]["example"]["packages"][0]
     for task in ("create_media_buy", "update_media_buy"):
         reply = sections(task)[1]["example"]
         assert "media_buy_id" in reply and schemas.judge_response(task, reply).strict.valid

@@ -72,7 +72,7 @@ def test_start_puts_the_output_of_a_failing_call_beside_it(command, shop, port):
     Path("proxy.py").write_text(PROXY.replace(line, logs + line))
     start = shlex.join([sys.executable, "-S", "proxy.py", str(port), shop.url])
     run = ["run", f"http://127.0.0.1:{port}/mcp", *shop.options, "--auth", "hunter2-secret"]
-    ended = command(*run, "--start", start, "--report", "r.json")
+    ended = command(*run, "--start", start, "--jobs", "1", "--report", "r.json")
     assert "output   call True Bearer [redacted]" in ended.out and "call False" not in ended.out
     assert "hunter2" not in Path("r.json").read_text()
 
