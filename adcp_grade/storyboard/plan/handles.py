@@ -68,7 +68,7 @@ class Handles:
             return request
         ref = as_text(self._schemas.task_entry(task).get("request_schema")) if self._schemas else ""
         schema = _CONTROLLER_SCHEMA if task == CONTROLLER else {"$ref": ref}
-        return as_object(self._replaced(request, [(schema, ref)], None))
+        return as_object(self._replaced(request, [(schema, "")], None))
 
     def _replaced(self, node: Json, declared: list[Located], product: str | None) -> Json:
         schemas = list(self._applicable(declared))

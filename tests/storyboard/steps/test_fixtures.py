@@ -12,8 +12,8 @@ from tests.support import ScriptedAgent, error, grade, outcomes, step, storyboar
 from tests.support.playing import CONTROLLER, OK, last_step, play
 
 SCHEMAS = {
-    "manifest.json": {"tools": {"create_media_buy": {"request_schema": "buy.json"}}},
-    "buy.json": {"properties": {"packages": {"items": {"$ref": "/schemas/3.1.0/package.json"}}}},
+    "manifest.json": {"tools": {"create_media_buy": {"request_schema": "buys/buy.json"}}},
+    "buys/buy.json": {"properties": {"packages": {"items": {"$ref": "/schemas/3.1.0/package.json"}}}},
     "package.json": {
         "allOf": [{"properties": {"product_id": {"$ref": "#/definitions/id"}}}],
         "properties": {"pricing_option_id": {"x-entity": "product_pricing_option"}},
