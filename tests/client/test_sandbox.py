@@ -12,6 +12,7 @@ from adcp_grade.spec.schemas import Schemas
 from adcp_grade.spec.tasks import CONTROLLER
 from adcp_grade.storyboard.plan import cascade, gates, selection
 from adcp_grade.storyboard.steps.state import StoryboardRun
+from adcp_grade.storyboard.steps.webhooks import watch
 from tests import support
 from tests.support import Http, ScriptedAgent, outcomes, step, storyboard
 
@@ -270,6 +271,7 @@ def test_every_write_of_an_official_suite_is_on_a_sandbox_or_not_sent(
     monkeypatch.setattr(cascade.Cascade, "blocks", lambda *_: None)
     for gate in ("storyboard_gate", "phase_gate", "step_gate"):
         monkeypatch.setattr(gates, gate, lambda *_: None)
+    monkeypatch.setattr(watch, "MAX_WAIT_SECONDS", 0.01)  # this agent sends no webhook
     folder = official_suite(version)
     manifest = Schemas(folder / "schemas", version).document("manifest.json")["tools"]
     writing = {name for name, tool in manifest.items() if tool["mutating"]} - {"get_products"}
@@ -278,8 +280,8 @@ def test_every_write_of_an_official_suite_is_on_a_sandbox_or_not_sent(
     tools = {name: {"success": True} for name in (*manifest, CONTROLLER)}
     del tools["get_adcp_capabilities"]
     with ScriptedAgent(tools, capabilities={"account": {"sandbox": has_sandbox}}) as agent:
-        suite = SuiteOptions(directory=folder)
-        runs.run(RunOptions(urls=(agent.url,), network=Network(allow_http=True), suite=suite))
+        suite, network = SuiteOptions(directory=folder), Network(allow_http=True)
+        runs.run(RunOptions(urls=(agent.url,), network=network, suite=suite, max_staleness=0))
 
     writes = [call for call in agent.calls if tasks.is_write(call.tool, call.arguments)]
     assert len(agent.calls) - len(writes) > 100
