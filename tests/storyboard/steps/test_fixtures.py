@@ -13,7 +13,9 @@ from tests.support.playing import CONTROLLER, OK, last_step, play
 
 SCHEMAS = {
     "manifest.json": {"tools": {"create_media_buy": {"request_schema": "buys/buy.json"}}},
-    "buys/buy.json": {"properties": {"packages": {"items": {"$ref": "/schemas/3.1.0/package.json"}}}},
+    "buys/buy.json": {
+        "properties": {"packages": {"items": {"$ref": "/schemas/3.1.0/package.json"}}}
+    },
     "package.json": {
         "allOf": [{"properties": {"product_id": {"$ref": "#/definitions/id"}}}],
         "properties": {"pricing_option_id": {"x-entity": "product_pricing_option"}},
