@@ -67,7 +67,7 @@ def buyer_hashes_contacts(call: Call) -> Findings:
         if trail[-1] in ("hashed_email", "hashed_phone"):
             yield expect(_SHA256.fullmatch(value), path, "It is no SHA-256 hash in lower-case hex.")
         elif trail[-1] in ("email", "phone") or _EMAIL.fullmatch(value):
-            yield expect(False, path, "It is a contact in the clear.")
+            yield expect(False, path, "It is a contact in the clear.", case="clear")
 
 
 @rule.on(
