@@ -48,6 +48,20 @@ phases:
         context_outputs: [{name: order, path: ""}]
         validations: [{check: status_code}]
 
+  # With one buy in the account, a seller that ignores ids or page sizes would look right.
+  - id: second_booking
+    optional: true
+    skip_if: "!context.order.media_buy_id"
+    steps:
+      - id: book_another
+        title: Book another buy beside it
+        task: create_media_buy
+        doc_ref: /media-buy/task-reference/create_media_buy
+        sample_request:
+          account: *account
+          packages: [{product_id: test-product, pricing_option_id: test-pricing, budget: 6000}]
+        validations: [{check: status_code}]
+
   - id: changing
     optional: true
     skip_if: &no_pair "!context.pair.packages[1].package_id"

@@ -37,7 +37,7 @@ def get_adcp_capabilities(call: Call, request: GetCapabilities) -> JsonObject:
             "supported_versions": [RELEASE],
             "idempotency": {"supported": True, "replay_ttl_seconds": REPLAY_TTL_SECONDS},
         },
-        "supported_protocols": ["media_buy"],
+        "supported_protocols": ["media_buy", "creative"],
         "account": {"supported_billing": BILLING, "require_operator_auth": False, "sandbox": True},
     }
     if request.protocols is None or "media_buy" in request.protocols:
@@ -48,6 +48,8 @@ def get_adcp_capabilities(call: Call, request: GetCapabilities) -> JsonObject:
             "propagation_surfaces": ["snapshot"],
             "portfolio": {"publisher_domains": [PUBLISHER]},
         }
+    if request.protocols is None or "creative" in request.protocols:
+        declared["creative"] = {"has_creative_library": True}
     if not call.live:
         declared["compliance_testing"] = {"scenarios": list(SCENARIOS)}
     if call.deployment.brand_json_url:

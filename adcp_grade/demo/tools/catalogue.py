@@ -43,9 +43,15 @@ def complete_format(
         "name": title,
         "renders": [{"role": "primary", "dimensions": {"width": width, "height": height}}],
         "assets": [
-            {"item_type": "individual", "asset_id": asset, "asset_type": asset, "required": True}
+            _slot(asset, asset, required=True),
+            _slot("headline", "text", required=False),
+            _slot("click_url", "url", required=False),
         ],
     }
+
+
+def _slot(name: str, kind: str, *, required: bool) -> JsonObject:
+    return {"item_type": "individual", "asset_id": name, "asset_type": kind, "required": required}
 
 
 def complete_option(option_id: str, given: JsonObject) -> JsonObject:

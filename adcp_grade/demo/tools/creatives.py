@@ -37,6 +37,11 @@ class Creative(Shape):
     tags: list[str] = []
     provenance: JsonObject = {}
 
+    def __post_init__(self) -> None:
+        for asset in map(as_object, self.assets.values()):
+            if asset.get("event") == "custom" and "custom_event_name" not in asset:
+                raise ValueError("A tracker of a custom event needs a custom_event_name")
+
 
 class Placement(Shape):
     creative_id: str
@@ -99,14 +104,23 @@ def _review(call: Call, account: Account, creative: JsonObject) -> None:
     definition = known_formats(call.state, account).get(creative["format_id"]["id"])
     if definition is None and not sellers:
         raise AdcpError("FORMAT_NOT_SUPPORTED", "No such format.", field="format_id")
-    for slot in as_object(definition).get("assets", []):
-        if slot["asset_id"] not in creative["assets"]:
-            raise invalid(f"assets.{slot['asset_id']}", "The format requires this asset.")
-        if as_object(creative["assets"][slot["asset_id"]]).get("asset_type") != slot["asset_type"]:
-            raise invalid(f"assets.{slot['asset_id']}", "The format needs another type of asset.")
+    if definition:
+        _check_assets(creative["assets"], definition["assets"])
     # Where no product names the format, the creative could run on any, so every policy holds.
     for product in sellers or products:
         provenance.enforce(as_object(product.get("creative_policy")), creative)
+
+
+def _check_assets(assets: JsonObject, slots: list[JsonObject]) -> None:
+    kinds = {slot["asset_id"]: slot["asset_type"] for slot in slots}
+    for slot in slots:
+        if slot["required"] and slot["asset_id"] not in assets:
+            raise invalid(f"assets.{slot['asset_id']}", "The format requires this asset.")
+    for name, asset in assets.items():
+        if name not in kinds:
+            raise invalid(f"assets.{name}", "The format has no such asset.")
+        if as_object(asset).get("asset_type") != kinds[name]:
+            raise invalid(f"assets.{name}", "The format needs another type of asset.")
 
 
 def _assign(account: Account, placement: Placement) -> bool:

@@ -105,6 +105,13 @@ def _actions(buy: Buy, request: UpdateBuy) -> Iterator[str]:
         yield from (_ACTION_OF_FIELD[name] for name in plain(change) if name in _ACTION_OF_FIELD)
 
 
+def _check_assignable(account: Account, creative_id: str, field: str) -> None:
+    if creative_id not in account.creatives:
+        raise AdcpError("CREATIVE_NOT_FOUND", "No such creative.", field=field)
+    if account.creatives[creative_id]["status"] == "rejected":
+        raise AdcpError("CREATIVE_REJECTED", "The creative was rejected.", field=field)
+
+
 def _apply(call: Call, account: Account, buy: Buy, request: UpdateBuy) -> list[JsonObject]:
     """Returns the packages that changed."""
     buy.held = buy.held if request.paused is None else request.paused
@@ -116,9 +123,8 @@ def _apply(call: Call, account: Account, buy: Buy, request: UpdateBuy) -> list[J
         package, where = _package(buy, change.package_id, index), f"packages[{index}]"
         if package.get("canceled"):
             raise AdcpError("INVALID_STATE", "The package is canceled.", field=where)
-        if any(a.creative_id not in account.creatives for a in change.creative_assignments or []):
-            field = f"{where}.creative_assignments"
-            raise AdcpError("CREATIVE_NOT_FOUND", "No such creative.", field=field)
+        for entry in change.creative_assignments or []:
+            _check_assignable(account, entry.creative_id, f"{where}.creative_assignments")
         if change.canceled:
             package |= {"canceled": True, "cancellation": lifecycle.cancellation("buyer", None)}
         else:
