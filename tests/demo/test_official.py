@@ -2,8 +2,10 @@
 
 import re
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
+from ruamel.yaml import YAML
 
 from adcp_grade.core.options import Credential
 from adcp_grade.demo.door import LIVE_TOKEN
@@ -13,6 +15,8 @@ from adcp_grade.storyboard.steps.webhooks import watch
 from tests.demo.grading import failures, grade_demo
 
 pytestmark = pytest.mark.official
+
+CAUGHT_BY = YAML(typ="safe").load(Path(__file__).with_name("caught_by.yaml"))
 
 # A short window that ran out on a busy machine would fail a step too, so these name their cause.
 WEBHOOK_CAUSES = {
@@ -140,10 +144,27 @@ def test_a_suite_of_a_version_that_it_does_not_speak_still_gives_a_verdict(
     assert exit_code(result) == 1
 
 
-@pytest.mark.every_fault
+def storyboards_for(fault):
+    """Of a run, the part that shows the fault. The interop part `faults` makes whole runs."""
+    names = frozenset(name for name, faults in CAUGHT_BY.items() if fault in faults)
+    assert names, f"caught_by.yaml does not list {fault}"
+    return names
+
+
+@pytest.mark.parametrize("storyboard", sorted(CAUGHT_BY.keys() - {"webhook_emission"}))
+def test_with_no_fault_the_storyboard_passes_alone(suite, storyboard):
+    result = grade_demo(
+        suite=None if storyboard.startswith("smoke_") else suite,
+        everything=storyboard == "signed_requests",
+        only=frozenset([storyboard]),
+    )
+
+    assert exit_code(result) == 0
+
+
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_default_run_catches_the_fault(suite, short_windows, fault):
-    result = grade_demo(fault, suite=suite)
+    result = grade_demo(fault, suite=suite, only=storyboards_for(fault))
 
     assert exit_code(result) == 1
     if FAULTS[fault].area == "webhooks":
@@ -153,9 +174,8 @@ def test_a_default_run_catches_the_fault(suite, short_windows, fault):
         assert any(name.startswith("signed_requests/") for name in failures(result))
 
 
-@pytest.mark.every_fault
 @pytest.mark.parametrize(
     "fault", [n for n, each in FAULTS.items() if not each.needs_official_suite]
 )
 def test_a_fault_listed_as_offline_needs_no_suite(fault):
-    assert exit_code(grade_demo(fault, everything=True)) == 1
+    assert exit_code(grade_demo(fault, everything=True, only=storyboards_for(fault))) == 1

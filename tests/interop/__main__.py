@@ -39,11 +39,10 @@ ISOLATED: dict[str, Part] = {
     "signing": signatures.request_signing,
     "webhooks": signatures.webhooks,
     "buyers": buyers.no_false_fail,
-    "faults": official_tests.run_every_fault,
-    "scores": faults.score,
+    "faults": faults.score,
 }
 QUICK = {"wheel", "first-run", "tests", "compare", "signing"}  # what CI runs
-ONLY_IF_NAMED = {"side-by-side", "scores"}  # each makes some hundred whole runs
+ONLY_IF_NAMED = {"side-by-side"}  # some eighty whole runs
 
 
 def run_parts(parts: dict[str, Part], chosen: set[str]) -> list[str]:

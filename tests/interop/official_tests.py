@@ -9,16 +9,8 @@ from tests.interop.installs import CHECKOUT, SDK_PYTHON, SUITES
 
 
 def run_marked_tests() -> Iterator[str]:
-    return _pytest("official and not every_fault")
-
-
-def run_every_fault() -> Iterator[str]:
-    return _pytest("every_fault")
-
-
-def _pytest(marks: str) -> Iterator[str]:
     # No pinned package ships the extraction vectors, so ADCP_GRADE_TEST_VECTORS is the caller's.
     found = {"ADCP_GRADE_TEST_SUITES": str(SUITES), "ADCP_GRADE_TEST_SDK_PYTHON": str(SDK_PYTHON)}
-    command = [sys.executable, "-m", "pytest", "-m", marks, "-n", "auto", "-rsfE", "--durations=5"]
+    command = [sys.executable, "-m", "pytest", "-m", "official", "-n", "auto", "-rsfE"]
     if code := subprocess.call(command, cwd=CHECKOUT, env=os.environ | found):
         yield f"pytest exited {code}"

@@ -71,7 +71,7 @@ def extensions_rejected(honest: Answer, call: Call) -> JsonObject:
     return refusal(reply, "INVALID_REQUEST", "Unknown field.") if "ext" in call.arguments else reply
 
 
-@fault.handles("create_media_buy")
+@official.handles("create_media_buy")
 def negative_budget_accepted(honest: Answer, call: Call) -> JsonObject:
     """A package with a negative budget is booked."""
     packages = [
