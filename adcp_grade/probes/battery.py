@@ -27,6 +27,7 @@ PROBES = {
     "key_reuse": Probe(each_write.key_reuse),
     "unknown_id": Probe(each_request.unknown_id),
     "no_credential": Probe(strangers.no_credential),
+    "made_up_credential": Probe(strangers.made_up_credential),
     "other_account": Probe(strangers.other_account),
     "race": Probe(each_write.race),
     "batch": Probe(each_write.batch),

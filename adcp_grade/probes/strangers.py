@@ -3,6 +3,7 @@
 Each names only what this run made, so nothing is lost if the agent lets it in.
 """
 
+import secrets
 from contextlib import suppress
 
 from adcp_grade.client import Route
@@ -40,10 +41,22 @@ def needs_credential(task: str) -> bool:
 
 
 async def no_credential(subject: Subject) -> None:
+    await _try_door(subject, labels.NO_CREDENTIAL, Route(credential=Credential()))
+
+
+async def made_up_credential(subject: Subject) -> None:
+    """A task may ask that a token be there, and never check it."""
+    made_up = Credential(secret=f"invalid-{secrets.token_hex(32)}")
+    # On a session of its own, the handshake would be refused and the task never reached.
+    route = Route(credential=made_up, role="bad_credential", same_session=True)
+    await _try_door(subject, labels.MADE_UP_CREDENTIAL, route)
+
+
+async def _try_door(subject: Subject, label: str, route: Route) -> None:
     examiner = subject.examiner
     if needs_credential(subject.task) and not examiner.client.agent.credential.is_anonymous:
-        request, route = await examiner.working(subject.task), Route(credential=Credential())
-        await subject.try_probe(request, labels.NO_CREDENTIAL, route, expects="refusal")
+        request = await examiner.working(subject.task)
+        await subject.try_probe(request, label, route, expects="refusal")
 
 
 async def other_account(subject: Subject) -> None:

@@ -6,6 +6,7 @@ RETRY = "a second time"
 KEY_REUSE = "with a used key and another payload"
 RACE = "twice at once"
 NO_CREDENTIAL = "with no credential"
+MADE_UP_CREDENTIAL = "with a made-up credential"
 UNKNOWN_ID = "with an id that names nothing"
 BATCH = "with many items"
 

@@ -11,8 +11,8 @@ phases:
         task: each_task
         doc_ref: /building/by-layer/L3/error-handling
         probes:
-          [retry, key_reuse, race, batch, unknown_id, no_credential, other_account,
-           envelope_fields, listed_values, broken_fields]
+          [retry, key_reuse, race, batch, unknown_id, no_credential, made_up_credential,
+           other_account, envelope_fields, listed_values, broken_fields]
 
   - id: resources
     steps:

@@ -17,7 +17,7 @@ LAPSES = {
     "forgets_keys": "retry_gets_first_reply retry_is_marked key_reuse_is_refused "
     "key_conflict_is_named concurrent_retry_acts_once",
     "no_conflict": "key_reuse_is_refused key_conflict_is_named",
-    "open": "task_needs_a_credential",
+    "open": "task_needs_a_credential task_checks_the_credential",
     "upserts": "unknown_id_is_refused ended_resource_is_refused not_yours_looks_like_not_found",
     "shares_accounts": "foreign_account_is_refused",
     "shares_principals": "other_principal_is_kept_out",

@@ -156,6 +156,11 @@ CASES = {
         products({"context": CONTEXT}, context={"count": 1.0, "trace": "t"}),
         breaks=[{"context": MISSING}, {"context.count": True}, {"context.node": "n"}],
     ),
+    "adapter_state_withheld": case(
+        book(),
+        breaks=[{"ctx_metadata": {"order": 1}}, {"packages[0].ctx_metadata": {}}],
+        allows=[{"ext": {"acme": {"ctx_metadata": 1}}}],
+    ),
     "context_echoed_on_error": case(refusal(), breaks=[{"context": MISSING}]),
     "context_not_invented": case(products(context=None), breaks=[{"context": {"a": 1}}]),
     "sandbox_acknowledged": case(book(sandbox=True), breaks=[{"sandbox": False}]),

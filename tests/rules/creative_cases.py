@@ -135,6 +135,21 @@ CASES = {
             {"formats": [], "request:name_search": "none"},
         ],
     ),
+    "own_formats_are_listed": case(
+        Turn(
+            "get_products",
+            {},
+            {"products": [{"format_ids": [BANNER, SHARED]}]},
+            exchange={"url": "https://studio.example/mcp"},
+        ),
+        FORMATS,
+        breaks=[{"formats[0].format_id.id": "another"}],
+        allows=[
+            {"formats": [], "request:name_search": "none"},
+            {"formats": [], "request:account": ACCOUNT},
+            {"formats": [], "pagination": {"has_more": True}},
+        ],
+    ),
     "format_source_not_derived": case(FORMATS, breaks=[{"source": "agent_derived"}]),
     "missing_format_is_attributed": case(
         refusal(

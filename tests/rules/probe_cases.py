@@ -46,6 +46,16 @@ CASES = {
         refused(labels.NO_CREDENTIAL, "get_property_list", ASK, "AUTH_MISSING", caller="anonymous"),
         breaks=[SHOWN],
     ),
+    "task_checks_the_credential": case(
+        refused(
+            labels.MADE_UP_CREDENTIAL,
+            "get_property_list",
+            ASK,
+            "AUTH_INVALID",
+            caller="bad_credential",
+        ),
+        breaks=[SHOWN],
+    ),
     "foreign_account_is_refused": case(
         MAKE, listing(labels.OTHER_ACCOUNT, "l2"), breaks=[{"lists[0].list_id": "l1"}]
     ),

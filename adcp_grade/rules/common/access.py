@@ -35,6 +35,18 @@ def task_needs_a_credential(call: Call) -> Findings:
         yield expect(not is_served(call.exchange), "", message, "HTTP 401", "success")
 
 
+@rule.on(
+    "reply",
+    "A task that needs a credential refuses a made-up one",
+    page="building/by-layer/L2/authentication",
+    callers=("bad_credential",),
+)
+def task_checks_the_credential(call: Call) -> Findings:
+    if call.purpose.probe == labels.MADE_UP_CREDENTIAL:
+        message = "The request had a made-up token, and the agent served it."
+        yield expect(not is_served(call.exchange), "", message, "HTTP 401", "success")
+
+
 def _is_let_in(call: Call) -> bool:
     return not asks_for_credential(call.exchange) and not breakdown(call.exchange)
 

@@ -1,10 +1,12 @@
 """Rules on the named formats that an agent lists."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
-from adcp_grade.core import paths
+import msgspec
+
+from adcp_grade.core import paths, urls
 from adcp_grade.core.jsonvalue import JsonObject, as_text, objects_in
+from adcp_grade.core.recent import Recent
 from adcp_grade.rules.base import Call, Findings, Group, expect
 from adcp_grade.rules.rows import (
     at_least,
@@ -22,15 +24,31 @@ _LIST = "list_creative_formats"
 _NOT_FILTERS = {"account", "pagination", "context", "adcp_version", "adcp_major_version"}
 
 
-@dataclass
-class Catalogue:
+class Catalogue(msgspec.Struct):
     names_formats: bool = False
+    own_formats: Recent[str, None] = msgspec.field(default_factory=Recent)
 
 
 @rule.after("result", "get_products")
 def note_named_formats(call: Call) -> None:
     if paths.resolve_all(call.reply, "products[*].format_ids[*].id"):
         call.state(Catalogue).names_formats = True
+    if "account" in call.request:  # an account may have formats that no other is shown
+        return
+    agent = urls.agent_identity(call.exchange.url)
+    for product in objects_in(call.reply.get("products")):
+        is_fixture = as_text(product.get("product_id")) in call.subject.memory.simulated
+        if is_fixture or product.get("is_custom"):
+            continue
+        for named in objects_in(product.get("format_ids")):
+            if urls.agent_identity(as_text(named.get("agent_url"))) == agent:
+                call.state(Catalogue).own_formats[as_text(named.get("id"))] = None
+
+
+def _is_whole_list(call: Call) -> bool:
+    is_part = call.request.keys() - _NOT_FILTERS or paths.resolve(call.request, "pagination.cursor")
+    is_excused = call.reply.get("errors") or paths.resolve(call.reply, "pagination.has_more")
+    return not is_part and not is_excused
 
 
 @rule.on(
@@ -41,11 +59,23 @@ def note_named_formats(call: Call) -> None:
     until="3.1",
 )
 def supported_formats_are_listed(call: Call) -> Findings:
-    is_part = call.request.keys() - _NOT_FILTERS or paths.resolve(call.request, "pagination.cursor")
-    is_excused = call.reply.get("errors") or paths.resolve(call.reply, "pagination.has_more")
-    if call.state(Catalogue).names_formats and not is_part and not is_excused:
+    if call.state(Catalogue).names_formats and _is_whole_list(call):
         offers_any = call.reply.get("formats") or call.reply.get("creative_agents")
         yield expect(offers_any, "formats", "It is empty, and no creative agent is named.")
+
+
+@rule.on(
+    "result",
+    "A seller lists each format of its own that its products name",
+    _LIST,
+    page="media-buy/specification",
+    until="3.1",
+)
+def own_formats_are_listed(call: Call) -> Findings:
+    if "account" not in call.request and _is_whole_list(call):
+        listed = set(map(as_text, paths.resolve_all(call.reply, "formats[*].format_id.id")))
+        for name in call.state(Catalogue).own_formats:
+            yield expect(name in listed, "formats", "A product's format is left out.", name)
 
 
 def _defined_formats(call: Call) -> Iterator[tuple[str, JsonObject]]:
