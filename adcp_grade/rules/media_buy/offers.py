@@ -34,7 +34,9 @@ class Offer(NamedTuple):
 
 class Offers(Struct):
     products: Recent[str, Offer] = msgspec.field(default_factory=Recent)
-    has_forced_order: bool = False  # the test controller has told the seller how to answer one
+    # The tasks with which the test controller has told the seller to answer an order.
+    forced_tasks: set[str] = set()
+    awaited_tasks: set[str] = set()  # those of them that no order has got yet
 
 
 def _names(parent: JsonObject, path: str) -> list[str]:
@@ -74,7 +76,22 @@ def note_offers(call: Call) -> None:
 def note_staging(call: Call) -> None:
     offers = call.state(Offers)
     offers.products.pop(as_text(paths.resolve(call.request, "params.product_id")), None)
-    offers.has_forced_order |= call.request.get("scenario") == "force_create_media_buy_arm"
+    if call.request.get("scenario") == "force_create_media_buy_arm":
+        task = as_text(paths.resolve(call.request, "params.task_id"))[:MAX_TEXT]
+        offers.forced_tasks.add(task)
+        offers.awaited_tasks.add(task)
+
+
+@rule.after("success", CREATE)
+def note_forced_answer(call: Call) -> None:
+    """A directive holds for one order, so the orders after it are the seller's own again."""
+    if task := as_text(call.reply.get("task_id"))[:MAX_TEXT]:
+        call.state(Offers).awaited_tasks.discard(task)
+
+
+def _may_be_forced(call: Call) -> bool:
+    offers, task = call.state(Offers), as_text(call.reply.get("task_id"))[:MAX_TEXT]
+    return bool(offers.awaited_tasks) or task in offers.forced_tasks
 
 
 def offer_of(call: Call, package: JsonObject) -> Offer | None:
@@ -89,7 +106,7 @@ def _booked(call: Call) -> Iterator[tuple[str, JsonObject, JsonObject, Offer | N
 
 @rule.on("success", "Non-guaranteed products are booked at once", CREATE, since="3.1")
 def non_guaranteed_is_synchronous(call: Call) -> Findings:
-    if call.request.keys() & _DEFERRING or call.state(Offers).has_forced_order:
+    if call.request.keys() & _DEFERRING or _may_be_forced(call):
         return
     offers = [offer_of(call, package) for package in objects_in(call.request.get("packages"))]
     if offers and all(offer and offer.is_non_guaranteed for offer in offers):
