@@ -252,9 +252,16 @@ NOW = 4.07e9  # a few days before START
 BUY_CASES = {
     "non_guaranteed_is_synchronous": case(
         offered(delivery_type="non_guaranteed"),
+        Turn(
+            "comply_test_controller",
+            {"scenario": "force_create_media_buy_arm", "params": {"task_id": "forced"}},
+            {"success": True},
+        ),
+        ordered({}, {}, status="submitted", task_id="forced"),
         ordered({}, {}),
         breaks=[{"status": "submitted"}],
         allows=[
+            {"status": "submitted", "task_id": "forced"},
             {"status": "submitted", "request:packages[0].product_id": "never listed"},
             {"status": "submitted", "request:push_notification_config.url": "https://a.example"},
         ],
