@@ -85,6 +85,8 @@ class Client:
             await client.close()
         client = cls(agent, scope, ids, WrittenAccounts(key=_KIT_KEY))
         await client.accounts()
+        if takes_declarations(agent):
+            await client.declare(client.account)
         return client
 
     @property
@@ -150,6 +152,9 @@ class Client:
             await self._declare_accounts(task, request, purpose, route)
         if task != SYNC and is_write(task, request):
             await agent.confirm_sandbox()
+            refusal = agent.declarations.refusal_of(task, request)
+            if refusal and agent.gate.needs_confirming:
+                raise refusal.error()
         attempt = partial(self._call, task, request, purpose, route, retry, timeout)
         if retry:
             deadline = agent.shared.http.deadline(timeout)

@@ -23,11 +23,13 @@ class _Declaration:
 
     is_sent: bool = False
     is_active: bool = False
+    is_refused: bool = False
     obstacle: Skip | None = None  # why the agent may rightly refuse calls on it
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     def note_status(self, row: JsonObject) -> None:
         self.is_active, self.obstacle = row.get("status") == "active", None
+        self.is_refused = row.get("status") == "rejected"
         if row.get("status") in ("pending_approval", "payment_required", "rejected"):
             detail = f"The seller holds the account that was declared for it as {row['status']}."
             self.obstacle = Skip("account_not_active", detail)
@@ -66,6 +68,7 @@ class Declarations:
         elif code := next(filter(as_text, codes), None):
             detail = f"The seller answered the declaration of its account with {code}."
             declaration.obstacle = Skip("account_not_active", detail)
+            declaration.is_refused = True
 
     def note_tested(self, exchange: Exchange) -> None:
         """Declaring these again could undo the settings that a test gave them."""
@@ -78,6 +81,14 @@ class Declarations:
                 declaration = self._by_key[natural_key(entry)]
                 declaration.is_sent = True
                 declaration.note_status(row)
+
+    def refusal_of(self, task: str, request: JsonObject) -> Skip | None:
+        """A seller that would not open the sandbox may serve a write on it as a live one."""
+        keys = [natural_key(ref) for ref in accounts_in(task, request)]
+        bearing = [self._by_key[key] for key in keys if key in self._by_key]
+        if not any(each.is_active for each in self._by_key.values()):
+            bearing = list(self._by_key.values())  # it has opened no sandbox at all
+        return next((each.obstacle for each in bearing if each.is_refused), None)
 
     def excuse_for(self, exchange: Exchange) -> Skip | None:
         """The agent is right to refuse an account that could not be declared, or is not open."""

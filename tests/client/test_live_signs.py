@@ -101,3 +101,17 @@ def test_a_controller_that_only_lists_its_scenarios_does_not_count(error, buys):
 def test_a_mistyped_account_model_is_read_in_the_way_that_writes_less(value, buys):
     declared = {"account": {"sandbox": True, "require_operator_auth": value}}
     assert buys_made({}, buy(), capabilities=declared) == buys
+
+
+@pytest.mark.parametrize(
+    ("row", "is_throwaway", "buys"),
+    [
+        ({"action": "created", "status": "active", "sandbox": True}, False, 1),
+        ({"action": "failed", "errors": [{"code": "UNSUPPORTED_FEATURE"}]}, False, 0),
+        ({"action": "created", "status": "rejected"}, False, 0),
+        ({"action": "failed", "errors": [{"code": "UNSUPPORTED_FEATURE"}]}, True, 1),
+    ],
+)
+def test_no_order_is_placed_on_a_sandbox_that_the_seller_would_not_open(row, is_throwaway, buys):
+    tools = {"sync_accounts": {"accounts": [row]}}
+    assert buys_made(tools, buy(), allow_writes=is_throwaway) == buys

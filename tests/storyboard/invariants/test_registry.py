@@ -111,7 +111,7 @@ def test_hooks_run_in_order_with_state_that_is_fresh_for_each_storyboard():
     steps += [step("unseen", invariants={"disable": ["own.rule"]}), step("skipped", "get_signals")]
     boards = [storyboard(*steps, id=name, invariants=["own.rule"]) for name in ("one", "two")]
     with ScriptedAgent(TOOLS) as agent:
-        result = grade(agent, *boards, storyboard(step("c"), id="without"))
+        result = grade(agent, *boards, storyboard(step("c"), id="without"), jobs=1)
     seen = [("a", "A"), ("b", "B")]
     assert log == [("start", "one", {}), seen, ("start", "two", {}), seen]
     assert result.status == "passing"
