@@ -53,12 +53,12 @@ class OutageWatch:
         return NoVerdictError("unreachable", f"{where}: {_cause(exchange)}")
 
     async def _is_down(self, exchange: Exchange, replica: int) -> bool:
-        if not self._ask or not _is_no_answer(exchange):
+        if not self._ask or not is_no_answer(exchange):
             return False
         served = self._capabilities_request
         again = await self._ask(CAPABILITIES, served or {}, replica)
         if served is not None:
-            return _is_no_answer(again)
+            return is_no_answer(again)
         # It has never served that task, so only what is plainly not the agent's doing counts.
         if again.fault:
             return again.fault.kind in ("unreachable", "certificate")
@@ -108,7 +108,7 @@ class OutageWatch:
         return reads[:_READS_TO_REPEAT]
 
 
-def _is_no_answer(exchange: Exchange) -> bool:
+def is_no_answer(exchange: Exchange) -> bool:
     """Whether the reply could have come from a broken network, or from a proxy before the agent."""
     if exchange.fault:
         return exchange.fault.kind not in ("blocked", "too_large")

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from msgspec.structs import replace
 
 from adcp_grade.client.accounts import FALLBACK_KEY
+from adcp_grade.client.outages import is_no_answer
 from adcp_grade.client.write_gate import is_local
 from adcp_grade.core.exchange import Exchange
 from adcp_grade.core.jsonvalue import JsonObject
@@ -19,6 +20,8 @@ _DENIALS = ("FORBIDDEN", "PERMISSION_DENIED")
 
 async def ask_capabilities(ask: Ask, replica: int) -> Exchange:
     reply = await ask(CAPABILITIES, {}, replica)
+    if is_no_answer(reply):  # the whole run rests on this reply, so one blip must not lose it
+        reply = await ask(CAPABILITIES, {}, replica)
     if reply.refused:  # some agents will not answer a caller that names no version
         reply = await ask(CAPABILITIES, {"adcp_major_version": 3}, replica)
     return reply

@@ -80,3 +80,12 @@ def test_an_agent_that_breaks_on_one_task_fails(reply):
         result = grade(agent, tour())
     assert exit_code(result) == 1
     assert outcomes(result) == {"first": "passed", "second": "failed", "third": "passed"}
+
+
+def test_one_blip_at_discovery_does_not_lose_what_the_agent_declares():
+    declared = {"media_buy": {"features": {"inline_creative_management": True}}}
+    gate = {"path": "media_buy.features.inline_creative_management", "equals": True}
+    with ScriptedAgent({"get_products": LISTING}, capabilities=declared) as agent:
+        agent.tools["get_adcp_capabilities"] = [Http(502), agent.capabilities]
+        result = grade(agent, storyboard(step("first"), requires_capability=gate))
+    assert outcomes(result) == {"first": "passed"}
