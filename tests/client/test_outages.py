@@ -1,5 +1,7 @@
 """What is not the agent's doing gives no verdict. What is, still fails."""
 
+import time
+
 import pytest
 
 from adcp_grade.results.baseline import write_baseline
@@ -82,10 +84,10 @@ def test_an_agent_that_breaks_on_one_task_fails(reply):
     assert outcomes(result) == {"first": "passed", "second": "failed", "third": "passed"}
 
 
-def test_one_blip_at_discovery_does_not_lose_what_the_agent_declares():
+def test_one_timeout_at_discovery_does_not_lose_what_the_agent_declares():
     declared = {"media_buy": {"features": {"inline_creative_management": True}}}
     gate = {"path": "media_buy.features.inline_creative_management", "equals": True}
     with ScriptedAgent({"get_products": LISTING}, capabilities=declared) as agent:
-        agent.tools["get_adcp_capabilities"] = [Http(502), agent.capabilities]
-        result = grade(agent, storyboard(step("first"), requires_capability=gate))
+        agent.tools["get_adcp_capabilities"] = [lambda _: time.sleep(2), agent.capabilities]
+        result = grade(agent, storyboard(step("first"), requires_capability=gate), timeout=1)
     assert outcomes(result) == {"first": "passed"}
