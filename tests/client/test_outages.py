@@ -88,6 +88,6 @@ def test_one_timeout_at_discovery_does_not_lose_what_the_agent_declares():
     declared = {"media_buy": {"features": {"inline_creative_management": True}}}
     gate = {"path": "media_buy.features.inline_creative_management", "equals": True}
     with ScriptedAgent({"get_products": LISTING}, capabilities=declared) as agent:
-        agent.tools["get_adcp_capabilities"] = [lambda _: time.sleep(2), agent.capabilities]
+        agent.tools["get_adcp_capabilities"] = [lambda _: time.sleep(2) or {}, agent.capabilities]
         result = grade(agent, storyboard(step("first"), requires_capability=gate), timeout=1)
     assert outcomes(result) == {"first": "passed"}
