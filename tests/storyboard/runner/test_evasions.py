@@ -69,7 +69,7 @@ def test_a_reply_with_no_payload_fails_however_little_the_step_asks(kind, outcom
 
 
 @pytest.mark.parametrize(
-    ("failures", "is_gated", "code"), [(0, True, 0), (2, True, 3), (2, False, 0)]
+    ("failures", "is_gated", "code"), [(0, True, 0), (2, True, 0), (3, True, 3), (3, False, 0)]
 )
 def test_an_agent_that_fails_discovery_does_not_pass_on_what_is_left(failures, is_gated, code):
     gate = {"requires_capability": {"path": "supported_protocols", "contains": "media_buy"}}
