@@ -1,18 +1,14 @@
 """What a run asks each replica before its first write, for the write gate to go by."""
 
-from collections.abc import Awaitable, Callable
-
 from msgspec.structs import replace
 
 from adcp_grade.client.accounts import FALLBACK_KEY
-from adcp_grade.client.outages import is_no_answer
+from adcp_grade.client.outages import Ask, is_no_answer
 from adcp_grade.client.write_gate import is_local
 from adcp_grade.core.exchange import Exchange
 from adcp_grade.core.jsonvalue import JsonObject
 from adcp_grade.spec.profile import AgentProfile
 from adcp_grade.spec.tasks import CAPABILITIES, CONTROLLER
-
-Ask = Callable[[str, JsonObject, int], Awaitable[Exchange]]  # a task, its request, and a replica
 
 _NO_SCENARIO = "no_such_scenario"
 _DENIALS = ("FORBIDDEN", "PERMISSION_DENIED")
