@@ -30,7 +30,7 @@ def _watch_steps():
         result = conclude(*given, **named)
         for step in result.steps():
             if not step.skipped:
-                holds = step.passed and all(check.passed for check in step.validations)
+                holds = step.passed and not any(check.missed for check in step.validations)
                 case = "conforming" if holds else "breaking"
                 SEEN[case].add(f"{step.storyboard_id}/{step.step_id}")
         return result

@@ -68,7 +68,7 @@ def step(
         result, after = runs.run_step(
             options, storyboard_source(storyboard), step_id, state=before, request=body
         )
-    print_json(result)
+    print_json(result.as_saved())
     if state:  # it holds real secrets
         write_file(state, indented(after), mode=0o600)
     raise typer.Exit(_EXIT_CODES[result.outcome])

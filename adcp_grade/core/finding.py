@@ -1,30 +1,14 @@
 """What a rule or a schema found wrong, and the name that it goes by."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
 from adcp_grade.core import paths
-from adcp_grade.core.jsonvalue import MISSING, Json
+from adcp_grade.core.hints import Hint
+from adcp_grade.core.jsonvalue import Json
 
 Severity = Literal["required", "advisory"]
-
-HintKind = Literal[
-    "context_value_rejected",
-    "shape_drift",
-    "missing_required_field",
-    "format_mismatch",
-    "monotonic_violation",
-    "replica_state",
-]
-# `kind` and `message`, then the fields of that kind. A plugin may have kinds of its own.
-Hint = dict[str, Any]
-
-
-def hint(kind: HintKind, message: str, **fields: Json) -> Hint:
-    """Why something probably failed. It never changes a verdict."""
-    known = {name: value for name, value in fields.items() if value not in (None, MISSING)}
-    return {"kind": kind, "message": message, **known}
 
 
 class Defect(Struct, frozen=True, omit_defaults=True):

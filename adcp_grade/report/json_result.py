@@ -21,14 +21,16 @@ def render(result: RunResult) -> str:
         outlines = []
         for phase in phases:
             marks: list[Any] = [f"{mark}{len(steps) + at}" for at in range(len(phase.steps))]
-            steps.extend(phase.steps)
+            steps.extend(step.as_saved() for step in phase.steps)
             outlines.append(replace(phase, steps=marks))
         return outlines
 
     storyboards = []
     for storyboard in result.storyboards:
         passes = [replace(each, phases=outlined(each.phases)) for each in storyboard.passes]
-        storyboards.append(replace(storyboard, phases=outlined(storyboard.phases), passes=passes))
+        assertions = [each.as_saved() for each in storyboard.assertions]
+        phases = outlined(storyboard.phases)
+        storyboards.append(replace(storyboard, phases=phases, passes=passes, assertions=assertions))
     summary = replace(result.run_summary, headline=view.headline, banners=view.banners)
     outline = _formatted(replace(result, run_summary=summary, storyboards=storyboards), indent=2)
     return re.sub(rf'"{mark}(\d+)"', lambda at: _formatted(steps[int(at[1])]), outline) + "\n"

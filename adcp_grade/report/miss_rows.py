@@ -2,6 +2,7 @@
 
 from adcp_grade.core import paths
 from adcp_grade.core.finding import SchemaIssue
+from adcp_grade.core.hints import is_about_schema
 from adcp_grade.core.jsonvalue import MISSING, Json, show, strings_in
 from adcp_grade.core.text import MAX_CHARS, command, plain, some, value
 from adcp_grade.report.relevance import agent_words, fitting_citation, request_parts
@@ -15,7 +16,6 @@ _MAX_NOTE_LINES = 12  # a signature base has a line for each component
 _MAX_ISSUES = 12
 _MAX_SENT_CHARS, _MAX_ISSUE_CHARS = 80, 2000  # a whole enum must fit
 _SAID_BY_THE_FIX = ("required", "enum")
-_SCHEMA_HINTS = ("missing_required_field", "format_mismatch")
 _SELF_EVIDENT = ("field_value", "field_present", "field_absent", "error_code")
 
 
@@ -115,9 +115,9 @@ def step_rows(miss: Miss) -> list[Row]:
         rows.append(("error", plain(step.error)))
     if step.agent_url and len(miss.storyboard.agent_urls) > 1:
         rows.append(("replica", plain(step.agent_url)))
-    shows_issues = any(check.strict and not check.passed for check in step.validations)
+    shows_issues = any(check.strict and check.missed for check in step.validations)
     for hint in step.hints:
-        if shows_issues and hint.get("kind") in _SCHEMA_HINTS:
+        if shows_issues and is_about_schema(hint):
             continue  # it would only repeat them
         message = hint.get("message")
         rows.append(("hint", plain(message) if isinstance(message, str) else value(hint)))

@@ -160,7 +160,7 @@ def _minor_section(page: Page, title: str, found: list[Cause]) -> None:
         check = cause.example.check
         reach = f" ({cause.reach})" if len(cause.test_ids) > 1 else ""
         page.paragraph(cause.title + reach, "", f"  [{TAGS[cause.kind]}] ", "yellow")
-        about = check.known_failure or (check.note if check.passed else check.description)
+        about = check.known_failure or (check.description if check.missed else check.note)
         for text in (about, cause.test_ids[0]):
             if text and not cause.title.endswith(text):
                 page.paragraph(plain(text), "dim", "    ")

@@ -104,7 +104,7 @@ def _judge(
         unserved, unshown = [], []
     gaps = _gaps(official, unrun, info)
 
-    broken = [a for board in share.storyboards for a in board.assertions if not a.passed]
+    broken = [a for board in share.storyboards for a in board.assertions if a.missed]
     is_new = any(step.is_new_failure for step in steps) or any(
         each.scope == "storyboard" and each.known_failure is None for each in broken
     )

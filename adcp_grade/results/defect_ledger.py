@@ -62,7 +62,7 @@ def named_checks(step: StepResult) -> Iterator[tuple[ValidationResult, Names]]:
 
 def _with_defects(check: ValidationResult, is_rule: bool) -> ValidationResult:
     """Release 0.1.0 saved its results without them."""
-    if check.passed or check.defects:
+    if not check.missed or check.defects:
         return check
     found: list[Defect] = []
     if is_rule:
@@ -75,12 +75,12 @@ def _with_defects(check: ValidationResult, is_rule: bool) -> ValidationResult:
 def named_invariants(storyboard: StoryboardResult) -> Iterator[tuple[AssertionResult, Names]]:
     """Only a failure of the whole storyboard has a name. That of a step is one of its checks."""
     for_each_pass = max(1, len(storyboard.passes))
-    missed = [a for a in storyboard.assertions if not a.passed and a.scope == "storyboard"]
+    missed = [a for a in storyboard.assertions if a.missed and a.scope == "storyboard"]
     totals = Counter(assertion.assertion_id for assertion in missed)
     seen: Counter[str] = Counter()
     for assertion in storyboard.assertions:
         names: Names = {}
-        if not assertion.passed and assertion.scope == "storyboard":
+        if assertion.missed and assertion.scope == "storyboard":
             key, place = assertion.assertion_id, invariant_id(storyboard, assertion)
             number = seen[key] % -(-totals[key] // for_each_pass) + 1  # passes repeat one another
             seen[key] += 1
@@ -113,10 +113,10 @@ class Ledger:
         if step.skipped:
             return
         self.graded.setdefault(step.test_id, []).append(step)
-        if step.passed and all(check.passed for check in step.validations):
+        if step.passed and not any(check.missed for check in step.validations):
             return
         for check, names in named_checks(with_a_reason(step)):
-            if not check.passed:
+            if check.missed:
                 self.missed.update(names)
             if check.blocks and step.outcome == "failed":
                 self.counted.update(dict.fromkeys(names, check.error or check.description))
@@ -126,7 +126,7 @@ class Ledger:
         for assertion, names in named_invariants(storyboard):
             self.missed.update(names)
             self.counted.update(dict.fromkeys(names, assertion.error or ""))
-            has_verdict = bool(names) or (assertion.passed and not assertion.grader_fault)
+            has_verdict = bool(names) or assertion.passed
             if has_verdict and was_graded and not storyboard.cut_short:
                 self._invariants_judged.add(invariant_id(storyboard, assertion))
 

@@ -102,7 +102,7 @@ def old_names(step: StepResult) -> Iterator[dict[Defect, OldName]]:
     for check, found in named_checks(step):
         if step.storyboard_id == RULES_STORYBOARD:
             yield {each: _of_rule(_without_extra_field(each)) for each in found}
-        elif not check.passed and (issues := schema_issues(check)):
+        elif check.missed and (issues := schema_issues(check)):
             names = {}
             for issue in issues:
                 place = defects.generalised(issue.instance_path) or "/"
@@ -115,7 +115,7 @@ def old_names(step: StepResult) -> Iterator[dict[Defect, OldName]]:
             words = _words(check.check, check.id or defects.generalised(check.path or ""))
             seen[words] += 1
             repeat = f"#{seen[words]}" if seen[words] > 1 else None
-            words = _words(words, repeat, None if check.passed else check.error_code)
+            words = _words(words, repeat, check.error_code if check.missed else None)
             yield dict.fromkeys(found, OldName(step.test_id, words))
 
 

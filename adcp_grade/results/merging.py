@@ -135,7 +135,7 @@ def combined_rules(copies: list[StoryboardResult]) -> StoryboardResult:
 
 def _worst(copies: list[StepResult]) -> StepResult:
     """Failed beats passed beats skipped, and each defect that any part saw is kept, once."""
-    checks = (check for step in reversed(copies) for check in step.validations if not check.passed)
+    checks = (check for step in reversed(copies) for check in step.validations if check.missed)
     missed = list({(check.check, check.id): check for check in checks}.values())
     worst = max(copies, key=lambda s: (_PRECEDENCE.index(s.outcome), s.request is not None))
     return replace(worst, validations=missed or worst.validations)

@@ -101,7 +101,7 @@ def step_misses(storyboard: StoryboardResult, step: StepResult) -> list[Miss]:
     checks = [
         check
         for check in with_a_reason(step).validations
-        if check.not_applicable or not (check.passed or step.skipped)
+        if check.not_applicable or (check.missed and not step.skipped)
     ]
     return [
         Miss(
@@ -142,7 +142,7 @@ def invariant_misses(storyboard: StoryboardResult) -> list[Miss]:
             ),
         )
         for assertion in storyboard.assertions
-        if not assertion.passed and assertion.scope == "storyboard"
+        if assertion.missed and assertion.scope == "storyboard"
     ]
 
 

@@ -32,7 +32,7 @@ def named_checks(step: StepResult) -> Iterator[tuple[ValidationResult, list[Defe
 
 
 def _case(check: ValidationResult) -> str:
-    if check.passed:
+    if not check.missed:
         return ""
     if check.error_code:
         return tidy(check.error_code)

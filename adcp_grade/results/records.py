@@ -1,16 +1,18 @@
 """Results as they are saved. Users keep these files: add fields with defaults, never rename."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Annotated, Any, Literal
+from copy import copy
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from adcp_grade.core.exchange import ExtractionPath, TransportName
 from adcp_grade.core.finding import Defect as Defect
-from adcp_grade.core.finding import Hint as Hint
 from adcp_grade.core.finding import SchemaIssue as SchemaIssue
 from adcp_grade.core.finding import SchemaVerdict as SchemaVerdict
 from adcp_grade.core.finding import Severity as Severity
+from adcp_grade.core.hints import SavedHint
 from adcp_grade.core.jsonvalue import MISSING, JsonObject
 from adcp_grade.core.redaction import Sensitive, is_secret_key
 from adcp_grade.results.skips import SkipReason, known_reason
@@ -89,15 +91,47 @@ class Citation(Record, kw_only=True):
     url: str
 
 
-class ValidationResult(Record, Sensitive, kw_only=True):
+class _Judged:
+    """A check or an invariant, which passed, missed or was not graded: exactly one of the three."""
+
+    if not TYPE_CHECKING:  # the struct holds the field
+        __slots__ = ()
+    passed: bool
+
+    @property
+    def was_graded(self) -> bool:
+        raise NotImplementedError
+
+    def __post_init__(self) -> None:
+        self.passed = self.passed and self.was_graded
+
+    @property
+    def missed(self) -> bool:
+        return self.was_graded and not self.passed
+
+    @property
+    def outcome(self) -> CheckOutcome:
+        if not self.was_graded:
+            return "not_graded"
+        return "held" if self.passed else "missed"
+
+    def as_saved(self) -> Self:
+        """Only for encoding. The output contract wants `passed: true` on what was not graded."""
+        if self.was_graded:
+            return self
+        saved = copy(self)
+        saved.passed = True
+        return saved
+
+
+class ValidationResult(Record, _Judged, Sensitive, kw_only=True):
     check: str
     passed: bool
     description: str
     id: str | None = None
     severity: Severity = "required"
     severity_promoted_from_advisory: bool | None = None
-    # Not graded. The contract wants `passed: true` on it, so read `outcome` and not that.
-    not_applicable: bool = False
+    not_applicable: bool = False  # not graded
     note: str | None = None
     path: str | None = None
     error: str | None = None
@@ -120,33 +154,35 @@ class ValidationResult(Record, Sensitive, kw_only=True):
     grader_fault: bool = False  # not graded, because our code or a plugin's raised an error
 
     @property
-    def outcome(self) -> CheckOutcome:
-        if self.not_applicable:
-            return "not_graded"
-        return "held" if self.passed else "missed"
+    def was_graded(self) -> bool:
+        return not self.not_applicable
 
     @property
     def blocks(self) -> bool:
         """Whether this result fails its step."""
-        return not self.passed and self.severity == "required"
+        return self.missed and self.severity == "required"
 
     def hide_more(self, masked: Callable[[Any], Any]) -> None:
         field = (self.path or "").rpartition(".")[2]
-        if not self.passed and is_secret_key(field):
+        if self.missed and is_secret_key(field):
             self.expected = self.expected and masked(self.expected)
             self.actual = self.actual and masked(self.actual)
 
 
-class AssertionResult(Record, kw_only=True):
+class AssertionResult(Record, _Judged, kw_only=True):
     assertion_id: str
     passed: bool
     description: str
     scope: Literal["step", "storyboard"]
     step_id: str | None = None
     error: str | None = None
-    hint: Hint | None = None
-    grader_fault: bool = False  # the hook raised `error`; `passed` says only that nothing failed
+    hint: SavedHint | None = None
+    grader_fault: bool = False  # not graded, because the hook raised `error`
     known_failure: str | None = None
+
+    @property
+    def was_graded(self) -> bool:
+        return not self.grader_fault
 
 
 class Notice(Record, kw_only=True):
@@ -205,7 +241,7 @@ class StepResult(Record, kw_only=True):
     curl: str | None = None
     rerun: str | None = None
     spec_url: str | None = None
-    hints: list[Hint] = []
+    hints: list[SavedHint] = []
     narrative: str = ""  # the storyboard's reason for the step
     value_sources: list[str] = []  # in words, where the values that it is about came from
     agent_output: str = ""  # what an agent that --start started printed during the call
@@ -234,6 +270,9 @@ class StepResult(Record, kw_only=True):
         blocking = [check for check in self.validations if check.blocks]
         explained = bool(blocking) and all(check.known_failure is not None for check in blocking)
         return self.outcome == "failed" and not explained
+
+    def as_saved(self) -> "StepResult":
+        return replace(self, validations=[check.as_saved() for check in self.validations])
 
 
 class PhaseResult(Record, kw_only=True):

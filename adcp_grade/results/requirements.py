@@ -63,7 +63,7 @@ class _Audit:
         candidates = self._enforced_by(f"rule:{step.step_id}")
         clean_tasks = set(judged_tasks)
         for check, names in named_checks(step):
-            if check.passed:
+            if not check.missed:
                 continue
             clean_tasks -= {name.task for name in names}
             self._cite(step, check, catalogue.about(names[0].task, candidates))
@@ -78,14 +78,14 @@ class _Audit:
         for check in step.validations:
             if check.check == "response_schema" and not check.not_applicable:
                 self._note_schema(step.task, check.passed)
-            if check.passed or check.check in _BESIDE_THE_POINT:
+            if not check.missed or check.check in _BESIDE_THE_POINT:
                 continue
             if check.check == "response_schema":
                 fitting = self._enforced_by(f"rule:{SCHEMA_RULE}")
                 self._cite(step, check, [each for each in fitting if not each.tasks][:1])
             else:
                 self._cite(step, check, own)
-        if step.passed and all(c.outcome == "held" for c in step.validations):
+        if step.passed and all(check.passed for check in step.validations):
             self._shown.update(each.id for each in own)
 
     def _enforced_by(self, enforcer: str) -> list[Requirement]:

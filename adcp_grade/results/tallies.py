@@ -130,9 +130,11 @@ class Tally(Struct, kw_only=True):
             step.request, step.response_record = checks[0].request, checks[0].response
             step.curl = self.first_curl
         elif was_graded:
-            checks.append(self._summary(f"Times judged: {self.judged}."))
+            checks.append(self._summary(f"Times judged: {self.judged}.", passed=True))
         if self.fault:
-            checks.append(self._summary(self.fault, not_applicable=True, grader_fault=True))
+            checks.append(
+                self._summary(self.fault, passed=False, not_applicable=True, grader_fault=True)
+            )
         if not was_graded:
             step.passed, step.skipped = False, True
             detail = "The rule itself failed." if self.fault else self.why_untested
@@ -141,9 +143,7 @@ class Tally(Struct, kw_only=True):
         return step
 
     def _summary(self, note: str, **details: Json) -> ValidationResult:
-        return ValidationResult(
-            check=self.rule, passed=True, description=self.title, note=note, **details
-        )
+        return ValidationResult(check=self.rule, description=self.title, note=note, **details)
 
 
 def rules_storyboard(tallies: Iterable[Tally], agent_url: str, tested_at: str) -> StoryboardResult:

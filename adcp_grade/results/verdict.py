@@ -37,7 +37,7 @@ RUNNER_CAPABILITY_VERSION = "3.2.0-beta.5"
 
 def standing(steps: Iterable[StepResult], assertions: Iterable[AssertionResult] = ()) -> Standing:
     outcomes = {step.outcome for step in steps}
-    if "failed" in outcomes or not all(assertion.passed for assertion in assertions):
+    if "failed" in outcomes or any(assertion.missed for assertion in assertions):
         return "failed"
     return "passed" if "passed" in outcomes else "skipped"
 
@@ -166,8 +166,8 @@ def conclude(
         steps_tolerated=counts["tolerated"],
         steps_skipped=counts["skipped"],
         steps_not_selected=excluded.total(),
-        invariants_failed=sum(not a.passed for each in storyboards for a in each.assertions),
-        validations_advisory_failed=sum(not c.passed and not c.blocks for c in checks),
+        invariants_failed=sum(a.missed for each in storyboards for a in each.assertions),
+        validations_advisory_failed=sum(c.missed and not c.blocks for c in checks),
         validations_not_applicable=sum(c.not_applicable for c in checks),
         skipped_by_reason=dict(Counter(s.skip.reason for s in steps if s.skip).most_common()),
         not_selected_by_reason=dict(excluded),
@@ -208,7 +208,7 @@ def _has_failed(summary: RunSummary, storyboards: list[StoryboardResult]) -> boo
         summary.steps_failed > summary.steps_failed_known
         or bool(baseline and (baseline.now_passing or baseline.lost_steps))
         or any(
-            a.scope == "storyboard" and not a.passed and a.known_failure is None
+            a.scope == "storyboard" and a.missed and a.known_failure is None
             for each in storyboards
             for a in each.assertions
         )

@@ -1,4 +1,4 @@
-"""Hints say why a step probably failed. They never change a verdict."""
+"""Finding the hints for a step that missed a check."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,13 @@ from itertools import islice
 
 from adcp_grade.core import a2a_task, paths
 from adcp_grade.core.exchange import Exchange
-from adcp_grade.core.finding import hint
+from adcp_grade.core.hints import (
+    ContextValueRejected,
+    FormatMismatch,
+    Hint,
+    MissingRequiredField,
+    ShapeDrift,
+)
 from adcp_grade.core.jsonvalue import (
     Json,
     JsonObject,
@@ -19,7 +25,7 @@ from adcp_grade.core.jsonvalue import (
     strings_in,
     walk,
 )
-from adcp_grade.results.records import Hint, Provenance, SchemaIssue, ValidationResult
+from adcp_grade.results.records import Provenance, SchemaIssue, ValidationResult
 from adcp_grade.spec.tasks import task_of
 from adcp_grade.storyboard.observation import Observation
 
@@ -105,8 +111,7 @@ def _rejection(
     )
     if source.source_task and source.source_kind != "generator":
         message += f" Check that {source.source_task} offers only what this task accepts."
-    return hint(
-        "context_value_rejected",
+    return ContextValueRejected(
         message,
         context_key=key,
         source_step_id=source.source_step_id,
@@ -142,8 +147,7 @@ def _shape_drift(tool: str, data: Json) -> list[Hint]:
         return []
     observed, expected, where = drift
     return [
-        hint(
-            "shape_drift",
+        ShapeDrift(
             f"The reply to {tool} has the wrong shape ({observed}); it must be {expected}.",
             tool=tool,
             observed_variant=observed,
@@ -174,14 +178,13 @@ def _missing_fields(tool: str, check: ValidationResult, issues: list[SchemaIssue
             place = issue.instance_path, issue.schema_path
             groups.setdefault(place, []).append(issue.missing_field)
     return [
-        hint(
-            "missing_required_field",
+        MissingRequiredField(
             f"The reply to {tool} lacks {', '.join(names)} at {where or 'the top level'}.",
             tool=tool,
             instance_path=where,
             schema_path=rule,
             missing_fields=names,
-            schema_url=check.schema_url,
+            schema_url=check.schema_url or None,
         )
         for (where, rule), names in islice(groups.items(), MAX_HINTS_OF_A_KIND)
     ]
@@ -191,8 +194,14 @@ def _format_mismatches(tool: str, check: ValidationResult, issues: list[SchemaIs
     """The messages hold none of the agent's values, so they are safe to pass to a model."""
 
     def mismatch(message: str, where: str, rule: str, keyword: str) -> Hint:
-        place = {"instance_path": where, "schema_path": rule, "keyword": keyword}
-        return hint("format_mismatch", message, tool=tool, **place, schema_url=check.schema_url)
+        return FormatMismatch(
+            message,
+            tool=tool,
+            instance_path=where,
+            schema_path=rule,
+            keyword=keyword,
+            schema_url=check.schema_url or None,
+        )
 
     broken = [issue for issue in issues if issue.keyword != "required"]
     hints = [

@@ -36,5 +36,5 @@ def failures(result):
         f"{board.storyboard_id}/{each.assertion_id}": each.error
         for board in result.storyboards
         for each in board.assertions
-        if not each.passed
+        if each.missed
     }

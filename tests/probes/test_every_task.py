@@ -91,7 +91,7 @@ def test_calling_a_listed_value_malformed_is_only_advised_against(grade):
     steps = {step.step_id: step for step in grade(Keeper("old_enum")).steps()}
     rule = steps["enum_value_is_accepted"]
 
-    assert (rule.passed, all(check.passed for check in rule.validations)) == (True, False)
+    assert (rule.passed, any(check.missed for check in rule.validations)) == (True, True)
 
 
 @pytest.mark.parametrize("second", [None, Credential(secret="not-a-principal")])

@@ -50,7 +50,7 @@ def test_a_known_flaw_on_every_item_hides_no_other(path, items, last, field):
     assert exit_code(judge(path, before, before)) == 0
     assert len(read_baseline(path).reasons) == 2
     after = apply_baseline(listing({"products": [*flawed, last]}), read_baseline(path))
-    [missed] = [each for each in next(after.steps()).validations if not each.passed]
+    [missed] = [each for each in next(after.steps()).validations if each.missed]
     assert (exit_code(after), len(missed.strict.issues)) == (1, 20)
     assert missed.strict.issues[2].instance_path.startswith(f"/products/{items - 1}")
     assert (missed.defects[2].task, missed.defects[2].field) == (

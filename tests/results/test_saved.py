@@ -6,14 +6,15 @@ from pathlib import Path
 import jsonschema_rs
 import msgspec
 import pytest
+from msgspec.structs import replace
 
-from adcp_grade import demo
+from adcp_grade import demo, not_graded
 from adcp_grade.core.document import read_document
 from adcp_grade.report import render
 from adcp_grade.results.baseline import read_baseline
 from adcp_grade.results.loading import load_result
 from adcp_grade.results.records import FORMAT_VERSION, RunResult, SuiteRecord
-from tests.support.results import RUNS, check, run_of, schema_miss, step
+from tests.support.results import RUNS, check, invariant, run_of, schema_miss, step
 
 FIXTURES = Path(__file__).parents[1] / "report" / "format-1"
 SCHEMA = Path(__file__).parents[2] / "docs/schemas/result.schema.json"
@@ -45,6 +46,18 @@ def test_every_result_fits_the_schema_and_opens_whole(kind, tmp_path):
     text = path.read_text("utf-8")
     jsonschema_rs.validate(json.loads(SCHEMA.read_bytes()), json.loads(text))
     assert render(load_result(path), "json") == text
+
+
+def test_what_was_not_graded_is_a_pass_only_in_the_file(tmp_path):
+    result = run_of(step("a/one", check(passed=True), not_graded("Nothing to compare.")))
+    result.storyboards[0].assertions = [replace(invariant(), grader_fault=True)]
+    path = save(tmp_path / "result.json", result)
+    (saved,) = json.loads(path.read_bytes())["storyboards"]
+    assert saved["phases"][0]["steps"][0]["validations"][1]["passed"] is True
+    assert saved["assertions"][0]["passed"] is True
+    for board in (*result.storyboards, *load_result(path).storyboards):
+        for each in (next(board.steps()).validations[1], *board.assertions):
+            assert (each.passed, each.missed, each.outcome) == (False, False, "not_graded")
 
 
 def _holds(new, old):

@@ -84,4 +84,4 @@ def judge(*traffic, schemas=None, version="3.1.0", mode="strict", profiles=None,
 
 
 def missed(step):
-    return [check for check in step.validations if not check.passed]
+    return [check for check in step.validations if check.missed]

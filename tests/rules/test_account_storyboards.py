@@ -94,7 +94,7 @@ def test_usage_of_an_unknown_account_is_only_advised_against():
 
     step = next(each for each in result.steps() if each.step_id == "usage_unknown")
     assert step.passed
-    assert not all(check.passed for check in step.validations)
+    assert any(check.missed for check in step.validations)
 
 
 def test_tasks_are_tested_with_no_controller():

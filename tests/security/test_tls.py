@@ -27,7 +27,7 @@ def graded(folder, *, ciphers=STRONG, oldest=ssl.TLSVersion.TLSv1_2, curve=None)
 
 def misses(result):
     steps = [step for step in result.steps() if step.storyboard_id == "extra_transport_security"]
-    return {s.step_id: check.severity for s in steps for check in s.validations if not check.passed}
+    return {s.step_id: check.severity for s in steps for check in s.validations if check.missed}
 
 
 def test_a_strict_server_passes(tmp_path):

@@ -196,7 +196,7 @@ def test_a_faulty_key_fails_the_key_set(key):
 def test_a_governance_key_among_the_others_is_advisory():
     seller = Seller(keys=(KEY.public_jwk, OTHER | {"adcp_use": "governance-signing"}))
     step = steps_by_id(run(seller, "extra_signing_keys"))["key_set"]
-    assert [check.severity for check in step.validations if not check.passed] == ["advisory"]
+    assert [check.severity for check in step.validations if check.missed] == ["advisory"]
 
 
 def revoking(seller, signer=KEY, **claims):

@@ -21,7 +21,7 @@ def last_step(result):
 
 
 def misses(step_result):
-    return [each for each in step_result.validations if not each.passed]
+    return [each for each in step_result.validations if each.missed]
 
 
 def codes(step_result):

@@ -1,6 +1,6 @@
 """`status.monotonic`: a resource moves only along its lifecycle."""
 
-from adcp_grade.core.finding import hint
+from adcp_grade.core.hints import MonotonicViolation
 from adcp_grade.core.jsonvalue import show
 from adcp_grade.rules.base import Breach, Call, Findings, invariant
 from adcp_grade.rules.statuses import Anchor, Resource, sightings
@@ -29,8 +29,7 @@ def _violation(resource: Resource, anchor: Anchor, status: str, version: str) ->
         f"The {resource.type} {show(resource.id)} went from {anchor.status} "
         f"(step '{anchor.step_id}') to {status}, but {anchor.status} {rule}."
     )
-    advice = hint(
-        "monotonic_violation",
+    advice = MonotonicViolation(
         message,
         resource_type=resource.type,
         resource_id=resource.id,

@@ -26,7 +26,7 @@ def run_check(
         expired = sort_key(RUNNER_CAPABILITY_VERSION) >= sort_key(expiry)
         result.severity_promoted_from_advisory = expired
         result.severity = "required" if expired else "advisory"
-    if not result.passed and result.json_pointer is MISSING:
+    if result.missed and result.json_pointer is MISSING:
         result.json_pointer = _pointer(result.path)
     return result
 

@@ -38,16 +38,20 @@ Check = Callable[[Validation, Evidence], ValidationResult]
 CHECKS: Registry[Check] = Registry("check kind")
 
 
-# A check says only what it found; `run_check` adds the kind, description, path and severity.
+def _result(details: dict[str, Any], **found: Any) -> ValidationResult:
+    """A check says what it found; `run_check` adds the kind, description, path and severity."""
+    return ValidationResult(**{"check": "", "description": "", **details}, **found)
+
+
 def passed(**details: Any) -> ValidationResult:
-    return ValidationResult(**{"check": "", "description": "", **details}, passed=True)
+    return _result(details, passed=True)
 
 
 def failed(
     error: str, *, expected: Json = None, actual: Json = None, **details: Any
 ) -> ValidationResult:
-    return ValidationResult(
-        **{"check": "", "description": "", **details},
+    return _result(
+        details,
         passed=False,
         error=error,
         expected=None if expected is MISSING else expected,
@@ -56,7 +60,7 @@ def failed(
 
 
 def not_graded(note: str, **details: Any) -> ValidationResult:
-    return passed(not_applicable=True, note=note, **details)
+    return _result(details, passed=False, not_applicable=True, note=note)
 
 
 def grader_fault(note: str, **details: Any) -> ValidationResult:

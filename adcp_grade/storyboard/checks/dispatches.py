@@ -20,7 +20,7 @@ def run_on_each_reply(
     """A check of a parallel step must hold of every reply."""
     views = [replace(evidence, exchange=each) for each in evidence.exchanges] or [evidence]
     results = [run_check(validation, view, resolve) for view in views]
-    return next((result for result in results if not result.passed), results[0])
+    return next((result for result in results if result.missed), results[0])
 
 
 def _observed(validation: Validation, evidence: Evidence) -> list[Json]:

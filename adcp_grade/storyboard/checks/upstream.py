@@ -56,7 +56,7 @@ def upstream_traffic(validation: Validation, evidence: Evidence) -> ValidationRe
         return not_graded(f"Step '{validation.since}' sent nothing, so its window is unknown.")
     traffic = windows[validation.since]
     result = _judge(validation, traffic, evidence.exchange.request if evidence.exchange else None)
-    if not result.passed:
+    if result.missed:
         query = traffic.query
         declared = {name: getattr(validation, name) for name in (*_ASSERTED, "since")}
         asserted = {"min_count": validation.min_count} | {k: v for k, v in declared.items() if v}

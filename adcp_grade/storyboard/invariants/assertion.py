@@ -6,9 +6,9 @@ from typing import Any, TypeAlias
 from msgspec import Struct
 
 from adcp_grade.core.errors import UsageError, did_you_mean
+from adcp_grade.core.hints import SavedHint
 from adcp_grade.core.jsonvalue import JsonObject
 from adcp_grade.core.registry import Registry
-from adcp_grade.results.records import Hint
 from adcp_grade.rules.base import Call, Rule, Subject
 from adcp_grade.storyboard.observation import Observation
 from adcp_grade.suite.model import InvariantChoice, Storyboard
@@ -20,7 +20,7 @@ class Finding(Struct, kw_only=True, frozen=True):
     passed: bool
     description: str = ""  # by default, the assertion's own
     error: str | None = None
-    hint: Hint | None = None
+    hint: SavedHint | None = None
 
 
 class AssertionContext(Struct, kw_only=True):
@@ -98,7 +98,8 @@ def as_assertion(rule: Rule) -> Assertion:
             context.state["judged"] = True
             if breach:
                 context.state["broken"] = True
-                yield Finding(passed=False, error=breach.message, hint=breach.hint)
+                hint = breach.hint.as_saved() if breach.hint else None
+                yield Finding(passed=False, error=breach.message, hint=hint)
 
     def on_end(context: AssertionContext) -> Findings:
         has_held = context.state.keys() == {"judged"}

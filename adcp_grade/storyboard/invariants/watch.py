@@ -104,7 +104,7 @@ def _run(
         findings = _checked(hook(*arguments))
     except (Exception, SystemExit) as error:  # a hook's `sys.exit(0)` must not end a run green
         problem = f"The {hook_name} hook of '{assertion.id}' raised {type(error).__name__}: {error}"
-        findings, is_broken = [Finding(passed=True, error=problem)], True
+        findings, is_broken = [Finding(passed=False, error=problem)], True
     return [
         AssertionResult(
             assertion_id=assertion.id,

@@ -68,7 +68,7 @@ class Excuses:
 
     def waived(self, check: ValidationResult) -> ValidationResult:
         """The check, or a note in its place if it failed only because of a defect."""
-        if check.passed or not check.path:
+        if not check.missed or not check.path:
             return check
         for erratum, waive in self._waivers:
             absent = [path for path in waive.if_absent if not self._has(path)]

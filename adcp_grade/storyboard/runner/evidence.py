@@ -49,9 +49,9 @@ def attach_evidence(result: StepResult, turn: Turn, exchange: Exchange | None) -
     if doc_ref:
         result.spec_url = DOCS_URL + doc_ref.removeprefix("/docs") if doc_ref[0] == "/" else doc_ref
     for check, found in named_checks(result):
-        check.defects = [] if check.passed else found
+        check.defects = found if check.missed else []
         check.expected, check.actual = clipped(check.expected), clipped(check.actual)
-        for name in () if check.passed else _REQUIRED_ON_FAILURE:
+        for name in _REQUIRED_ON_FAILURE if check.missed else ():
             if getattr(check, name) is MISSING:
                 setattr(check, name, None)
     result.narrative = _opening_of(turn.step.narrative)
@@ -63,5 +63,5 @@ def attach_evidence(result: StepResult, turn: Turn, exchange: Exchange | None) -
     result.response = clipped(exchange.data)
     result.curl = curl_for(turn, exchange)
     for check in result.validations:
-        if not check.passed and check.request is None:
+        if check.missed and check.request is None:
             check.request, check.response = result.request, result.response_record

@@ -19,7 +19,7 @@ from adcp_grade.storyboard.templates import Placeholder
 async def judge(turn: Turn, outcome: StepOutcome) -> tuple[list[ValidationResult], list[Capture]]:
     """Every check of the step, and what it captures if it turns out to have passed."""
     checks, captured = await _checks_and_captures(turn, outcome)
-    if turn.task in STEPS and not all(check.passed for check in checks):
+    if turn.task in STEPS and any(check.missed for check in checks):
         await _rule_out_outage(turn, outcome)
     return checks, captured
 

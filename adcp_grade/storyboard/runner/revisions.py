@@ -39,7 +39,7 @@ async def on_both_revisions(first: Attempt) -> Attempt:
         return first
     difference = f"This passes on MCP {turn.transport.revision}, but not {older.transport.revision}"
     for check in second.checks:
-        if not check.passed:
+        if check.missed:
             check.error = f"{check.error} ({difference}.)"
     return second
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from adcp_grade.core.finding import Hint, hint
+from adcp_grade.core.hints import ReplicaState
 from adcp_grade.core.jsonvalue import as_object
 from adcp_grade.results.records import AssertionResult, Extraction, StepResult, ValidationResult
 from adcp_grade.results.skips import Skip, SkipStep
@@ -144,9 +144,8 @@ class StepGrader:
         if len(turn.agent.urls) > 1 or len(env.agents) > 1:
             result.agent_url, result.agent_index = turn.agent_url, replica + 1
             if not result.passed:
-                result.hints += [
-                    _crossing(turn, write) for write in writes if write.replica != replica
-                ]
+                crossed = [write for write in writes if write.replica != replica]
+                result.hints += [_crossing(turn, write).as_saved() for write in crossed]
 
     async def _act_and_judge(
         self, turn: Turn, result: StepResult
@@ -182,9 +181,10 @@ class StepGrader:
                 self._observe(replace(observation, exchange=each))
         if excuse:
             raise excuse.error()
-        missed = not all(check.passed for check in result.validations)
+        missed = any(check.missed for check in result.validations)
         if missed or any(check.warning for check in result.validations):
-            result.hints += hints_for(observation, run.context, run.provenance)
+            hints = hints_for(observation, run.context, run.provenance)
+            result.hints += [hint.as_saved() for hint in hints]
         if missed or self._keep_evidence:
             attach_evidence(result, turn, exchange)
         if result.passed:
@@ -223,7 +223,7 @@ class StepGrader:
                     grader_fault=assertion.grader_fault,
                 )
             )
-            if not assertion.passed:
+            if assertion.missed:
                 result.optional = False  # no phase may break an invariant
                 result.hints += [assertion.hint] if assertion.hint else []
                 settle(result)
@@ -254,12 +254,10 @@ def _skip_unresolved(
     result.validations = [finding]
 
 
-def _crossing(turn: Turn, write: Write) -> Hint:
+def _crossing(turn: Turn, write: Write) -> ReplicaState:
     writer, reader = turn.agent.urls[write.replica], turn.agent_url
     message = (
         f"{write.step_id} wrote to replica {write.replica + 1} ({writer}), and this "
         f"step read from replica {turn.replica + 1} ({reader}). They may not share state."
     )
-    return hint(
-        "replica_state", message, writer_step_id=write.step_id, writer_url=writer, reader_url=reader
-    )
+    return ReplicaState(message, writer_step_id=write.step_id, writer_url=writer, reader_url=reader)

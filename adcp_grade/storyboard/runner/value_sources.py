@@ -16,7 +16,7 @@ def value_sources(
     run: StoryboardRun, checks: list[ValidationResult], exchange: Exchange
 ) -> list[str]:
     """Of the values that missed checks expected, and of those in a request that was refused."""
-    values = [check.expected for check in checks if not check.passed]
+    values = [check.expected for check in checks if check.missed]
     if exchange.refused and exchange.purpose.expects != "refusal":
         values += [item for _, item in walk(exchange.request)]
     wanted = {each for each in values if isinstance(each, str) and len(each) <= _MAX_VALUE_CHARS}

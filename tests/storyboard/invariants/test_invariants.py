@@ -14,7 +14,7 @@ from tests.support.playing import CONTROLLER, OK, check, last_step, play
 
 def broken(result):
     """The invariants that failed, each with the step that broke it."""
-    found = [(a.assertion_id, a.step_id) for a in result.storyboards[0].assertions if not a.passed]
+    found = [(a.assertion_id, a.step_id) for a in result.storyboards[0].assertions if a.missed]
     assert result.status == ("failing" if found else "passing")
     return found
 

@@ -194,9 +194,7 @@ def test_a_submitted_task_is_waited_for(polls, failure):
     buy = step("buy", "create_media_buy", context_outputs=outputs, timeout_seconds=seconds)
     with ScriptedAgent({"create_media_buy": SUBMITTED, "get_task_status": polls}) as agent:
         (result,) = grade(agent, storyboard(buy)).steps()
-    assert [each.check for each in result.validations if not each.passed] == [failure] * bool(
-        failure
-    )
+    assert [each.check for each in result.validations if each.missed] == [failure] * bool(failure)
     assert result.context.get("id") == (None if failure else "mb_1")
 
 

@@ -61,7 +61,7 @@ def test_an_agent_that_lets_anyone_in_fails_and_never_sees_the_real_key():
 def test_a_401_must_carry_a_challenge():
     with ScriptedAgent({"list_creatives": Http(401)}) as agent:
         result = grade(agent, probes())
-    missed = {each.check for s in result.steps() for each in s.validations if not each.passed}
+    missed = {each.check for s in result.steps() for each in s.validations if each.missed}
     assert missed == {"on_401_require_header"}
 
 

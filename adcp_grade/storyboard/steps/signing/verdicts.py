@@ -63,7 +63,7 @@ async def _negative(probe: Probe) -> StepOutcome:
     reply = await probe.send(request)
     finding = _check_refusal(probe, reply)
     methods = probe.vector.verifier_capability.protocol_methods_required_for
-    if methods and probe.policy.declared is None and not finding.passed:
+    if methods and probe.policy.declared is None and finding.missed:
         detail = f"The agent does not declare that {methods[0]} needs a signature."
         raise SkipStep("capability_profile_mismatch", detail)
     return outcome_of(reply, request, finding)
@@ -82,7 +82,7 @@ async def _replay(probe: Probe) -> StepOutcome:
         finding = _check_refusal(probe, again)
         if is_accepted(again):
             accepted.append((again, request, finding))
-        elif not finding.passed:
+        elif finding.missed:
             return outcome_of(again, request, finding)
     if accepted:
         again, request, finding = accepted[0]
@@ -162,6 +162,6 @@ def miss(description: str, message: str, expected: Json, actual: Json) -> Valida
 def outcome_of(reply: Exchange, request: SignedRequest, finding: ValidationResult) -> StepOutcome:
     if reply.fault:
         return unanswered(reply)
-    if not finding.passed and request.base:
+    if finding.missed and request.base:
         finding.error = f"{finding.error} The signature base was:\n{request.base}"
     return StepOutcome(reply, findings=[finding])

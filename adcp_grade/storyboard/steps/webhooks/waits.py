@@ -94,7 +94,7 @@ def check_payload(turn: Turn, delivery: Delivery) -> list[ValidationResult]:
         else not_graded(f"The schema {ref} is not at hand.")
     )
     result = replace(result, check="webhook_payload_schema", description=f"The payload fits {ref}")
-    if result.passed:
+    if not result.missed:
         return [result]
     return [
         replace(result, error_code="schema_violation", error=f"schema_violation: {result.error}")

@@ -129,5 +129,5 @@ def waited(deliver, waiting, *, keys=(KEY.public_jwk,), **webhooks):
 
 def verdict(result):
     """The error code of a step that failed, the reason for a skip, or "passed"."""
-    codes = [check.error_code for check in result.validations if not check.passed]
+    codes = [check.error_code for check in result.validations if check.missed]
     return result.skip_reason or ("passed" if result.passed else codes[0])
