@@ -1,7 +1,6 @@
 """An A2A client over JSON-RPC, for version 0.3 and for 1.0 with or without the AdCP profile."""
 
 import asyncio
-from functools import partial
 
 from msgspec.structs import replace
 
@@ -20,11 +19,10 @@ from adcp_grade.core.options import Credential, ProtocolName
 from adcp_grade.wire import curl
 from adcp_grade.wire.a2a_card import PROFILE, Interface, read_card, skills_in
 from adcp_grade.wire.a2a_extraction import extract
-from adcp_grade.wire.channel import Channel, Rpc, Terms
+from adcp_grade.wire.channel import Channel, Rpc, Terms, WireRequest
 from adcp_grade.wire.http import HttpFault
-from adcp_grade.wire.http.client import recording
 from adcp_grade.wire.jsonrpc import read_result
-from adcp_grade.wire.transport import Signer, WireRequest
+from adcp_grade.wire.transport import Transport
 
 _HEADERS = {"content-type": "application/json", "accept": "application/json"}
 _V1_HEADERS = {**_HEADERS, "a2a-version": "1.0"}
@@ -33,7 +31,7 @@ _FIRST_POLL_SECONDS = 0.05
 _SLOWEST_POLL_SECONDS = 1.5
 
 
-class A2aTransport:
+class A2aTransport(Transport):
     name: ProtocolName = "a2a"
 
     def __init__(self, channel: Channel, interface: Interface) -> None:
@@ -42,35 +40,18 @@ class A2aTransport:
         self._context_id: str | None = None
         self.endpoint = interface.url
         self.tools = interface.skills
-        self.card: JsonObject | None = interface.card
+        self.card = interface.card
         self.revision = "1.0" if interface.is_v1 else "0.3"
-        self.older_revision: A2aTransport | None = None
-        self.rejected_tools: dict[str, str] = {}
+        self.rejected_tools = {}
 
-    async def call(
-        self,
-        task: str,
-        arguments: JsonObject,
-        *,
-        repeatable: bool = False,
-        retry: bool = True,
-        signer: Signer | None = None,
-        timeout: float | None = None,
-    ) -> Exchange:
-        terms = self._channel.terms_of_call(
-            arguments, repeatable=repeatable, retry=retry, signer=signer, timeout=timeout
-        )
-        exchange = Exchange(transport="a2a", operation=task, url=self.endpoint, request=arguments)
-        exchange.curl = partial(self.curl, task, arguments)
+    async def _send(self, exchange: Exchange, terms: Terms, *, may_resend: bool) -> None:
         exchange.sent_context_id = self._context_id
-        with recording(exchange):
-            rpc = self._invocation(task, arguments, self._context_id)
-            reply = await self._channel.post(self.endpoint, rpc, terms)
-            if (result := read_result(exchange, reply, rpc.id)) is not None:
-                answer = task_in(result)
-                self._context_id = as_text(answer.get("contextId")) or self._context_id
-                extract(exchange, await self._settled(answer, exchange, terms))
-        return exchange
+        rpc = self._invocation(exchange.operation, exchange.request, self._context_id)
+        reply = await self._channel.post(self.endpoint, rpc, terms)
+        if (result := read_result(exchange, reply, rpc.id)) is not None:
+            answer = task_in(result)
+            self._context_id = as_text(answer.get("contextId")) or self._context_id
+            extract(exchange, await self._settled(answer, exchange, terms))
 
     def fork(
         self, credential: Credential | None = None, *, same_session: bool = False

@@ -2,7 +2,7 @@
 
 import itertools
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from adcp_grade.core.exchange import ASIDE, Exchange
 from adcp_grade.core.ids import IdSource
-from adcp_grade.core.jsonvalue import JsonObject, as_text
+from adcp_grade.core.jsonvalue import JsonObject
 from adcp_grade.core.options import Credential
 from adcp_grade.core.redaction import Redactor
 from adcp_grade.core.urls import origin, request_target
@@ -21,9 +21,20 @@ from adcp_grade.wire.http import HttpClient, HttpFault, HttpReply
 from adcp_grade.wire.http.body import OnRequest
 from adcp_grade.wire.http.client import recording
 from adcp_grade.wire.patience import Patience
-from adcp_grade.wire.transport import Signer, WireRequest
 
 _DEFAULT_WAIT_SECONDS = 1.0
+
+
+# From the URL, headers and body of a POST to its headers with a signature among them.
+Signer = Callable[[str, dict[str, str], bytes], dict[str, str]]
+
+
+class WireRequest(Struct, kw_only=True):
+    """A POST ready to be signed and sent. It carries session headers, but no credential."""
+
+    url: str
+    headers: dict[str, str]
+    body: bytes
 
 
 class Terms(Struct, frozen=True):
@@ -104,21 +115,6 @@ class Channel(Struct, frozen=True):
 
     def terms(self) -> Terms:
         return Terms(self.http.deadline())
-
-    def terms_of_call(
-        self,
-        arguments: JsonObject,
-        *,
-        repeatable: bool,
-        retry: bool,
-        signer: Signer | None,
-        timeout: float | None,
-    ) -> Terms:
-        # A write that carries a key is replayed, not repeated, so it may wait out a 503 too.
-        keyed = bool(as_text(arguments.get("idempotency_key")))
-        return Terms(
-            self.http.deadline(timeout), repeatable or keyed, retry, signer=signer, timeout=timeout
-        )
 
     def rpc(self, method: str, params: JsonObject, headers: dict[str, str]) -> Rpc:
         return Rpc(next(self.shared.ids), method, params, headers)

@@ -1,7 +1,6 @@
 """An MCP client over Streamable HTTP, with the handshake or without it."""
 
 import asyncio
-from functools import partial
 
 from msgspec import Struct
 
@@ -9,14 +8,13 @@ from adcp_grade.core.exchange import Exchange
 from adcp_grade.core.jsonvalue import JsonObject
 from adcp_grade.core.options import Credential, ProtocolName
 from adcp_grade.wire import curl, mcp_dialect
-from adcp_grade.wire.channel import Channel, Rpc, Terms
+from adcp_grade.wire.channel import Channel, Rpc, Terms, WireRequest
 from adcp_grade.wire.http import HttpFault
-from adcp_grade.wire.http.client import recording
 from adcp_grade.wire.mcp_dialect import Session
 from adcp_grade.wire.mcp_extraction import extract
 from adcp_grade.wire.mcp_link import Link, shake_hands
 from adcp_grade.wire.mcp_tools import Tool
-from adcp_grade.wire.transport import Signer, WireRequest
+from adcp_grade.wire.transport import Transport
 
 
 class Server(Struct, frozen=True):
@@ -28,9 +26,8 @@ class Server(Struct, frozen=True):
     tools: dict[str, Tool]
 
 
-class McpTransport:
+class McpTransport(Transport):
     name: ProtocolName = "mcp"
-    card: JsonObject | None = None
 
     def __init__(self, channel: Channel, server: Server, session: Session | None = None) -> None:
         self._channel = channel
@@ -40,7 +37,6 @@ class McpTransport:
         self._opening = asyncio.Lock()
         self.endpoint = server.endpoint
         self.revision = server.revision
-        self.older_revision: McpTransport | None = None
         self.rejected_tools = {name: t.flaw for name, t in server.tools.items() if t.flaw}
         self.tools = frozenset(server.tools.keys() - self.rejected_tools.keys())
         # Clients reject these too, but they can be called, and so are still graded.
@@ -48,24 +44,8 @@ class McpTransport:
             if tool.lacks_schema and not tool.flaw:
                 self.rejected_tools[name] = 'inputSchema is missing, or its type is not "object"'
 
-    async def call(
-        self,
-        task: str,
-        arguments: JsonObject,
-        *,
-        repeatable: bool = False,
-        retry: bool = True,
-        signer: Signer | None = None,
-        timeout: float | None = None,
-    ) -> Exchange:
-        terms = self._channel.terms_of_call(
-            arguments, repeatable=repeatable, retry=retry, signer=signer, timeout=timeout
-        )
-        exchange = Exchange(transport="mcp", operation=task, url=self.endpoint, request=arguments)
-        exchange.curl = partial(self.curl, task, arguments)
-        with recording(exchange):
-            await self._call(exchange, terms, resends_left=1 if repeatable else None)
-        return exchange
+    async def _send(self, exchange: Exchange, terms: Terms, *, may_resend: bool) -> None:
+        await self._call(exchange, terms, resends_left=1 if may_resend else None)
 
     def fork(
         self, credential: Credential | None = None, *, same_session: bool = False

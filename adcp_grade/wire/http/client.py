@@ -7,7 +7,7 @@ import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextvars import ContextVar
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypedDict, Unpack
 from urllib.parse import urljoin, urlsplit
 
 from msgspec.structs import replace
@@ -18,7 +18,7 @@ from adcp_grade.core.options import Network
 from adcp_grade.core.urls import origin
 from adcp_grade.wire.http import guard
 from adcp_grade.wire.http.body import OnRequest
-from adcp_grade.wire.http.reply import MAX_BODY_BYTES, HttpFault, HttpReply
+from adcp_grade.wire.http.reply import HttpFault, HttpReply
 
 if TYPE_CHECKING:
     from adcp_grade.wire.http.connections import Outgoing, Wire
@@ -29,6 +29,20 @@ MAX_RECORDED_BYTES = 8 * 2**20
 
 # The exchange that the running task's requests belong to.
 _RECORDED: ContextVar[Exchange | None] = ContextVar("recorded", default=None)
+
+
+class RequestOptions(TypedDict, total=False):
+    """The fields of `Outgoing` that a caller may set."""
+
+    headers: Mapping[str, str]
+    body: bytes | None
+    max_bytes: int
+    rpc_id: int | None
+    on_request: OnRequest | None
+    fresh_connection: bool
+    follow_redirects: bool
+    supplied_by: str | None
+    identified: bool
 
 
 class HttpClient:
@@ -66,47 +80,23 @@ class HttpClient:
         method: str,
         url: str,
         *,
-        headers: Mapping[str, str] | None = None,
-        body: bytes | None = None,
-        fresh_connection: bool = False,
-        supplied_by: str | None = None,
-        follow_redirects: bool = False,
-        max_bytes: int = MAX_BODY_BYTES,
         deadline: float | None = None,
         timeout: float | None = None,
-        rpc_id: int | None = None,
-        on_request: OnRequest | None = None,
-        identified: bool = True,
+        **options: Unpack[RequestOptions],
     ) -> HttpReply:
-        """Send one request, with its path exactly as given. Raises `HttpFault`.
-
-        `supplied_by` is the URL of the agent that named this URL. Off that agent's own origin,
-        such a request carries no client certificate and cannot be steered to a private address.
-        With `identified` off, no request carries that certificate.
-        An event stream is read as far as the JSON-RPC response to `rpc_id`, or the first one.
-        """
+        """Send one request, with its path exactly as given. Raises `HttpFault`."""
         from adcp_grade.wire.http.connections import Outgoing
 
-        outgoing = Outgoing(
-            method=method.upper(),
-            url=url,
-            headers=dict(headers or {}),
-            body=body,
-            max_bytes=max_bytes,
-            rpc_id=rpc_id,
-            on_request=on_request,
-            fresh_connection=fresh_connection,
-            identified=identified,
-        )
+        outgoing = Outgoing(method=method.upper(), url=url, **options)
         try:
             async with asyncio.timeout_at(deadline or self.deadline(timeout)):
                 for _ in range(MAX_REDIRECTS + 1):
-                    reply = await self._send(outgoing, supplied_by)
-                    if not follow_redirects or not (target := _redirect_target(reply)):
+                    reply = await self._send(outgoing)
+                    if not outgoing.follow_redirects or not (target := _redirect_target(reply)):
                         return reply
                     outgoing = _redirected(outgoing, target, reply)
-                    if origin(target) != origin(url):
-                        supplied_by = supplied_by or url
+                    if origin(target) != origin(url) and not outgoing.supplied_by:
+                        outgoing = replace(outgoing, supplied_by=url)
         except TimeoutError:
             limit = f"{timeout or self.network.timeout:g} s"
             raise HttpFault("timeout", f"no complete answer from {url} within {limit}") from None
@@ -118,33 +108,16 @@ class HttpClient:
         method: str,
         url: str,
         *,
-        headers: Mapping[str, str] | None = None,
-        body: bytes | None = None,
-        fresh_connection: bool = False,
-        supplied_by: str | None = None,
-        follow_redirects: bool = False,
-        max_bytes: int = MAX_BODY_BYTES,
-        identified: bool = True,
         purpose: Purpose = ASIDE,
         agent: str = "",
+        **options: Unpack[RequestOptions],
     ) -> Exchange:
         """A request as evidence. The body is JSON if it parses, else text. Never raises."""
         exchange = Exchange(transport="http", operation=operation, url=url, purpose=purpose)
         exchange.agent, exchange.caller = agent, "anonymous"
         with recording(exchange):
-            exchange.request = HttpReply(url, 0, {}, body or b"").json_or_text()
-            reply = await self.request(
-                method,
-                url,
-                headers=headers,
-                body=body,
-                fresh_connection=fresh_connection,
-                supplied_by=supplied_by,
-                follow_redirects=follow_redirects,
-                max_bytes=max_bytes,
-                identified=identified,
-            )
-            read_plain(exchange, reply)
+            exchange.request = HttpReply(url, 0, {}, options.get("body") or b"").json_or_text()
+            read_plain(exchange, await self.request(method, url, **options))
         self.publish(exchange)
         return exchange
 
@@ -165,9 +138,10 @@ class HttpClient:
             return f"{url} is plain HTTP, which is refused; use https://, or pass --allow-http"
         return None
 
-    async def _send(self, outgoing: "Outgoing", supplied_by: str | None) -> HttpReply:
+    async def _send(self, outgoing: "Outgoing") -> HttpReply:
         if problem := self.objection(outgoing.url):
             raise HttpFault("blocked", problem)
+        supplied_by = outgoing.supplied_by
         if supplied_by is not None and origin(supplied_by) != origin(outgoing.url):
             return await self._send_guarded(replace(outgoing, identified=False), supplied_by)
         return await self._round(outgoing)

@@ -9,7 +9,7 @@ import os
 import socket
 import ssl
 import sys
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Mapping
 from functools import lru_cache
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
@@ -22,7 +22,7 @@ from adcp_grade.core.options import Network
 from adcp_grade.core.urls import is_loopback, origin, request_target
 from adcp_grade.version import VERSION
 from adcp_grade.wire.http.body import Decoder, OnRequest, read_answer, read_whole, too_large
-from adcp_grade.wire.http.reply import HUNG_UP, HttpFault, HttpReply
+from adcp_grade.wire.http.reply import HUNG_UP, MAX_BODY_BYTES, HttpFault, HttpReply
 
 _DEFAULT_HEADERS = {
     "user-agent": f"adcp-grade/{VERSION}",
@@ -38,12 +38,17 @@ _MAX_LINGER_MISSES = 3
 class Outgoing(Struct, kw_only=True, frozen=True):
     method: str
     url: str
-    headers: dict[str, str]
-    body: bytes | None
-    max_bytes: int
-    rpc_id: int | None
-    fresh_connection: bool
+    headers: Mapping[str, str] = {}
+    body: bytes | None = None
+    max_bytes: int = MAX_BODY_BYTES
+    # An event stream is read as far as the JSON-RPC response with this id, or the first one.
+    rpc_id: int | None = None
     on_request: OnRequest | None = None
+    fresh_connection: bool = False
+    follow_redirects: bool = False
+    # The URL of the agent that named this URL. Off that agent's own origin, the request carries
+    # no client certificate and cannot be steered to a private address.
+    supplied_by: str | None = None
     identified: bool = True  # whether the client certificate is presented
     addresses: tuple[str, ...] = ()  # connect to one of these, whatever the host resolves to now
 
