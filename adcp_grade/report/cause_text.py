@@ -1,5 +1,6 @@
 """One cause of failure on the terminal, at each of three depths."""
 
+from itertools import chain
 from typing import Literal
 
 from adcp_grade.core.jsonvalue import MISSING
@@ -8,7 +9,7 @@ from adcp_grade.report.causes import Cause
 from adcp_grade.report.miss_rows import Row, check_rows, reply_of, rerun_command, step_rows
 from adcp_grade.report.roots import is_about_context, is_schema_rule
 from adcp_grade.report.terminal import Page
-from adcp_grade.results.misses import Miss, is_rule
+from adcp_grade.results.misses import Miss, by_exchange, is_rule
 
 Depth = Literal["brief", "full", "evidence"]
 
@@ -25,13 +26,20 @@ _MAX_EVIDENCE_CHARS = 20_000
 def print_cause(page: Page, number: int, cause: Cause, depth: Depth) -> None:
     page.line()
     page.paragraph(f"{cause.title} ({cause.extent})", "bold", f"{number:>2}. ", "bold red")
-    page.rows(_rows(cause, number, depth), indent=4)
+    shown, *further = by_exchange(cause.misses[: _MAX_CHECKS[depth]])
+    if depth != "evidence":  # no exchange is printed, so their findings can stand together
+        shown, further = list(chain(shown, *further)), []
+    page.rows(_rows(cause, shown, number, depth), indent=4)
     if depth == "brief":
         return
     if rerun := rerun_command(cause.example):
         page.command(command(rerun), "    rerun    ")
     if depth == "evidence":
-        _print_evidence(page, cause)
+        _print_evidence(page, shown[0])
+    for group in further:
+        page.line()
+        page.rows(_exchange_rows(cause, group, depth), indent=4)
+        _print_evidence(page, group[0])
 
 
 def print_cause_line(page: Page, number: int, cause: Cause) -> None:
@@ -41,21 +49,25 @@ def print_cause_line(page: Page, number: int, cause: Cause) -> None:
     page.paragraph(title + reach, "", f"{number:>2}. ", "red")
 
 
-def _rows(cause: Cause, number: int, depth: Depth) -> list[Row]:
-    is_brief = depth == "brief"
-    shown = cause.misses[: _MAX_CHECKS[depth]]
-    first, *others = map(plain, cause.test_ids)
-    rows = [("step", first)]
-    for miss in shown:
-        rows += check_rows(miss, _MAX_VALUE_CHARS[depth], with_links=not is_brief)
+def _exchange_rows(cause: Cause, misses: list[Miss], depth: Depth) -> list[Row]:
+    """Of the misses of one exchange, less what the cause's title says."""
+    rows = []
+    for miss in misses:
+        rows += check_rows(miss, _MAX_VALUE_CHARS[depth], with_links=depth != "brief")
     title = cause.title
     rows = [
         (label, text)
         for label, text in rows
         if label not in ("check", "problem") or not title.endswith(f": {text.removesuffix('.')}")
     ]
-    rows += step_rows(cause.example)
-    unshown = cause.misses[len(shown) :]
+    return rows + step_rows(misses[0])
+
+
+def _rows(cause: Cause, shown: list[Miss], number: int, depth: Depth) -> list[Row]:
+    is_brief = depth == "brief"
+    first, *others = map(plain, cause.test_ids)
+    rows = [("step", first), *_exchange_rows(cause, shown, depth)]
+    unshown = cause.misses[_MAX_CHECKS[depth] :]
     if unshown and is_rule(cause.example):  # each finding of a rule is a fix of its own
         findings = dict.fromkeys(map(_in_one_line, unshown))
         rows += [("also", each) for each in some(findings, _MAX_FINDINGS[depth])]
@@ -83,12 +95,12 @@ def _shortened(rows: list[Row]) -> list[Row]:
     return kept + [row for row in rows if row[0] == "output"][-_BRIEF_OUTPUT_LINES:]
 
 
-def _print_evidence(page: Page, cause: Cause) -> None:
-    check, step = cause.example.check, cause.example.step
+def _print_evidence(page: Page, miss: Miss) -> None:
+    check, step = miss.check, miss.step
     if step is None:
         return
     request = check.request or step.request
-    reply = check.response.payload if is_rule(cause.example) and check.response else reply_of(step)
+    reply = check.response.payload if is_rule(miss) and check.response else reply_of(step)
     exchange = {"request": request.payload if request else MISSING, "reply": reply}
     for label, payload in exchange.items():
         if payload is not MISSING:

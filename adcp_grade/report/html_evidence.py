@@ -3,16 +3,14 @@
 from collections.abc import Container, Iterator
 from urllib.parse import quote
 
-from msgspec.structs import replace
-
-from adcp_grade.core.jsonvalue import MISSING, as_object
+from adcp_grade.core.jsonvalue import MISSING
 from adcp_grade.core.paths import pointer_segments
 from adcp_grade.core.text import command, plain
 from adcp_grade.core.urls import origin
 from adcp_grade.report.markup import Html, Trail, breakable, join, marked_json, tag
 from adcp_grade.report.miss_rows import Row, check_rows, reply_of, rerun_command, step_rows
-from adcp_grade.results.misses import Miss, is_rule, schema_issues, seen_in
-from adcp_grade.results.records import StepResult, ValidationResult
+from adcp_grade.results.misses import Miss, by_exchange, is_rule, schema_issues, seen_in
+from adcp_grade.results.records import StepResult
 
 _SEEN_IN = "seen in"
 _BUYER_GROUPS = "buyer_"  # their rules find fault with requests
@@ -38,7 +36,7 @@ def labelled(rows: list[Row]) -> Html:
 def evidence(misses: list[Miss], step_ids: Container[str]) -> Html:
     """`misses` are of one step. `step_ids` are those that the page can link to."""
     parts = []
-    for group in _by_exchange(misses):
+    for group in by_exchange(misses):
         step = group[0].step
         rows = [row for miss in group for row in _check_rows(miss, step_ids)]
         parts.append(labelled(rows + step_rows(group[0])))
@@ -49,37 +47,6 @@ def evidence(misses: list[Miss], step_ids: Container[str]) -> Html:
     if rerun := rerun_command(misses[0]):
         parts.append(_command("Rerun", rerun))
     return join(parts)
-
-
-def _by_exchange(misses: list[Miss]) -> list[list[Miss]]:
-    """A rule's findings come from many calls, while its step holds only the first of them."""
-    step = misses[0].step
-    if step is None or not is_rule(misses[0]):
-        return [misses]
-    calls, groups = [step], [list[Miss]()]
-    for miss in misses:
-        known = [(call.request, call.response_record) for call in calls]
-        own = (miss.check.request, miss.check.response)
-        if own in known:
-            index = known.index(own)
-        else:
-            index = len(calls)
-            calls.append(_with_call_of(step, miss.check))
-            groups.append([])
-        groups[index].append(replace(miss, step=calls[index]))
-    return [group for group in groups if group]
-
-
-def _with_call_of(step: StepResult, check: ValidationResult) -> StepResult:
-    """A check keeps the whole message. If its payload is not plain to see, nothing is marked."""
-    message = as_object(check.response.payload) if check.response else {}
-    return replace(
-        step,
-        request=check.request,
-        response_record=check.response,
-        response=message.get("structuredContent", MISSING),
-        curl=None,
-    )
 
 
 def _check_rows(miss: Miss, step_ids: Container[str]) -> list[Row]:

@@ -1,5 +1,7 @@
 """A miss in labelled rows, the same in every format. All of it is safe to show."""
 
+from collections.abc import Iterator
+
 from adcp_grade.core import paths
 from adcp_grade.core.finding import SchemaIssue
 from adcp_grade.core.hints import is_about_schema
@@ -7,13 +9,14 @@ from adcp_grade.core.jsonvalue import MISSING, Json, show, strings_in
 from adcp_grade.core.text import MAX_CHARS, command, plain, some, value
 from adcp_grade.report.relevance import agent_words, fitting_citation, request_parts
 from adcp_grade.report.roots import field_of_task_result, is_about_context, is_schema_rule
-from adcp_grade.results.misses import TAGS, Miss, absent_field, schema_issues, seen_in
+from adcp_grade.results.misses import TAGS, Miss, absent_field, by_exchange, schema_issues, seen_in
 from adcp_grade.results.records import StepResult
 
 Row = tuple[str, str]
 
 _MAX_NOTE_LINES = 12  # a signature base has a line for each component
 _MAX_ISSUES = 12
+_MAX_PAYLOAD_CHARS = 2000
 _MAX_SENT_CHARS, _MAX_ISSUE_CHARS = 80, 2000  # a whole enum must fit
 _SAID_BY_THE_FIX = ("required", "enum")
 _SELF_EVIDENT = ("field_value", "field_present", "field_absent", "error_code")
@@ -128,7 +131,11 @@ def step_rows(miss: Miss) -> list[Row]:
 
 def explain(misses: list[Miss]) -> list[Row]:
     """Everything to say about the misses of one step, short of its evidence."""
-    return [row for miss in misses for row in check_rows(miss)] + step_rows(misses[0])
+    rows = []
+    for group in by_exchange(misses):
+        rows += [row for miss in group for row in check_rows(miss)]
+        rows += step_rows(group[0])
+    return rows
 
 
 def rerun_command(miss: Miss) -> str | None:
@@ -141,18 +148,26 @@ def as_text(misses: list[Miss]) -> str:
     """The misses of one step as plain lines, with the commands that repeat it."""
     if not misses:
         return ""
-    lines = []
-    for miss in misses:
-        lines.append(f"[{TAGS[miss.kind]}] {plain(miss.check.check)}")
-        lines += [f"  {label}: {text}" for label, text in check_rows(miss)]
-    first = misses[0]
-    lines += [f"{label}: {text}" for label, text in step_rows(first)]
-    if step := first.step:
-        lines += [f"request: {value(step.request.payload, 2000)}"] if step.request else []
-        lines += [f"reply: {value(reply_of(step), 2000)}"] if reply_of(step) is not MISSING else []
-    commands = {"rerun": rerun_command(first), "curl": step.curl if step else None}
-    lines += [f"{label}:\n{command(text)}" for label, text in commands.items() if text]
+    lines = [line for group in by_exchange(misses) for line in _lines_of_exchange(group)]
+    if rerun := rerun_command(misses[0]):
+        lines.append(f"rerun:\n{command(rerun)}")
     return "\n".join(lines)
+
+
+def _lines_of_exchange(misses: list[Miss]) -> Iterator[str]:
+    for miss in misses:
+        yield f"[{TAGS[miss.kind]}] {plain(miss.check.check)}"
+        yield from (f"  {label}: {text}" for label, text in check_rows(miss))
+    yield from (f"{label}: {text}" for label, text in step_rows(misses[0]))
+    step = misses[0].step
+    if step is None:
+        return
+    if step.request:
+        yield f"request: {value(step.request.payload, _MAX_PAYLOAD_CHARS)}"
+    if reply_of(step) is not MISSING:
+        yield f"reply: {value(reply_of(step), _MAX_PAYLOAD_CHARS)}"
+    if step.curl:
+        yield f"curl:\n{command(step.curl)}"
 
 
 def reply_of(step: StepResult) -> Json:

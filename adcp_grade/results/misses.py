@@ -10,7 +10,7 @@ from msgspec import Struct, convert
 from msgspec.structs import replace
 
 from adcp_grade.core import paths
-from adcp_grade.core.jsonvalue import MISSING, strings_in
+from adcp_grade.core.jsonvalue import MISSING, as_object, strings_in
 from adcp_grade.core.text import plain
 from adcp_grade.results.clipping import was_clipped
 from adcp_grade.results.records import (
@@ -151,6 +151,42 @@ def all_misses(result: RunResult) -> Iterator[Miss]:
         for step in storyboard.steps():
             yield from step_misses(storyboard, step)
         yield from invariant_misses(storyboard)
+
+
+def by_exchange(misses: list[Miss]) -> list[list[Miss]]:
+    """The misses of one step in groups, each with a step that holds the group's own exchange.
+
+    A rule's findings come from many calls, while its step holds only the first of them.
+    """
+    step = misses[0].step
+    if step is None or not is_rule(misses[0]):
+        return [misses]
+    groups: list[list[Miss]] = []
+    for miss in misses:
+        group = next((each for each in groups if _call_of(each[0]) == _call_of(miss)), None)
+        if group is None:
+            groups.append([replace(miss, step=_with_call_of(step, miss.check))])
+        else:
+            group.append(replace(miss, step=group[0].step))
+    return groups
+
+
+def _call_of(miss: Miss) -> tuple[object, object]:
+    return miss.check.request, miss.check.response
+
+
+def _with_call_of(step: StepResult, check: ValidationResult) -> StepResult:
+    """A check keeps the whole message. If its payload is not plain to see, nothing is marked."""
+    if (check.request, check.response) == (step.request, step.response_record):
+        return step
+    message = as_object(check.response.payload) if check.response else {}
+    return replace(
+        step,
+        request=check.request,
+        response_record=check.response,
+        response=message.get("structuredContent", MISSING),
+        curl=None,
+    )
 
 
 def _kind(step: StepResult, check: ValidationResult) -> Kind:

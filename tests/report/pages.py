@@ -22,7 +22,7 @@ def _finding(task, field, reply, seen_in):
     )
 
 
-def _rules():
+def rules():
     reply = {"products": "none"}
     first = _finding("get_products", "products", reply, BROWSE)
     second = _finding("list_accounts", "accounts", {"status": "completed"}, "discovery")
@@ -49,9 +49,9 @@ def mixed():
         step("tour/for_others", skip="missing_tool", applies=False),
         track="signals",
     )
-    rules = _rules()
-    rules.phases[0].steps[1].skip.detail = "Nothing in this run put the rule to the test."
-    return run(buying, replace(signals, storyboard_title="Audience tour"), rules)
+    ruled = rules()
+    ruled.phases[0].steps[1].skip.detail = "Nothing in this run put the rule to the test."
+    return run(buying, replace(signals, storyboard_title="Audience tour"), ruled)
 
 
 def of_a_buyer():

@@ -10,8 +10,10 @@ import pytest
 from adcp_grade.report import render
 from adcp_grade.report.overview import overview
 from tests.cli.test_start import PROXY
+from tests.report import pages
 from tests.support import ScriptedAgent, grade, step, storyboard
 from tests.support.playing import CONTROLLER, OK, check, play
+from tests.support.results import run
 
 
 def words_of(result):
@@ -82,6 +84,15 @@ def test_report_takes_cause_and_exits_as_the_run_did(command, shop):
     ended = command("report", "r.json", "--cause", "1")
     assert (ended.code, 'reply    {"ok":false}' in ended.out) == (1, True)
     assert command("report", "r.json", "--cause", "0").code == 2
+
+
+@pytest.mark.parametrize("options", [("--cause", "1"), ("--format", "junit")])
+def test_each_finding_of_a_rule_is_shown_with_its_own_exchange(command, options):
+    Path("r.json").write_text(render(run(pages.rules()), "json"))
+    text = command("report", "r.json", *options).out
+    first, second = text.rsplit("list_accounts: no list", 1)
+    assert '"products":"none"' in first and '"status":"completed"' not in first
+    assert '"status":"completed"' in second and '"products":"none"' not in second
 
 
 def test_with_suite_runs_a_file_beside_the_suite_as_a_whole_run(command, shop):
