@@ -66,7 +66,8 @@ class _Audit:
             if not check.missed:
                 continue
             clean_tasks -= {name.task for name in names}
-            self._cite(step, check, catalogue.about(names[0].task, candidates))
+            of_task = catalogue.about(names[0].task, candidates)
+            self._cite(step, check, [each for each in of_task if each.is_about(names[0].field)])
         for task in clean_tasks:
             self._shown.update(each.id for each in catalogue.about(task, candidates))
         if step.step_id == SCHEMA_RULE:

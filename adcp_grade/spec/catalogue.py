@@ -3,6 +3,7 @@
 The entries are in `requirements/`, one file for each area.
 """
 
+import re
 from functools import cache
 from pathlib import Path
 from typing import Literal
@@ -34,6 +35,7 @@ class Requirement(Struct, kw_only=True, frozen=True):
     needs: str = ""  # of the run
     # `rule:NAME`, `step:STORYBOARD/STEP`, `official:STORYBOARD/STEP` or `schema`
     enforced_by: tuple[str, ...] = ()
+    fields: tuple[str, ...] = ()  # of a rule's findings, only one at a path that ends so breaks it
     untestable: str = ""  # why no outside grader can see it
     gap: str = ""  # why it is not enforced, though it could be
 
@@ -44,6 +46,10 @@ class Requirement(Struct, kw_only=True, frozen=True):
 
     def holds_in(self, version: str) -> bool:
         return is_between(version, self.since, self.until)
+
+    def is_about(self, path: str) -> bool:
+        names = "." + re.sub(r"\[[^]]*\]", "", path)
+        return not self.fields or any(names.endswith(f".{each}") for each in self.fields)
 
     def applies_to(self, profile: AgentProfile) -> bool:
         if self.tasks and profile.tools.isdisjoint(self.tasks):

@@ -6,8 +6,11 @@ import pytest
 
 from adcp_grade import Credential, Network, RunOptions, SuiteOptions, demo, render
 from adcp_grade.api import runs
+from adcp_grade.core import defects
+from adcp_grade.core.finding import Finding
 from adcp_grade.results.records import RequirementsRecord, ValidationResult
 from adcp_grade.results.requirements import cite_requirements, combined_requirements
+from adcp_grade.results.tallies import Tally, rules_storyboard
 from adcp_grade.rules import RuleEngine
 from adcp_grade.spec import catalogue
 from adcp_grade.spec.catalogue import Requirement
@@ -72,6 +75,27 @@ def test_what_a_step_shows(small_catalogue, check, optional, standing):
     step.passed, step.optional = check["passed"], optional
 
     assert "stepped" in getattr(cite_requirements([board], {}, [profile()], "3.1.0"), standing)
+
+
+@pytest.mark.parametrize(
+    ("task", "path", "own"),
+    [
+        ("get_adcp_capabilities", "identity.brand_json_url", ["signer-names-brand-json"]),
+        ("get_adcp_capabilities", "request_signing.warn_for", ["signing-lists-agree"]),
+        ("get_products", "products[0].forecast.points[1].dimensions", ["forecast-dimension-once"]),
+        ("get_products", "products[0].places[0].current", []),
+    ],
+)
+def test_a_finding_breaks_only_the_requirements_of_its_field(task, path, own):
+    rule = "annotated_constraints_hold"
+    tally = Tally(rule=rule, group="envelope", title="", page="", task="")
+    defect = defects.name(rule, "", task, path)
+    tally.add([Finding(defect=defect, rule=rule, severity="required", message="")], task, None)
+    agent = profile(capabilities={"request_signing": {"supported": True}})
+
+    record = cite_requirements([rules_storyboard([tally], URL, "now")], {}, [agent], "3.1.0")
+
+    assert {name.partition(".")[2] for name in record.broken} == {"annotated-constraints", *own}
 
 
 def test_what_any_shard_saw_broken_is_broken():
