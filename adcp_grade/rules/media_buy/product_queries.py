@@ -6,11 +6,11 @@ from adcp_grade.rules.base import Call, Findings, Group, expect
 from adcp_grade.rules.media_buy.offers import Offers
 from adcp_grade.rules.media_buy.product_terms import LISTS
 from adcp_grade.rules.media_buy.products import EXCLUDED, FIND, REFINEMENT, filters_of
-from adcp_grade.rules.rows import contains, differs, equals, field, required
+from adcp_grade.rules.rows import contains, differs, equals, required
 from adcp_grade.rules.values import entries
+from adcp_grade.rules.wholesale import ECHOES_VERSIONS, add_synchronous_rule
 
 rule = Group("products", "media-buy/task-reference/get_products")
-_IS_WHOLESALE = equals("request:buying_mode", "wholesale")
 
 rule.row(
     "exclusivity_filter",
@@ -19,24 +19,13 @@ rule.row(
     when=equals("request:filters.exclusivity", "exclusive"),
     then=equals("products[*].exclusivity", "exclusive"),
 )
-rule.row(
-    "wholesale_is_synchronous",
-    "A wholesale read is answered at once",
-    FIND,
-    on="success",
-    when=_IS_WHOLESALE,
-    then=differs("status", "submitted"),
-    since="3.1",
-)
+add_synchronous_rule(rule, "wholesale_is_synchronous", FIND)
 rule.row(
     "unchanged_echoes_version",
     "unchanged comes with the versions that the request named",
     *LISTS,
     when=required("request:if_wholesale_feed_version", "unchanged"),
-    then=[
-        equals("wholesale_feed_version", field("request:if_wholesale_feed_version")),
-        equals("pricing_version", field("request:if_pricing_version")),
-    ],
+    then=ECHOES_VERSIONS,
     since="3.1",
 )
 rule.row(

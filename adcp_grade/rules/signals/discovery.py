@@ -1,11 +1,11 @@
 """Rules on `get_signals`: the wholesale feed's versions, and what a signal says of itself."""
 
 from adcp_grade.rules.base import Findings, Group, Subject, expect
-from adcp_grade.rules.rows import contains, differs, equals, field, present, required
+from adcp_grade.rules.rows import contains, equals, field, present, required
+from adcp_grade.rules.wholesale import ECHOES_VERSIONS, add_synchronous_rule, is_wholesale
 
 rule = Group("signals", "signals/tasks/get_signals")
 _FIND = "get_signals"
-_IS_WHOLESALE = equals("request:discovery_mode", "wholesale")
 
 
 @rule.on(
@@ -20,20 +20,12 @@ def signals_protocol_declared(subject: Subject) -> Findings:
         yield expect(is_declared, "supported_protocols", message, "signals", profile.protocols)
 
 
-rule.row(
-    "signal_feed_is_synchronous",
-    "The wholesale feed of signals is never handed off to a task",
-    _FIND,
-    on="success",
-    when=_IS_WHOLESALE,
-    then=differs("status", "submitted"),
-    since="3.1",
-)
+add_synchronous_rule(rule, "signal_feed_is_synchronous", _FIND)
 rule.row(
     "signal_feed_has_version",
     "Each page of a versioned feed of signals has the version",
     _FIND,
-    when=[_IS_WHOLESALE, equals("capabilities:wholesale_feed_versioning.supported", True)],
+    when=[is_wholesale(_FIND), equals("capabilities:wholesale_feed_versioning.supported", True)],
     then=required("wholesale_feed_version"),
     since="3.1",
 )
@@ -42,11 +34,7 @@ rule.row(
     "unchanged answers only a request whose versions match, and echoes them",
     _FIND,
     when=equals("unchanged", True),
-    then=[
-        required("request:if_wholesale_feed_version"),
-        equals("wholesale_feed_version", field("request:if_wholesale_feed_version")),
-        equals("pricing_version", field("request:if_pricing_version")),
-    ],
+    then=[required("request:if_wholesale_feed_version"), *ECHOES_VERSIONS],
     since="3.1",
 )
 rule.row(
