@@ -76,7 +76,7 @@ phases:
   - id: naming_what_is_missing
     skip_if: "!context.synced || !context.sample.missing_asset"
     releases: ["3.0", "3.1"]
-    requires_capability: &creative_agent {path: supported_protocols, contains: creative}
+    requires_capability: {path: supported_protocols, contains: creative}
     steps:
       - <<: *missing
         id: missing_asset_is_named
@@ -86,14 +86,25 @@ phases:
   - id: asset_names
     skip_if: "!context.synced"
     releases: ["3.0", "3.1"]
-    requires_capability: *creative_agent
+    requires_capability: {path: supported_protocols, not_contains: media_buy}
     steps:
-      - <<: *bad
+      - &unknown_asset
+        <<: *bad
         id: unknown_asset
         title: A creative with an asset that its format lacks is refused
         sample_request:
           account: *account
           creatives: [{creative_id: extra-$generate:uuid_v4, name: Spoilt, $fields: $context.sample.unknown_asset.manifest}]
+
+  # The official suite has a seller accept assets that it names without reading the format.
+  - id: asset_names_at_a_seller
+    skip_if: "!context.synced"
+    releases: ["3.0", "3.1"]
+    requires_capability: {path: supported_protocols, contains: media_buy}
+    steps:
+      - <<: *unknown_asset
+        id: unknown_asset_at_a_seller
+        validations: [{<<: *refused, severity: advisory}]
 
   - id: size
     skip_if: "!context.synced || !context.sample.wrong_size"

@@ -182,7 +182,7 @@ BREACHES = {
 PARTLY_SERVED = ("extra_creatives", "extra_signals")
 # Steps of a later release, or for an agent that has no products or takes no uploads.
 NOT_FOR_THE_STUDIO = {
-    "extra_library": {"by_asset_type", "own_delivery", "build_listed"},
+    "extra_library": {"by_asset_type", "own_delivery", "build_listed", "unknown_asset_at_a_seller"},
     "extra_rejected_creatives": {"formats"},
 }
 
@@ -233,6 +233,23 @@ def test_a_filter_of_a_later_release_must_not_be_refused(lapses, outcome):
     result = graded("extra_library", *lapses, kind=later_studio)
 
     assert outcomes(result)["by_asset_type"] == outcome
+
+
+def library_of_a_seller(*lapses):
+    agent = Studio(*lapses)
+    agent.capabilities["supported_protocols"] = ["creative", "media_buy"]
+    return agent
+
+
+@pytest.mark.parametrize("lapses", [(), ("unknown_asset",)])
+def test_a_seller_that_takes_an_undefined_asset_is_only_advised_against_it(lapses):
+    steps = {
+        s.step_id: s for s in graded("extra_library", *lapses, kind=library_of_a_seller).steps()
+    }
+    advised = steps["unknown_asset_at_a_seller"]
+
+    assert (steps["unknown_asset"].outcome, advised.outcome) == ("skipped", "passed")
+    assert any(check.missed for check in advised.validations) == bool(lapses)
 
 
 def ad_server(*lapses):
