@@ -199,6 +199,8 @@ def _changes_something(call: Call, buy: Buy) -> bool:
 def revision_increases(call: Call) -> Findings:
     revision = call.reply.get("revision", MISSING)
     yield expect(is_number(revision), "revision", "The reply has no revision.", case="missing")
+    if call.purpose.is_racing:  # the agent may have taken them in another order
+        return
     buy = remembered(call, call.request.get("media_buy_id"))
     if buy and buy.revision is not None and is_number(revision) and is_applied(call.reply):
         least = buy.revision + _changes_something(call, buy)
