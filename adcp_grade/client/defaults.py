@@ -70,7 +70,11 @@ def version_fields(version: str) -> JsonObject:
 def _version(request: JsonObject, facts: Facts) -> JsonObject:
     # Either field, once authored, is the whole claim: adding the other could contradict it.
     authored = "adcp_version" in request or "adcp_major_version" in request
-    return request if authored else {**request, **version_fields(facts.version)}
+    if not authored:
+        request = {**request, **version_fields(facts.version)}
+    if request.get("adcp_version") != release_of(facts.version):
+        return request
+    return {**request, "adcp_version": facts.profile.release_for(facts.version)}
 
 
 @DEFAULTS.register("idempotency_key")

@@ -16,7 +16,7 @@ from adcp_grade.rules.rows import Condition, Row
 from adcp_grade.spec.catalogue import Side as Side
 from adcp_grade.spec.profile import AgentProfile
 from adcp_grade.spec.schemas import Schemas
-from adcp_grade.spec.versions import is_between
+from adcp_grade.spec.versions import is_between, release_of
 
 Occasion = Literal[
     "any",  # every exchange
@@ -83,6 +83,13 @@ class Call(Struct, frozen=True):
     @property
     def is_interim(self) -> bool:
         return self.reply.get("status") in INTERIM_STATUSES
+
+    @property
+    def asks_for_graded_release(self) -> bool:
+        """Any other release has other schemas."""
+        version = self.subject.version
+        graded = release_of(version), self.subject.profile.release_for(version)
+        return self.request.get("adcp_version", graded[0]) in graded
 
     def state(self, kind: type[State]) -> State:
         return self.subject.state(kind)

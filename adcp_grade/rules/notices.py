@@ -6,7 +6,7 @@ from adcp_grade.results.records import Notice
 from adcp_grade.spec.profile import AgentProfile
 from adcp_grade.spec.schemas import Schemas
 from adcp_grade.spec.tasks import CAPABILITIES
-from adcp_grade.spec.versions import FIRST_MAJOR, is_version, major_of
+from adcp_grade.spec.versions import FIRST_MAJOR, is_version, major_of, matches
 
 _SPENDING_TASKS = ("create_media_buy", "buy_products", "acquire_rights", "activate_signal")
 _TASKS_OF_ADCP_2 = ("list_authorized_properties", "get_products", "get_signals", "build_creative")
@@ -21,7 +21,11 @@ def notices_for(profile: AgentProfile, schemas: Schemas | None) -> list[Notice]:
         return [Notice(severity="deprecation", code="agent_predates_adcp_3", message=message)]
     if not profile.capabilities:
         return []
-    return [*_schema_notices(profile, schemas), *_migration_notices(profile)]
+    return [
+        *_release_notices(profile, schemas),
+        *_schema_notices(profile, schemas),
+        *_migration_notices(profile),
+    ]
 
 
 def _sign_of_old_protocol(profile: AgentProfile) -> str | None:
@@ -34,6 +38,19 @@ def _sign_of_old_protocol(profile: AgentProfile) -> str | None:
             if tool in profile.tools:
                 return f"it has {tool} but no {CAPABILITIES}"
     return None
+
+
+def _release_notices(profile: AgentProfile, schemas: Schemas | None) -> Iterator[Notice]:
+    declared = list(filter(is_version, profile.versions))
+    if schemas and declared and not any(matches(schemas.version, each) for each in declared):
+        yield Notice(
+            severity="info",
+            code="suite_release_not_declared",
+            message=f"The agent does not declare the release of suite {schemas.version}, and is"
+            f" asked for {profile.release_for(schemas.version)}. Failures may follow from that."
+            " Without --compliance-version, a run chooses a release that the agent declares.",
+            capability_path="adcp.supported_versions",
+        )
 
 
 def _schema_notices(profile: AgentProfile, schemas: Schemas | None) -> Iterator[Notice]:

@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from adcp_grade.core import paths
 from adcp_grade.core.jsonvalue import MISSING, Json, JsonObject, as_list, strings_in, whole
+from adcp_grade.spec.versions import best_first, is_version, minor_release, release_of
 
 
 class AgentProfile(Struct, kw_only=True, frozen=True):
@@ -45,3 +46,16 @@ class AgentProfile(Struct, kw_only=True, frozen=True):
     @property
     def versions(self) -> list[str]:
         return strings_in(self.capability("adcp.supported_versions"))
+
+    def release_for(self, version: str) -> str:
+        """The release to ask for under a suite of that version.
+
+        A pre-release is matched exactly. An agent that has only `3.1-rc.2` serves `3.1` as 3.0,
+        and one that has only `3.2` refuses `3.2-beta.5`, so it is asked for the one that it has.
+        """
+        release = release_of(version)
+        declared = map(release_of, filter(is_version, self.versions))
+        alike = best_first(
+            each for each in declared if minor_release(each) == minor_release(version)
+        )
+        return release if release in alike or not alike else alike[0]

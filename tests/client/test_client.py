@@ -62,6 +62,29 @@ async def one_buy(agent):
     await client.close()
 
 
+@pytest.mark.parametrize(
+    ("declared", "suite", "asked"),
+    [
+        (["3.1-rc.2", "3.1"], "3.1.18", "3.1"),
+        (["3.0", "3.1-rc.2", "3.1-rc.10", "3.2"], "3.1.18", "3.1-rc.10"),
+        (["3.1", "3.2-rc.7", "3.2"], "3.2.0-beta.5", "3.2"),
+        (["3.2", "3.2-beta.5"], "3.2.0-beta.5", "3.2-beta.5"),
+        (["3.0", "nonsense"], "3.1.18", "3.1"),
+    ],
+)
+def test_an_agent_is_asked_for_the_form_of_the_release_that_it_declares(declared, suite, asked):
+    async def ask(agent):
+        agent.speak(suite)
+        client = await Client.open(agent, scope="versions")
+        for request in ({}, {"adcp_version": "3.9"}):
+            sent.append(await client.with_defaults("list_creative_formats", request, ORDER))
+
+    sent = []
+    with ScriptedAgent(capabilities={"adcp": {"supported_versions": declared}}) as agent:
+        converse(agent, ask)
+    assert [each["adcp_version"] for each in sent] == [asked, "3.9"]
+
+
 def test_an_empty_order_becomes_a_real_one_on_a_declared_account_and_is_undone():
     with seller() as agent:
         _, agents = converse(agent, one_buy)

@@ -10,6 +10,7 @@ from adcp_grade.core import paths
 from adcp_grade.core.exchange import Fault
 from adcp_grade.core.jsonvalue import MISSING, walk
 from adcp_grade.rules import all_rules
+from adcp_grade.rules.notices import notices_for
 from adcp_grade.rules.values import digest
 from tests.rules import cases
 from tests.rules.cases import CAPABILITIES, CASES, DECLARATIONS, TOOLS, Turn, book, read, update
@@ -81,6 +82,12 @@ LEGAL = {
         "revision_increases",
         book(),
         update({"paused": False}, revision=3),
+    ),
+    "racing updates are answered in another order": (
+        "revision_increases",
+        book(),
+        update(CHANGE, revision=5),
+        Turn(**vars(update(CHANGE)) | {"purpose": {"is_racing": True}}),
     ),
     "a batch that failed whole is run again": ("retry_is_marked", FAILED_SYNC, FAILED_SYNC),
     "a product never allows the action": (
@@ -269,3 +276,16 @@ def test_no_reply_of_any_shape_crashes_a_rule(data, value):
 def test_a_digest_ignores_spelling_and_nothing_else():
     assert digest({"a": 1, "b": [2.0, 10**30]}) == digest({"b": [2, 10**30], "a": 1.0})
     assert len({digest(each) for each in (1, True, "1", 1.5, None, [1], {"a": None}, {})}) == 8
+
+
+@pytest.mark.parametrize(("declared", "is_told"), [("3.1", False), ("3.1-rc.2", True)])
+def test_an_agent_that_has_only_a_pre_release_is_told_so_and_held_to_the_schemas(
+    declared, is_told, tmp_path
+):
+    schemas = write_schemas(tmp_path)
+    agent = profile(cases.CAPABILITIES | {"adcp": {"supported_versions": [declared]}})
+    reply = Turn("get_products", {"adcp_version": declared}, {"products": [1]})
+
+    assert judge(reply, schemas=schemas, profiles=[agent])["reply_fits_schema"].outcome == "failed"
+    codes = [notice.code for notice in notices_for(agent, schemas)]
+    assert ("suite_release_not_declared" in codes) == is_told

@@ -19,7 +19,6 @@ from adcp_grade.core.jsonvalue import (
 from adcp_grade.rules.base import Call, Findings, Group, expect
 from adcp_grade.rules.values import digest
 from adcp_grade.spec.annotations import Annotated
-from adcp_grade.spec.versions import release_of
 
 rule = Group("envelope", "reference/schema-extensions")
 
@@ -160,10 +159,10 @@ def _annotated(node: Annotated, field: Field) -> Iterator[tuple[Field, JsonObjec
 
 @rule.on("result", "A reply meets the x-adcp-validation constraints of its schemas", since="3.1")
 def annotated_constraints_hold(call: Call) -> Findings:
-    schemas, release = call.subject.schemas, release_of(call.subject.version)
-    # `fields` and `protocols` ask for a part of the reply, and another release has other schemas.
+    schemas = call.subject.schemas
+    # `fields` and `protocols` ask for a part of the reply.
     is_part = call.request.keys() & {"fields", "protocols"}
-    if not schemas or is_part or call.request.get("adcp_version", release) != release:
+    if not schemas or is_part or not call.asks_for_graded_release:
         return
     root = schemas.annotations.of(schemas.response_ref(call.task) or "")
     if root is None or not call.reply:

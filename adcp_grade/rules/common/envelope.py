@@ -7,7 +7,7 @@ from adcp_grade.results.records import SchemaIssue, SchemaVerdict
 from adcp_grade.rules.base import Breach, Call, Findings, Group, expect
 from adcp_grade.spec import tasks
 from adcp_grade.spec.advice import add_advice
-from adcp_grade.spec.versions import is_version, release_of, sort_key
+from adcp_grade.spec.versions import is_version, sort_key
 
 rule = Group("envelope", "building/by-layer/L2/context-sessions")
 _VERSIONING = "reference/versioning"
@@ -57,9 +57,8 @@ def mcp_reply_is_well_formed(call: Call) -> Findings:
 @rule.on("success", "A reply fits its task's schema", page="building/verification/conformance")
 def reply_fits_schema(call: Call) -> Findings:
     subject = call.subject
-    pin = call.request.get("adcp_version", release_of(subject.version))
-    # `fields` asks for a projection, and another release has other schemas.
-    if not subject.schemas or "fields" in call.request or pin != release_of(subject.version):
+    # `fields` asks for a projection.
+    if not subject.schemas or "fields" in call.request or not call.asks_for_graded_release:
         return
     if call.reply and (judgement := subject.schemas.judge_response(call.task, call.reply)):
         if not judgement.strict.valid:
