@@ -27,6 +27,7 @@ class Graded:
     storyboards: list[dict]  # both graders write StoryboardResults
     cut_short: bool = False
     claims: dict[str, str] = field(default_factory=dict)  # the verdict on each; ours only
+    claim_terms: list[dict] = field(default_factory=list)  # what each asks for; ours only
 
     @functools.cached_property
     def verdicts(self) -> dict[str, Verdict]:
@@ -103,7 +104,9 @@ def our_report(finished: Finished) -> Graded:
     report = json.loads(finished.stdout)
     summary = report["run_summary"]
     claims = {each["claim"]: each["verdict"] for each in summary.get("claims", ())}
-    return Graded(finished, report["storyboards"], "stopped" in summary["run"], claims)
+    run = summary["run"]
+    terms = run.get("claim_terms", [])
+    return Graded(finished, report["storyboards"], "stopped" in run, claims, terms)
 
 
 def grade(agent: Running, *options: str | Path, suite: str = COMPARED_SUITE) -> Graded:
