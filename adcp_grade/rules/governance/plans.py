@@ -83,7 +83,10 @@ def _strictest_levels(result: JsonObject) -> dict[str, int]:
     return levels
 
 
-@rule.on("refusal", "An error about a missing reference names its field", *_REFERENCES)
+# These tasks' pages demand the field, and the error-handling page forbids one that reveals a type.
+@rule.on(
+    "refusal", "An error about a missing reference names its field", *_REFERENCES, advisory=True
+)
 def missing_reference_is_named(call: Call) -> Findings:
     is_lifted = call.task == OUTCOME and call.subject.speaks("3.2")
     if call.exchange.error_code == "REFERENCE_NOT_FOUND" and not is_lifted:
