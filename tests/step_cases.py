@@ -1,11 +1,7 @@
 """A pytest plugin: over the whole suite, each built-in step must be seen to hold and to miss.
 
-A step that only has to succeed, and leaves the judging to the rules, need not miss. Any other
-step that lacks a case is listed in `steps_without_cases.json`, under the case that it lacks.
+A step that only has to succeed, and leaves the judging to the rules, need not miss.
 """
-
-import json
-from pathlib import Path
 
 import pytest
 
@@ -14,12 +10,7 @@ from adcp_grade.spec.tasks import TASKS
 from adcp_grade.storyboard.plan.each_task import EACH_TASK
 from adcp_grade.suite import builtin_storyboards
 
-KNOWN = Path(__file__).with_name("steps_without_cases.json")
 SEEN = {"conforming": set(), "breaking": set()}
-
-
-def pytest_addoption(parser):
-    parser.addoption("--write-step-cases", action="store_true", help=f"rewrite {KNOWN.name}")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -75,11 +66,8 @@ def pytest_sessionfinish(session, exitstatus):
     config = session.config
     if hasattr(config, "workeroutput"):
         config.workeroutput["step_cases"] = {case: list(names) for case, names in SEEN.items()}
-    elif config.getoption("write_step_cases"):
-        KNOWN.write_text(json.dumps(lacking(), indent=2) + "\n")
     elif exitstatus == pytest.ExitCode.OK and is_whole_suite(config):
-        known = json.loads(KNOWN.read_text())
         for case, names in lacking().items():
-            for name in sorted(set(names).difference(known[case])):
+            for name in names:
                 config.get_terminal_writer().line(f"\n{name} has no {case} case.", red=True)
                 session.exitstatus = pytest.ExitCode.TESTS_FAILED

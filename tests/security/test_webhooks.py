@@ -53,6 +53,8 @@ class Courier(Seller):
 
     def deliver(self, config, payload):
         url = config["url"]
+        if self.lapse == f"silent_for_{config['operation_id']}":
+            return
         status, _ = post(url, *self.sealed(config, payload))
         if self.lapse == f"gives_up_on_{status}":
             post(url, *self.sealed(config, payload))
@@ -154,6 +156,19 @@ def test_a_conforming_seller_passes(name, skipped):
 )  # fmt: skip
 def test_a_lapse_is_caught(name, lapse, steps):
     assert failed_steps(graded(Courier(lapse), name)) == steps
+
+
+@pytest.mark.parametrize(
+    ("operation", "step"),
+    [
+        ("Op.1:first-order", "delivery"),
+        ("register_hmac", "hmac_delivery"),
+        ("register_bearer", "bearer_delivery"),
+    ],
+)
+def test_a_webhook_that_has_not_come_yet_is_shown_and_fails_nothing(operation, step):
+    result = graded(Courier(f"silent_for_{operation}"), "extra_webhooks")
+    assert (not_passed(result)[step], failed_steps(result)) == ("tolerated", set())
 
 
 @pytest.mark.parametrize(
