@@ -134,11 +134,13 @@ class _Explainer:
     def fields_near(self, name: str) -> Iterator[tuple[str, _Subject]]:
         """The field that a name such as `get_signals.signals[0].name` means, and its siblings."""
         task, *keys = _INDEX.sub("", name).split(".")
+        if not keys:
+            return
         for side, which in (("request", "request_schema"), ("reply", "response_schema")):
             holder = self._shape(task, which)
             for key in keys[:-1]:
                 holder = _item_of(holder.field_in_any_arm(key))
-            for key in holder.names_in_any_arm if keys else ():
+            for key in holder.names_in_any_arm:
                 known = name if key == keys[-1] else f"{name.rpartition('.')[0]}.{key}"
                 field = holder.field_in_any_arm(key)
                 yield known, _subject(f"field of the {side}", self._field, key, field)
@@ -206,7 +208,7 @@ class _Explainer:
         return [Section("Requirements that are tested", lines)] if lines else []
 
     def _claim(self, field: str, name: str) -> tuple[str, list[Section]]:
-        profile = AgentProfile(url="", tools=frozenset(), capabilities={field: [name]})
+        profile = AgentProfile(capabilities={field: [name]})
         claims = plan_claims(self._suite.storyboards, [profile], self._manifest)
         terms = next(each for each in claims.terms if each.claim == name)
         needed = {task for each in terms.required for task in each.any_of}
@@ -228,8 +230,9 @@ class _Explainer:
         uses: dict[str, list[tuple[LoadedStoryboard, Step | None]]] = {"list_scenarios": []}
         for loaded in self._suite.storyboards:
             storyboard = loaded.storyboard
-            for kind in storyboard.fixtures if storyboard.prerequisites.controller_seeding else ():
-                uses.setdefault(f"seed_{kind.removesuffix('s')}", []).append((loaded, None))
+            if storyboard.prerequisites.controller_seeding:
+                for kind in storyboard.fixtures:
+                    uses.setdefault(f"seed_{kind.removesuffix('s')}", []).append((loaded, None))
             for _, step in storyboard.steps():
                 if step.task == CONTROLLER and not step.expect_error:
                     scenario = as_text(as_object(step.sample_request).get("scenario"))
@@ -281,11 +284,11 @@ class _Explainer:
             sections.append(Section(f"It sends {step.task}", example=step.sample_request))
         checks = ["the agent refuses the request"] if step.expect_error else []
         for check in step.validations:
-            accepted = " or ".join(map(show, check.candidates))
-            what = " ".join(filter(None, (check.check, check.path, accepted)))
-            checks.append(f"{what}: {check.description}" if check.description else what)
-        sections += [Section("It checks", checks)] if checks else []
-        sections += [] if step.expect_error else self._reply(step.task)
+            checks.append(": ".join(filter(None, (check.in_brief, check.description))))
+        if checks:
+            sections.append(Section("It checks", checks))
+        if not step.expect_error:
+            sections += self._reply(step.task)
         kind = "official" if loaded.origin == "official" else "step"
         cited = catalogue.enforced_by(f"{kind}:{loaded.storyboard.id}/{step.id}")
         return step.title or step.id, sections + self._cited(cited)

@@ -3,7 +3,6 @@
 import asyncio
 import base64
 import time
-from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -28,11 +27,11 @@ from adcp_grade.core.redaction import Redactor
 from adcp_grade.results import verdict
 from adcp_grade.results.ending import work_until
 from adcp_grade.results.events import Note, Observer
-from adcp_grade.results.records import RunInfo, RunResult, StepResult, ValidationResult
+from adcp_grade.results.records import RunInfo, RunResult, StepResult, ValidationResult, timestamp
 from adcp_grade.results.skips import SkipStep
 from adcp_grade.signing.profiles import SignatureError
 from adcp_grade.spec import DOCS_URL
-from adcp_grade.spec.versions import is_version, newest_first
+from adcp_grade.spec.versions import newest
 from adcp_grade.wire.http import HttpClient
 
 if TYPE_CHECKING:
@@ -91,7 +90,7 @@ class _SignerGrading:
         options = self._options
         info = RunInfo(
             agent_urls=list(options.urls),
-            started_at=datetime.now(UTC).isoformat(timespec="seconds"),
+            started_at=timestamp(),
             allow_http=options.network.allow_http,
             narrowed_by=["grade signer"],
         )
@@ -120,8 +119,7 @@ class _SignerGrading:
     async def _published_keys(self, http: HttpClient) -> list[JsonObject]:
         async with connected(self._options, self._redactor, lambda _: None) as agents:
             profile = agents.default.profile
-        declared = newest_first(filter(is_version, profile.versions))
-        self._version = self._options.suite.version or next(iter(declared), "3.0")
+        self._version = self._options.suite.version or newest(profile.versions)
         fetch = partial(fetch_public_page, http, agent_url=profile.url)
         chain = KeyChain(fetch, profile, (profile.url, *profile.endpoints), self._version)
         try:
@@ -178,7 +176,7 @@ class _SignerGrading:
         if reply.status in (401, 403):
             raise NoVerdictError("auth_required", f"{url} refused the call. Pass --signer-auth.")
         if reply.fault or reply.is_error:
-            cause = reply.fault.message if reply.fault else f"HTTP {reply.status}"
+            cause = reply.fault_or_status
             raise NoVerdictError("unreachable", f"{url} gave no signature: {cause}.")
         try:
             signature = base64.urlsafe_b64decode(as_text(reply.fields.get("signature_b64")) + "==")

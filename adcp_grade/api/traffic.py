@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from adcp_grade.api import runs
-from adcp_grade.api.agent_process import ShellProcess, show_output
+from adcp_grade.api.shell_process import ShellProcess, show_output
 from adcp_grade.client.tap import current_tap
 from adcp_grade.core.errors import NoVerdictError, UsageError
 from adcp_grade.core.exchange import Round

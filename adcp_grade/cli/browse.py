@@ -3,20 +3,17 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
-from adcp_grade.cli.commands import takes
+from adcp_grade.cli.commands import AsJson, takes
 from adcp_grade.cli.printing import print_columns, print_json, print_note
 from adcp_grade.core.errors import UsageError, did_you_mean
-from adcp_grade.core.jsonvalue import show as as_json_text
 from adcp_grade.core.option_table import SUITE
 from adcp_grade.core.options import Job, SuiteOptions
 from adcp_grade.core.text import plain
 
 if TYPE_CHECKING:
     from adcp_grade.suite.model import LoadedStoryboard, Step
-
-AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
 @takes("tracks", SUITE)
@@ -58,8 +55,10 @@ def show(
         return
     found = loaded.storyboard
     lines = [_titled(found.id, found.title), f"{loaded.origin}, track {found.track}, {loaded.file}"]
-    lines += [found.summary.strip()] if found.summary else []
-    lines += [f"Needs one of: {', '.join(found.required_tools)}"] if found.required_tools else []
+    if found.summary:
+        lines.append(found.summary.strip())
+    if found.required_tools:
+        lines.append(f"Needs one of: {', '.join(found.required_tools)}")
     for phase in found.phases:
         lines += ["", _titled(phase.id + " (optional)" * phase.optional, phase.title)]
         lines += [line for step in phase.steps for line in _step_lines(step)]
@@ -78,10 +77,7 @@ def _titled(name: str, title: str) -> str:
 def _step_lines(step: "Step") -> list[str]:
     expects = ", expecting an error" if step.expect_error else ""
     lines = [_titled(f"  {step.id} ({step.task}{expects})", step.title)]
-    for check in step.validations:
-        accepted = " or ".join(map(as_json_text, check.candidates))
-        lines.append("    - " + " ".join(filter(None, (check.check, check.path, accepted))))
-    return lines
+    return lines + [f"    - {check.in_brief}" for check in step.validations]
 
 
 def _find(source: str | Path, options: SuiteOptions) -> "LoadedStoryboard":
@@ -103,7 +99,9 @@ def _available(options: SuiteOptions) -> "list[LoadedStoryboard]":
     from adcp_grade.suite import builtin_storyboards
     from adcp_grade.suite.obtain import suite_to_browse
 
-    official = (
-        suite_to_browse(options, print_note).storyboards if options.choice != "builtin" else []
-    )
-    return official + (builtin_storyboards() if options.choice != "official" else [])
+    available = []
+    if options.choice != "builtin":
+        available += suite_to_browse(options, print_note).storyboards
+    if options.choice != "official":
+        available += builtin_storyboards()
+    return available

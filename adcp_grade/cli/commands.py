@@ -14,6 +14,7 @@ from adcp_grade.core.option_rows import Row
 from adcp_grade.core.option_table import COMMON, OPTIONS, PANELS
 
 Command = Callable[..., None]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Taken = Row | str | Iterable[Row]  # a row, its name, or a group of rows
 
 _COMMON_PANEL = "Common options"

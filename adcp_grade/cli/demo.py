@@ -115,17 +115,11 @@ def _check_simulations(simulations: tuple[str, ...], *, is_served: bool) -> None
 def _print_faults() -> None:
     from adcp_grade.demo.faults import FAULTS
 
-    print_columns(
-        [
-            (
-                name,
-                each.area,
-                "official" if each.needs_official_suite else "offline",
-                each.description,
-            )
-            for name, each in FAULTS.items()
-        ]
-    )
+    rows = []
+    for name, fault in FAULTS.items():
+        seen_by = "official" if fault.needs_official_suite else "offline"
+        rows.append((name, fault.area, seen_by, fault.description))
+    print_columns(rows)
 
 
 def _check_faults(names: tuple[str, ...], *, can_see_all: bool) -> None:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 
-from adcp_grade.cli.browse import AsJson
-from adcp_grade.cli.commands import takes
+from adcp_grade.cli.commands import AsJson, takes
 from adcp_grade.cli.printing import print_json, print_note, write_out
+from adcp_grade.core.option_table import OFFICIAL_SUITE
 from adcp_grade.core.options import Job
 from adcp_grade.core.text import plain
 
@@ -20,7 +20,7 @@ _WIDTH = 100
 _MAX_CHARS = 4000
 
 
-@takes("compliance-version", "compliance-dir", "compliance-digest")
+@takes(OFFICIAL_SUITE)
 def explain(
     job: Job,
     name: Annotated[str, Argument(help="Any name from a report.")],

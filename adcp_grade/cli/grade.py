@@ -1,4 +1,4 @@
-"""`adcp-grade grade request-signing`."""
+"""The group `adcp-grade grade`, and its command `request-signing`."""
 
 import typer
 from msgspec.structs import replace

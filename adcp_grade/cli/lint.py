@@ -5,9 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from adcp_grade.cli.browse import AsJson
-from adcp_grade.cli.commands import takes
+from adcp_grade.cli.commands import AsJson, takes
 from adcp_grade.cli.printing import plugins_printing_aside, print_json, print_note
+from adcp_grade.core.option_table import OFFICIAL_SUITE
 from adcp_grade.core.options import Job
 from adcp_grade.core.text import plain
 
@@ -20,7 +20,7 @@ def _print_schema(asked: bool) -> None:
         raise Exit
 
 
-@takes("compliance-version", "compliance-dir", "compliance-digest")
+@takes(OFFICIAL_SUITE)
 def lint(
     job: Job,
     paths: Annotated[list[Path], Argument(metavar="PATH...", help="Files, or folders of them.")],

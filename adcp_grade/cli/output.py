@@ -61,15 +61,13 @@ def result_of(job: Job, grade: Grade) -> "RunResult":
 
 def _never_started(options: RunOptions, why: "Stop", detail: str) -> "RunResult":
     """CI still gets its reports, and no earlier run's are left to be taken for this one's."""
-    from datetime import UTC, datetime
-
     from adcp_grade.core.redaction import Redactor
-    from adcp_grade.results.records import RunInfo
+    from adcp_grade.results.records import RunInfo, timestamp
     from adcp_grade.results.verdict import conclude
 
     info = RunInfo(
         agent_urls=options.all_urls,
-        started_at=datetime.now(UTC).isoformat(timespec="seconds"),
+        started_at=timestamp(),
         allow_http=options.network.allow_http,
         shard=options.shard,
         stopped=why,

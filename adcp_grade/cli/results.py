@@ -1,12 +1,13 @@
 """`adcp-grade report`, `annotate` and `diff`, which read saved JSON results."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Argument
 
-from adcp_grade.cli.commands import takes
+from adcp_grade.cli.commands import AsJson, takes
 from adcp_grade.cli.output import Outputs
 from adcp_grade.cli.printing import print_json, print_page, write_out
 from adcp_grade.core.errors import UsageError
@@ -32,9 +33,11 @@ def report(
     from adcp_grade.results.merging import merge
 
     outputs = Outputs(job, files)
-    for path in outputs.recordings:
+    if outputs.recordings:
+        path = outputs.recordings[0]
         raise UsageError(f"{path}: A saved result has no traffic. Ask the run itself for a .har.")
-    outputs.publish_and_exit(outputs.judged(merge([(path, load_result(path)) for path in files])))
+    merged = merge([(path, load_result(path)) for path in files])
+    outputs.publish_and_exit(outputs.judged(merged))
 
 
 def annotate(file: Annotated[Path, Argument(metavar="FILE", help="A saved JSON result.")]) -> None:
@@ -48,7 +51,7 @@ def annotate(file: Annotated[Path, Argument(metavar="FILE", help="A saved JSON r
 def diff(
     before: Annotated[Path, Argument(metavar="BEFORE", help="The earlier result.")],
     after: Annotated[Path, Argument(metavar="AFTER", help="The later one.")],
-    json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    json: AsJson = False,
 ) -> None:
     """Compare two saved JSON results.
 
@@ -68,5 +71,5 @@ def diff(
     else:
         from adcp_grade.report.changes import print_changes
 
-        print_page(lambda console: print_changes(comparison, console))
+        print_page(partial(print_changes, comparison))
     raise typer.Exit(comparison.exit_code)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
-from adcp_grade.cli.browse import AsJson
+from adcp_grade.cli.commands import AsJson
 from adcp_grade.cli.printing import print_columns, print_json, print_note
 from adcp_grade.core.errors import UsageError
 from adcp_grade.core.options import Network

@@ -97,14 +97,12 @@ def _supported_billing(request: JsonObject, facts: Facts) -> JsonObject:
     entries = request.get("accounts")
     if facts.task != "sync_accounts" or not supported or not isinstance(entries, list):
         return request
-    if "billing" in facts.purpose.fixes or facts.purpose.is_malformed:
+    if "operator" in supported or "billing" in facts.purpose.fixes or facts.purpose.is_malformed:
         return request
-    accounts = [
-        {**entry, "billing": supported[0]}
-        if as_object(entry).get("billing") == "operator" and "operator" not in supported
-        else entry
-        for entry in entries
-    ]
+    accounts = []
+    for entry in entries:
+        bills_operator = as_object(entry).get("billing") == "operator"
+        accounts.append({**entry, "billing": supported[0]} if bills_operator else entry)
     return {**request, "accounts": accounts}
 
 

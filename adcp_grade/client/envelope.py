@@ -21,7 +21,7 @@ def lift_task_fields(exchange: Exchange, version: str) -> None:
     applies = release == "3.1" or (release == "3.0" and exchange.operation == CAPABILITIES)
     if not applies or exchange.transport != "a2a" or exchange.is_error or not exchange.fields:
         return
-    task = a2a_task.task_in(as_object(exchange.envelope).get("result"))
+    task = a2a_task.task_in(exchange.rpc_result)
     carried = {"status": a2a_task.state_of(task)}
     if carried["status"] in INTERIM_STATUSES and as_text(task.get("id")):
         carried["task_id"] = task["id"]

@@ -148,7 +148,7 @@ class KeyChain:
         reply = await self._fetch_page(url)
         reply.operation = what
         if reply.fault or reply.status != 200:
-            cause = reply.fault.message if reply.fault else f"HTTP {reply.status}"
+            cause = reply.fault_or_status
             raise KeysNotFoundError(unreachable, f"{url} cannot be fetched: {cause}.", reply)
         if not isinstance(reply.data, dict):
             raise KeysNotFoundError(malformed, f"{url} is not a JSON object.", reply)

@@ -38,7 +38,9 @@ def kind_of(code: str) -> str:
 def in_schema_verdict(verdict: SchemaVerdict) -> list[Defect]:
     names: dict[Defect, None] = {}
     for issue in verdict.issues:
-        for path in issue.paths if len(names) <= MAX_NAMED else ():
+        if len(names) > MAX_NAMED:
+            break
+        for path in issue.paths:
             names[name("response_schema", issue.keyword, path=path)] = None
     listed = list(names)[:MAX_NAMED]
     if verdict.has_more_issues or len(names) > MAX_NAMED:

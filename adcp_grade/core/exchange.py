@@ -128,6 +128,16 @@ class Exchange(Struct, kw_only=True):
         return as_object(self.data)
 
     @property
+    def rpc_result(self) -> JsonObject:
+        """The JSON-RPC result that the payload was extracted from."""
+        return as_object(as_object(self.envelope).get("result"))
+
+    @property
+    def fault_or_status(self) -> str:
+        """In words, why a plain HTTP request gave nothing of use."""
+        return self.fault.message if self.fault else f"HTTP {self.status}"
+
+    @property
     def refused(self) -> bool:
         """The agent answered, and its answer is an error. Warnings beside a result are not."""
         if self.fault:

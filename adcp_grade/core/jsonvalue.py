@@ -60,6 +60,11 @@ def objects_in(value: Json) -> list[JsonObject]:
     return [item for item in as_list(value) if isinstance(item, dict)]
 
 
+def one_or_more_objects(value: Json) -> list[JsonObject]:
+    """The objects of an array, or else the value itself as an object."""
+    return objects_in(value) or [as_object(value)]
+
+
 def strings_in(value: Json) -> list[str]:
     """The strings of an array; nothing for any other value."""
     return [item for item in as_list(value) if isinstance(item, str)]

@@ -67,13 +67,13 @@ WRITES = _all_with(
     of_the_agent=True,
 )
 
-SUITE = (
-    Row("suite", "suite.choice", "Whose storyboards."),
+OFFICIAL_SUITE = (
     Row("compliance-version", "suite.version", "Default: from what the agent declares.", "VERSION"),
     Row("compliance-dir", "suite.directory", "A folder with compliance/ and schemas/."),
     Row("compliance-digest", "suite.digest", "Refuse a suite with other content.", "DIGEST"),
 )
 
+SUITE = (Row("suite", "suite.choice", "Whose storyboards."), *OFFICIAL_SUITE)
 FUZZING = (
     Row("seed", "fuzz.seed", "The same seed sends the same cases. Default: a new one.", "N"),
     Row("tasks", "fuzz.tasks", "Only these tasks.", "A,B", forms.NAMES, setting_for="none"),

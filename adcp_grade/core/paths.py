@@ -22,15 +22,17 @@ class PathError(ValueError):
 @lru_cache(maxsize=4096)
 def parse(path: str) -> tuple[Segment, ...]:
     """The segments of a path. The empty path is the whole document."""
+    if not path:
+        return ()
     segments: list[Segment] = []
-    for part in path.split(".") if path else ():
+    for part in path.split("."):
         match = _PART.fullmatch(part)
         if not part or not match:
             raise PathError(f"'{path}' is not a path; write it like products[0].name or a[*].b")
         key, brackets = match.groups()
         if key:
             segments.append(key)
-        for index in brackets[1:-1].split("][") if brackets else ():
+        for index in re.findall(r"\[(.*?)\]", brackets):
             segments.append(None if index in ("", "*") else int(index))
     return tuple(segments)
 
@@ -110,6 +112,10 @@ def resolve_pointer(document: Json, json_pointer: str) -> Json:
 def path_of(tokens: Iterable[str]) -> str:
     """A JSON pointer's tokens, written like `packages[0].budget`."""
     return "".join(f"[{t}]" if t.isdecimal() else f".{t}" for t in tokens).removeprefix(".")
+
+
+def path_of_pointer(json_pointer: str) -> str:
+    return path_of(pointer_segments(json_pointer))
 
 
 def tokens_of(path: str) -> list[str]:

@@ -36,8 +36,10 @@ def pattern(secret: str) -> re.Pattern[str]:
 
 def _base64_cores(secret: str) -> list[str]:
     """For each of the three alignments, the characters that the secret alone decides."""
+    if len(secret) < WORD_SIZED:
+        return []
     raw, cores = _utf8(secret), []
-    for offset in range(3) if len(secret) >= WORD_SIZED else ():
+    for offset in range(3):
         text = base64.b64encode(bytes(offset) + raw).decode()
         first, end = (8 * offset + 5) // 6, 8 * (offset + len(raw)) // 6
         cores.append(text[first:end])

@@ -50,7 +50,8 @@ def well_known(url: str, name: str) -> str:
     path, query = urlsplit(url)[2:4]
     if name == ISSUER_DOCUMENT or path == "/":
         path = path.rstrip("/")
-    return f"{origin(url)}/.well-known/{name}{path}{f'?{query}' if query else ''}"
+    address = f"{origin(url)}/.well-known/{name}{path}"
+    return f"{address}?{query}" if query else address
 
 
 def agent_identity(url: str) -> str:

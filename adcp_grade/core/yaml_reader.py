@@ -181,7 +181,9 @@ class _Builder:
 
     def _merge(self, node: _Node, sources: Json, line: int) -> None:
         """`<<: *base`: the object's own keys win, then those of the earlier source."""
-        for source in sources if isinstance(sources, list) else [sources]:
+        if not isinstance(sources, list):
+            sources = [sources]
+        for source in sources:
             if not isinstance(source, dict):
                 raise FileError(self._path, line, "Only a mapping can be merged with `<<`.")
             for key in source:

@@ -14,8 +14,8 @@ _SANDBOX_TOKENS = (TOKEN, "demo-acme-outdoor-v1")
 def admit_bearer(visit: Visit) -> Admission:
     scheme, _, token = visit.message.headers.get("authorization", "").partition(" ")
     given = ascii(token.strip())
-    for known in (*_SANDBOX_TOKENS, LIVE_TOKEN) if scheme.lower() == "bearer" else ():
-        if hmac.compare_digest(given, ascii(known)):
+    for known in (*_SANDBOX_TOKENS, LIVE_TOKEN):
+        if scheme.lower() == "bearer" and hmac.compare_digest(given, ascii(known)):
             return Admission(live=known == LIVE_TOKEN)
     challenge = 'Bearer realm="demo"' + (', error="invalid_token"' if scheme else "")
     problem = error("AUTH_INVALID" if scheme else "AUTH_MISSING", "A valid token is required.")

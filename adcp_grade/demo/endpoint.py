@@ -29,6 +29,10 @@ def json_response(body: Json, status: int = 200, headers: Any = None) -> web.Res
     )
 
 
+def turned_away(admission: Admission) -> web.Response:
+    return json_response(admission.body, admission.status, admission.headers)
+
+
 class Endpoint(ABC):
     def __init__(
         self, deployment: Deployment, admit: Callable[[Visit], Admission], faults: Sequence[Fault]
@@ -71,7 +75,7 @@ class Endpoint(ABC):
             rpc = {}
         admission = self.admit(request, body, rpc)
         if admission.status != 200:
-            return json_response(admission.body, admission.status, admission.headers)
+            return turned_away(admission)
         try:
             if rpc.get("jsonrpc") != "2.0" or not as_text(rpc.get("method")):
                 raise RpcError(-32600, "That is not a JSON-RPC 2.0 request.", 400)

@@ -6,7 +6,13 @@ import orjson
 from aiohttp import web
 
 from adcp_grade.core.jsonvalue import JsonObject, as_object, as_text
-from adcp_grade.demo.endpoint import NAME, Endpoint, RpcError, json_response, rpc_result
+from adcp_grade.demo.endpoint import (
+    NAME,
+    Endpoint,
+    RpcError,
+    rpc_result,
+    turned_away,
+)
 from adcp_grade.version import VERSION
 
 _REVISIONS = ("2025-11-25", "2025-06-18", "2025-03-26")
@@ -47,7 +53,7 @@ class Mcp(Endpoint):
     async def delete(self, request: web.Request) -> web.Response:
         admission = self.admit(request, b"", {})
         if admission.status != 200:
-            return json_response(admission.body, admission.status, admission.headers)
+            return turned_away(admission)
         self.deployment.state.sessions.discard(request.headers.get(_SESSION, ""))
         return web.Response(status=204)
 

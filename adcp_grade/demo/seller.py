@@ -75,7 +75,8 @@ def _validate(call: Call) -> None:
     ref = schemas.task_entry(call.tool).get("request_schema") if schemas else None
     if schemas and ref and not schemas.is_valid(ref, call.arguments):
         judgement = schemas.judge(ref, call.arguments)
-        for issue in judgement.strict.issues if judgement else ():
+        if judgement and judgement.strict.issues:
+            issue = judgement.strict.issues[0]
             raise invalid(issue.paths[0], f"The request breaks its schema: {issue.message}.")
 
 

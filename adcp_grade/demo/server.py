@@ -13,6 +13,7 @@ from aiohttp import web
 
 from adcp_grade.core.errors import UsageError
 from adcp_grade.core.jsonvalue import JsonObject
+from adcp_grade.core.urls import CARD_PATHS
 from adcp_grade.demo import a2a
 from adcp_grade.demo.call import Deployment
 from adcp_grade.demo.door import TOKEN, admit_bearer
@@ -101,8 +102,8 @@ def _route(app: web.Application, over_mcp: Mcp, over_a2a: a2a.A2a) -> None:
     app.router.add_delete("/mcp", over_mcp.delete)
     app.router.add_post(a2a.PATH, over_a2a.post)
     for prefix in ("", a2a.PATH):
-        for name in ("agent-card.json", "agent.json"):
-            app.router.add_get(f"{prefix}/.well-known/{name}", over_a2a.card)
+        for card_path in CARD_PATHS:
+            app.router.add_get(prefix + card_path, over_a2a.card)
 
 
 async def _run(

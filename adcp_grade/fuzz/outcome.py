@@ -19,7 +19,6 @@ from adcp_grade.fuzz.sightings import Findings, Sighting, Symptom
 from adcp_grade.results import verdict
 from adcp_grade.results.records import (
     FUZZ_STORYBOARD,
-    SkipRecord,
     StepResult,
     StoryboardResult,
     TaskReach,
@@ -59,8 +58,7 @@ def _task_step(reach: TaskReach, skip: Skip | None) -> StepResult:
     title = f"{reach.task} serves generated requests"
     step = verdict.step_result(f"{FUZZ_STORYBOARD}/tasks/{reach.task}", title, reach.task, [])
     if skip:
-        step.passed, step.skipped, step.skip_reason = False, True, skip.reason
-        step.skip = SkipRecord(reason=skip.canonical, detail=skip.detail)
+        step.mark_skipped(skip)
     else:
         step.validations.append(ValidationResult(check="served", passed=True, description=title))
     return step

@@ -5,7 +5,6 @@ import secrets
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from datetime import UTC, datetime
 
 from adcp_grade.client import Agent, connected
 from adcp_grade.client.tap import note_reset
@@ -23,7 +22,7 @@ from adcp_grade.probes.prober import Prober
 from adcp_grade.results import verdict
 from adcp_grade.results.ending import describe_faults, work_until
 from adcp_grade.results.events import Activity, Note, Observer, exchange_made
-from adcp_grade.results.records import FUZZ_STORYBOARD, FuzzRecord, RunInfo, RunResult
+from adcp_grade.results.records import FUZZ_STORYBOARD, FuzzRecord, RunInfo, RunResult, timestamp
 from adcp_grade.results.requirements import cite_requirements
 from adcp_grade.rules import RuleEngine
 from adcp_grade.spec import tasks
@@ -62,7 +61,7 @@ class Fuzzing:
         self._told_at = time.monotonic()
         self._info = RunInfo(
             agent_urls=options.all_urls,
-            started_at=datetime.now(UTC).isoformat(timespec="seconds"),
+            started_at=timestamp(),
             schema_mode=options.schema_mode,
             allow_http=options.network.allow_http,
             narrowed_by=["fuzz"],

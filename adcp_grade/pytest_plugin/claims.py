@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from adcp_grade.api import runs
 from adcp_grade.core.options import RunOptions
-from adcp_grade.pytest_plugin.late_tests import report_test
+from adcp_grade.pytest_plugin.late_tests import Outcome, report_test
 from adcp_grade.report.claims import claim_lines
 from adcp_grade.results.baseline import Baseline, apply_baseline
 from adcp_grade.results.merging import joined
@@ -37,6 +37,6 @@ def report_claims(session: pytest.Session, root: str, result: RunResult) -> None
     summary = result.run_summary
     for claim, line in zip(summary.claims, claim_lines(summary), strict=True):
         if not claim.shown:
-            why = " ".join(["Not shown.", *line.missing])
+            outcome: Outcome = "xfailed" if claim.accepted else "failed"
             node_id = f"{root}::claims/{line.name}"
-            report_test(session, node_id, "xfailed" if claim.accepted else "failed", why)
+            report_test(session, node_id, outcome, line.why_not_shown)

@@ -67,7 +67,8 @@ class StoryboardTest(pytest.Item):
             raise KeyboardInterrupt
         if run.stopped in ("unreachable", "auth_required"):  # the rest would only repeat it
             self.session.shouldfail = view.headline
-        for entry in run.baseline.not_graded if run.baseline else ():
+        ungraded = run.baseline.not_graded if run.baseline else []
+        for entry in ungraded:
             if entry.startswith(f"{self._planned.storyboard_id}/"):
                 warnings.warn(plain(f"Baseline entry no longer graded: {entry}"), stacklevel=1)
         if result.status == "nothing_graded":

@@ -4,10 +4,10 @@ from typing import Literal
 
 import pytest
 
+Outcome = Literal["passed", "failed", "xfailed"]
 
-def report_test(
-    session: pytest.Session, node_id: str, outcome: Literal["passed", "failed", "xfailed"], why: str
-) -> None:
+
+def report_test(session: pytest.Session, node_id: str, outcome: Outcome, why: str) -> None:
     file, _, name = node_id.partition("::")
     location, hook = (file, 0, name), session.config.hook
 

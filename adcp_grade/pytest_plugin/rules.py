@@ -12,14 +12,14 @@ from adcp_grade.pytest_plugin.late_tests import report_test
 from adcp_grade.report.overview import overview
 from adcp_grade.results import verdict
 from adcp_grade.results.merging import combined_rules
-from adcp_grade.results.records import RULES_STORYBOARD, RunResult
+from adcp_grade.results.records import RunResult
 
 
 def split_off_rules(result: RunResult) -> tuple[RunResult, str | None]:
     """The result of the storyboard alone, and that of the rules as JSON."""
     summary = result.run_summary
-    own = [each for each in result.storyboards if each.storyboard_id != RULES_STORYBOARD]
-    rules = [each for each in result.storyboards if each.storyboard_id == RULES_STORYBOARD]
+    own = [each for each in result.storyboards if not each.is_rules]
+    rules = [each for each in result.storyboards if each.is_rules]
     share = verdict.conclude(replace(summary.run, baseline=None, stopped=None, not_run=[]), rules)
     alone = verdict.conclude(summary.run, own, notices=summary.notices)
     return alone, msgspec.json.encode(share).decode() if rules else None

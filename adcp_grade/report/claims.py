@@ -21,6 +21,10 @@ class ClaimLine(NamedTuple):
     missing: list[str]
     is_shown: bool
 
+    @property
+    def why_not_shown(self) -> str:
+        return " ".join(["Not shown.", *self.missing])
+
 
 def claim_lines(summary: RunSummary) -> list[ClaimLine]:
     return [

@@ -13,7 +13,7 @@ from adcp_grade.results.misses import (
     named_steps,
     step_misses,
 )
-from adcp_grade.results.records import RunResult, StepResult, StoryboardResult
+from adcp_grade.results.records import BaselineRecord, RunResult, StepResult, StoryboardResult
 
 _NAME = "adcp-grade"
 _UNCOUNTED = {"known": "Known failure", "tolerated": "Tolerated failure in an optional phase"}
@@ -37,23 +37,28 @@ def _run_suite(result: RunResult, view: Overview) -> Element:
         cases.append(_case(f"{_NAME}/run", _NAME, "error", view.headline, type=result.status))
     for claim, line in zip(result.run_summary.claims, view.claims, strict=True):
         if not claim.shown and not run.stopped:
-            name, message = f"claims/{line.name}", " ".join(["Not shown.", *line.missing])
+            name, message = f"claims/{line.name}", line.why_not_shown
             if claim.accepted:
                 cases.append(_case(name, _NAME, "skipped", message))
             else:
                 cases.append(_case(name, _NAME, "error", message, type="not_shown"))
     cases += [_case(each, _NAME, "skipped", "Not run") for each in run.not_run]
-    for test_id, cause in run.baseline.lost_steps.items() if run.baseline else ():
-        message = f"The baseline has this step graded, and now it is not: {cause}"
-        cases.append(_case(f"baseline/{test_id}", _NAME, "failure", message, type="baseline"))
-    for entry in run.baseline.now_passing if run.baseline else ():
-        message = "This known failure now passes: remove it from the baseline."
-        cases.append(_case(f"baseline/{entry}", _NAME, "failure", message, type="baseline"))
+    if run.baseline:
+        cases += _baseline_cases(run.baseline)
     facts = [("status", result.status), *view.facts, *(("banner", text) for text in view.banners)]
     facts += [(f"claim.{claim.name}", claim.verdict) for claim in view.claims]
     suite = _suite(_NAME, cases, facts, run.duration_ms if cases else 0)
     SubElement(suite, "system-out").text = summary_text(view)
     return suite
+
+
+def _baseline_cases(baseline: BaselineRecord) -> Iterator[Element]:
+    for test_id, cause in baseline.lost_steps.items():
+        message = f"The baseline has this step graded, and now it is not: {cause}"
+        yield _case(f"baseline/{test_id}", _NAME, "failure", message, type="baseline")
+    for entry in baseline.now_passing:
+        message = "This known failure now passes: remove it from the baseline."
+        yield _case(f"baseline/{entry}", _NAME, "failure", message, type="baseline")
 
 
 def _storyboard_suite(storyboard: StoryboardResult) -> Element:

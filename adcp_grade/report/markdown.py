@@ -42,7 +42,8 @@ def render(result: RunResult) -> str:
     for need, heading in HEADINGS.items():
         gaps = [gap for gap in view.roadmap if gap.need == need][:_MAX_ITEMS]
         lines = [f"- {_code(gap.name)}: {count(gap.steps, 'step')}" for gap in gaps]
-        blocks += [f"### {heading}", "\n".join(lines)] if lines else []
+        if lines:
+            blocks += [f"### {heading}", "\n".join(lines)]
     sizes = accumulate(len(block.encode()) + 2 for block in blocks)
     kept = [block for block, size in zip(blocks, sizes, strict=True) if size < _MAX_BYTES]
     if len(kept) < len(blocks):

@@ -68,7 +68,7 @@ def _branches(miss: Miss) -> list[str]:
 
 def _issue_in_words(issue: SchemaIssue, reply: Json) -> str:
     """The field, the value that the agent sent, and what to write instead."""
-    field = paths.path_of(paths.pointer_segments(issue.instance_path)) or "the reply"
+    field = paths.path_of_pointer(issue.instance_path) or "the reply"
     sent = paths.resolve_pointer(reply, issue.instance_path)
     if sent is not MISSING and not isinstance(sent, dict | list):
         field += f" is {value(sent, _MAX_SENT_CHARS)}"

@@ -107,7 +107,10 @@ def overview(result: RunResult) -> Overview:
     gaps = roadmap(result)
     found = causes(misses, steps_waiting(result, misses, gaps))
     unserved = (t for claim in summary.claims if not claim.accepted for t in claim.tasks_not_served)
-    sections = {kind: of for kind in SECTIONS if (of := [c for c in found if c.kind == kind])}
+    sections = {}
+    for kind in SECTIONS:
+        if of_kind := [cause for cause in found if cause.kind == kind]:
+            sections[kind] = of_kind
     skips = _skips(result)
     tones: dict[int, Tone] = {0: "passed", 1: "failed"}
     return Overview(
@@ -194,7 +197,9 @@ def _banners(summary: RunSummary) -> list[str]:
     if summary.run.shard:
         index, total = summary.run.shard
         banners.append(f"Shard {index} of {total}: merge all shards for the agent's verdict.")
-    narrowing = [*summary.run.narrowed_by, *(["a choice of storyboards"] * summary.run.subset)]
+    narrowing = list(summary.run.narrowed_by)
+    if summary.run.subset:
+        narrowing.append("a choice of storyboards")
     if summary.run.fuzz:
         banners.append("Fuzzing looks for faults. `adcp-grade run` shows conformance.")
     elif summary.run.traffic:
@@ -345,7 +350,7 @@ def summary_text(view: Overview) -> str:
     return "\n".join(lines)
 
 
-def _clean_up_total(run: RunInfo) -> list[tuple[str, str]]:
+def _clean_up_total(run: RunInfo) -> list[Row]:
     if run.clean_up is None:
         return []
     undone, left = count(run.clean_up.undone, "thing"), len(run.clean_up.left)

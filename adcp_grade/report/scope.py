@@ -2,7 +2,7 @@
 
 from adcp_grade.core.text import count
 from adcp_grade.report.miss_rows import Row
-from adcp_grade.results.records import RULES_STORYBOARD, Origin, RunResult, StepResult
+from adcp_grade.results.records import Origin, RunResult, StepResult
 
 _STEPS: dict[Origin, tuple[str, str]] = {
     "official": ("official step", "official steps"),
@@ -18,7 +18,7 @@ def graded_official_steps(result: RunResult) -> bool:
 
 def is_untested_rule(step: StepResult) -> bool:
     """No exchange put it to the test, which does not say that it is for another kind of agent."""
-    return step.skipped and step.storyboard_id == RULES_STORYBOARD
+    return step.skipped and step.is_rule
 
 
 def scope_rows(result: RunResult) -> list[Row]:

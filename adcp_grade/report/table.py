@@ -184,7 +184,8 @@ def _claims(page: Page, view: Overview, *, is_short: bool) -> None:
             (f"official {claim.official}, built-in {claim.builtin}", "dim"),
         )
         if says_why and not claim.is_shown:
-            for text in claim.missing[:_SHORT_ITEMS] if is_short else claim.missing:
+            missing = claim.missing[:_SHORT_ITEMS] if is_short else claim.missing
+            for text in missing:
                 page.paragraph(text, lead="  - ")
     if unlisted := len(view.claims) - len(claims):
         page.paragraph(f"and {count(unlisted, 'more claim')}", "dim")

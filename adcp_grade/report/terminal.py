@@ -14,7 +14,7 @@ _OPTION = re.compile(r"""(?s).(?:'[^']*'|"[^"]*"|\\.|(?! -).)*""")
 
 
 class Page:
-    """Takes only text that `report.text` has made safe. Nothing on it is read as markup."""
+    """Takes only text that `core.text` has made safe. Nothing on it is read as markup."""
 
     def __init__(self, console: Console) -> None:
         self._console = console

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from adcp_grade.results.records import (
-    RULES_STORYBOARD,
     Claim,
     ClaimTerms,
     ClaimVerdict,
@@ -60,7 +59,7 @@ def judge_claims(
         share = shares[terms.claim]
         # A rule sends nothing, so it does not bring a claim into a narrowed run unless it broke.
         was_asked = any(
-            step.applies and (board.storyboard_id != RULES_STORYBOARD or step.outcome == "failed")
+            step.applies and (not board.is_rules or step.outcome == "failed")
             for board, step in share.steps
         )
         if was_asked or info.is_whole:
@@ -106,7 +105,7 @@ def _judge(
 
     broken = [a for board in share.storyboards for a in board.assertions if a.missed]
     is_new = any(step.is_new_failure for step in steps) or any(
-        each.scope == "storyboard" and each.known_failure is None for each in broken
+        each.fails_storyboard and each.known_failure is None for each in broken
     )
     accepted = False
     verdict: ClaimVerdict = "partial" if gaps else "full"
@@ -139,8 +138,7 @@ def _was_tested(terms: ClaimTerms, share: _Share) -> bool:
     """Neither set-up nor making a claim tests it, and the rules pass on any traffic."""
     required = {task for each in terms.required for task in each.any_of}
     return any(
-        board.storyboard_id != RULES_STORYBOARD
-        and (board.status != "skipped" or step.task in required)
+        not board.is_rules and (board.status != "skipped" or step.task in required)
         for board, step in share.steps
         if not step.skipped and (step.task != CAPABILITIES or terms.claim == UNIVERSAL)
     )

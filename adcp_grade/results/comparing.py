@@ -110,10 +110,12 @@ def _caveats(old: RunResult, new: RunResult, uncompared: int) -> list[str]:
         caveats.append(f"Not shown in the second run: {', '.join(unshown)}.")
     if uncompared and not new.run_summary.run.stopped:
         caveats.append(f"Not compared: {count(uncompared, 'step')} that the second run left out.")
-    first, second = (
-        f"{suite.version} ({suite.digest})" if (suite := r.run_summary.run.suite) else "none"
-        for r in (old, new)
-    )
+    first, second = _suite_of(old), _suite_of(new)
     if first != second:
         caveats.append(f"The official suite changed from {first} to {second}.")
     return caveats
+
+
+def _suite_of(result: RunResult) -> str:
+    suite = result.run_summary.run.suite
+    return f"{suite.version} ({suite.digest})" if suite else "none"

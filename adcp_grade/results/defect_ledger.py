@@ -1,5 +1,6 @@
 """Where each defect showed in a run, and what a later run made of it."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
@@ -50,10 +51,9 @@ def storyboard_of(test_id: str) -> str:
 
 
 def named_checks(step: StepResult) -> Iterator[tuple[ValidationResult, Names]]:
-    is_rule = step.storyboard_id == RULES_STORYBOARD
-    place = "" if is_rule else step.test_id
+    place = "" if step.is_rule else step.test_id
     checks = step.validations
-    named = replace(step, validations=[_with_defects(check, is_rule) for check in checks])
+    named = replace(step, validations=[_with_defects(check, step.is_rule) for check in checks])
     for check, (_, found), old in zip(
         checks, naming.named_checks(named), old_names(named), strict=True
     ):
@@ -74,15 +74,16 @@ def _with_defects(check: ValidationResult, is_rule: bool) -> ValidationResult:
 
 def named_invariants(storyboard: StoryboardResult) -> Iterator[tuple[AssertionResult, Names]]:
     """Only a failure of the whole storyboard has a name. That of a step is one of its checks."""
-    for_each_pass = max(1, len(storyboard.passes))
-    missed = [a for a in storyboard.assertions if a.missed and a.scope == "storyboard"]
+    passes = max(1, len(storyboard.passes))
+    missed = [a for a in storyboard.assertions if a.fails_storyboard]
     totals = Counter(assertion.assertion_id for assertion in missed)
     seen: Counter[str] = Counter()
     for assertion in storyboard.assertions:
         names: Names = {}
-        if assertion.missed and assertion.scope == "storyboard":
+        if assertion.fails_storyboard:
             key, place = assertion.assertion_id, invariant_id(storyboard, assertion)
-            number = seen[key] % -(-totals[key] // for_each_pass) + 1  # passes repeat one another
+            in_one_pass = math.ceil(totals[key] / passes)  # passes repeat one another
+            number = seen[key] % in_one_pass + 1
             seen[key] += 1
             code = INVARIANT if number == 1 else f"{INVARIANT}#{number}"
             names[Failure(place, code)] = OldName(place, INVARIANT)
@@ -108,7 +109,7 @@ class Ledger:
         self._missed_old = set(self.missed.values())
 
     def _note_step(self, step: StepResult) -> None:
-        if step.storyboard_id == RULES_STORYBOARD:
+        if step.is_rule:
             self._rule_ids[step.step_id] = step.test_id
         if step.skipped:
             return

@@ -100,7 +100,7 @@ def old_names(step: StepResult) -> Iterator[dict[Defect, OldName]]:
     """For each check of a step, the format 1 name of each defect that format 1 could name."""
     seen: Counter[str] = Counter()
     for check, found in named_checks(step):
-        if step.storyboard_id == RULES_STORYBOARD:
+        if step.is_rule:
             yield {each: _of_rule(_without_extra_field(each)) for each in found}
         elif check.missed and (issues := schema_issues(check)):
             names = {}

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from adcp_grade.core.errors import UsageError
 from adcp_grade.results import verdict
 from adcp_grade.results.records import (
-    RULES_STORYBOARD,
     BaselineRecord,
     Notice,
     NotSelected,
@@ -34,10 +33,7 @@ def merge(parts: Sequence[Part]) -> RunResult:
     if len(results) == 1 and not results[0].run_summary.run.shard:
         return results[0]
     _check_they_match(parts)
-    storyboards = _storyboards(results)
-    info = _info(parts)
-    ran = {each.storyboard_id for each in storyboards} | set(info.not_run)
-    return verdict.conclude(info, storyboards, _not_selected(results, ran), _notices(results))
+    return _concluded(results, _info(parts))
 
 
 def joined(subsets: Sequence[RunResult], *, are_all: bool) -> RunResult:
@@ -49,6 +45,10 @@ def joined(subsets: Sequence[RunResult], *, are_all: bool) -> RunResult:
         stopped=last.stopped,
         stop_detail=last.stop_detail,
     )
+    return _concluded(results, info)
+
+
+def _concluded(results: list[RunResult], info: RunInfo) -> RunResult:
     storyboards = _storyboards(results)
     ran = {each.storyboard_id for each in storyboards} | set(info.not_run)
     return verdict.conclude(info, storyboards, _not_selected(results, ran), _notices(results))
@@ -99,13 +99,13 @@ def _shard(result: RunResult) -> tuple[int, int]:
 
 
 def _ordinary(result: RunResult) -> list[StoryboardResult]:
-    return [each for each in result.storyboards if each.storyboard_id != RULES_STORYBOARD]
+    return [each for each in result.storyboards if not each.is_rules]
 
 
 def _storyboards(results: list[RunResult]) -> list[StoryboardResult]:
     """In the order of one run: shards are dealt like cards."""
     dealt = chain.from_iterable(zip_longest(*map(_ordinary, results)))
-    rules = [s for r in results for s in r.storyboards if s.storyboard_id == RULES_STORYBOARD]
+    rules = [s for r in results for s in r.storyboards if s.is_rules]
     return [*filter(None, dealt), *([combined_rules(rules)] if rules else [])]
 
 

@@ -14,7 +14,6 @@ from adcp_grade.core.jsonvalue import MISSING, as_object, strings_in
 from adcp_grade.core.text import plain
 from adcp_grade.results.clipping import was_clipped
 from adcp_grade.results.records import (
-    RULES_STORYBOARD,
     AssertionResult,
     Origin,
     RunResult,
@@ -58,7 +57,7 @@ def invariant_id(storyboard: StoryboardResult, assertion: AssertionResult) -> st
 
 def is_rule(miss: Miss) -> bool:
     """Whether it comes from the rules that are judged over every exchange of the run."""
-    return miss.storyboard.storyboard_id == RULES_STORYBOARD
+    return miss.storyboard.is_rules
 
 
 def seen_in(miss: Miss) -> list[str]:
@@ -142,7 +141,7 @@ def invariant_misses(storyboard: StoryboardResult) -> list[Miss]:
             ),
         )
         for assertion in storyboard.assertions
-        if assertion.missed and assertion.scope == "storyboard"
+        if assertion.fails_storyboard
     ]
 
 

@@ -45,4 +45,4 @@ def _case(check: ValidationResult) -> str:
 def _pointed_at(check: ValidationResult) -> str:
     if check.check in _NAMED_BY_WHAT_CAME or not isinstance(check.json_pointer, str):
         return ""
-    return name("", path=paths.path_of(paths.pointer_segments(check.json_pointer))).field
+    return name("", path=paths.path_of_pointer(check.json_pointer)).field

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from copy import copy
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from msgspec import Meta, Struct
@@ -15,7 +16,7 @@ from adcp_grade.core.finding import Severity as Severity
 from adcp_grade.core.hints import SavedHint
 from adcp_grade.core.jsonvalue import MISSING, JsonObject
 from adcp_grade.core.redaction import Sensitive, is_secret_key
-from adcp_grade.results.skips import SkipReason, known_reason
+from adcp_grade.results.skips import Skip, SkipReason, known_reason
 
 FORMAT_VERSION = 1
 FUZZ_STORYBOARD = "fuzz"
@@ -184,6 +185,11 @@ class AssertionResult(Record, _Judged, kw_only=True):
     def was_graded(self) -> bool:
         return not self.grader_fault
 
+    @property
+    def fails_storyboard(self) -> bool:
+        """A miss at one step is a check of that step, and fails the storyboard only through it."""
+        return self.missed and self.scope == "storyboard"
+
 
 class Notice(Record, kw_only=True):
     severity: str
@@ -271,6 +277,20 @@ class StepResult(Record, kw_only=True):
         explained = bool(blocking) and all(check.known_failure is not None for check in blocking)
         return self.outcome == "failed" and not explained
 
+    @property
+    def is_rule(self) -> bool:
+        return self.storyboard_id == RULES_STORYBOARD
+
+    def settle(self) -> None:
+        """Derive its verdict from its checks."""
+        blocking = next((check for check in self.validations if check.blocks), None)
+        self.passed = blocking is None
+        self.error = blocking.error if blocking else None
+
+    def mark_skipped(self, skip: Skip) -> None:
+        self.passed, self.skipped, self.skip_reason = False, True, skip.reason
+        self.skip = SkipRecord(reason=skip.canonical, detail=skip.detail)
+
     def as_saved(self) -> "StepResult":
         return replace(self, validations=[check.as_saved() for check in self.validations])
 
@@ -334,6 +354,10 @@ class StoryboardResult(Record, kw_only=True):
     assertions: list[AssertionResult] = []
     fixture_resolutions: list[JsonObject] = []
     cut_short: bool = False  # the run ended before this storyboard's last step
+
+    @property
+    def is_rules(self) -> bool:
+        return self.storyboard_id == RULES_STORYBOARD
 
     def steps(self) -> Iterator[StepResult]:
         """Every step of every pass. In multi-pass, a test id occurs once a pass."""
@@ -466,6 +490,11 @@ class TrafficRecord(Record, kw_only=True):
     webhooks: int = 0
     left_out: dict[str, int] = {}  # calls that were not judged, by the reason
     unproven: list[str] = []  # rules that failed only if no call is missing
+
+
+def timestamp() -> str:
+    """The present moment, as results write it."""
+    return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 class RunInfo(Record, kw_only=True):

@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from adcp_grade.results.naming import named_checks
 from adcp_grade.results.records import (
-    RULES_STORYBOARD,
     Citation,
     RequirementCounts,
     RequirementsRecord,
@@ -36,7 +35,7 @@ def cite_requirements(
         for step in storyboard.steps():
             if step.skipped:
                 continue
-            if storyboard.storyboard_id == RULES_STORYBOARD:
+            if storyboard.is_rules:
                 audit.add_rule(step, judged.get(step.step_id, ()))
             else:
                 audit.add_step(step, _STEP_ENFORCERS.get(storyboard.origin, ""))

@@ -12,11 +12,11 @@ from adcp_grade.results import verdict
 from adcp_grade.results.clipping import clipped, records
 from adcp_grade.results.records import (
     RULES_STORYBOARD,
-    SkipRecord,
     StepResult,
     StoryboardResult,
     ValidationResult,
 )
+from adcp_grade.results.skips import Skip
 from adcp_grade.spec import DOCS_URL
 
 MAX_DEFECTS = 50  # shown with their evidence, for one rule
@@ -136,10 +136,9 @@ class Tally(Struct, kw_only=True):
                 self._summary(self.fault, passed=False, not_applicable=True, grader_fault=True)
             )
         if not was_graded:
-            step.passed, step.skipped = False, True
             detail = "The rule itself failed." if self.fault else self.why_untested
-            step.skip_reason, step.applies = "not_applicable", False
-            step.skip = SkipRecord(reason="not_applicable", detail=detail)
+            step.mark_skipped(Skip("not_applicable", detail))
+            step.applies = False
         return step
 
     def _summary(self, note: str, **details: Json) -> ValidationResult:

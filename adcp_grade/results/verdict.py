@@ -7,7 +7,6 @@ from adcp_grade.core.jsonvalue import MISSING
 from adcp_grade.results.claims import coverage_of, judge_claims
 from adcp_grade.results.records import (
     FORMAT_VERSION,
-    RULES_STORYBOARD,
     AssertionResult,
     Extraction,
     Notice,
@@ -45,21 +44,21 @@ def standing(steps: Iterable[StepResult], assertions: Iterable[AssertionResult] 
 def step_result(test_id: str, title: str, task: str, checks: list[ValidationResult]) -> StepResult:
     """For what was judged with no storyboard behind it, such as a rule."""
     storyboard_id, phase_id, step_id = test_id.split("/", 2)
-    blocking = next((check for check in checks if check.blocks), None)
-    return StepResult(
+    step = StepResult(
         storyboard_id=storyboard_id,
         phase_id=phase_id,
         step_id=step_id,
         title=title,
         task=task,
-        passed=blocking is None,
+        passed=False,
         skipped=False,
         duration_ms=0,
         validations=checks,
         extraction=Extraction(path="none"),
         context={},
-        error=blocking.error if blocking else None,
     )
+    step.settle()
+    return step
 
 
 def own_storyboard(
@@ -208,7 +207,7 @@ def _has_failed(summary: RunSummary, storyboards: list[StoryboardResult]) -> boo
         summary.steps_failed > summary.steps_failed_known
         or bool(baseline and (baseline.now_passing or baseline.lost_steps))
         or any(
-            a.scope == "storyboard" and a.missed and a.known_failure is None
+            a.fails_storyboard and a.known_failure is None
             for each in storyboards
             for a in each.assertions
         )
@@ -224,7 +223,7 @@ def _status(summary: RunSummary, storyboards: list[StoryboardResult]) -> Status:
     if _has_failed(summary, storyboards):
         return "failing"
     # The rules pass on the traffic of set-up too, so beside storyboards they earn no pass.
-    proper = [each for each in storyboards if each.storyboard_id != RULES_STORYBOARD]
+    proper = [each for each in storyboards if not each.is_rules]
     if _joint_standing(proper or storyboards) == "skipped":
         return "nothing_graded"
     is_shown = all(claim.shown or claim.accepted for claim in summary.claims)

@@ -101,4 +101,4 @@ def _rpc_code(exchange: Exchange) -> Json:
 def _a2a_state(exchange: Exchange) -> str:
     if exchange.transport != "a2a":
         return ""
-    return a2a_task.state_of(a2a_task.task_in(as_object(exchange.envelope).get("result")))
+    return a2a_task.state_of(a2a_task.task_in(exchange.rpc_result))

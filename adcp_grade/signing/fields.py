@@ -1,12 +1,12 @@
 """The structured header fields of a signature: Signature-Input, Signature and Content-Digest."""
 
-import base64
 import hashlib
 import re
 from typing import Any, NamedTuple, cast
 
 import http_sf
 
+from adcp_grade.signing import jws
 from adcp_grade.signing.profiles import Encoding, SignatureError
 
 LABEL = "sig1"
@@ -27,7 +27,7 @@ class SignatureInput(NamedTuple):
 def byte_sequence(value: bytes, encoding: Encoding) -> str:
     if encoding == "base64":
         return http_sf.ser(value)
-    return f":{base64.urlsafe_b64encode(value).decode().rstrip('=')}:"
+    return f":{jws.encode(value)}:"
 
 
 def content_digest(body: bytes, encoding: Encoding) -> str:

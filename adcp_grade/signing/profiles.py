@@ -5,6 +5,8 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from adcp_grade.spec.versions import minor_release
+
 Encoding = Literal["base64url", "base64"]
 
 MAX_WINDOW_SECONDS = 300
@@ -30,15 +32,11 @@ WEBHOOK_3_2 = replace(WEBHOOK, reads_base64=False)
 
 
 def request_profile(version: str) -> Profile:
-    return REQUEST if _minor_release(version) in ("3.0", "3.1") else REQUEST_3_2
+    return REQUEST if minor_release(version) in ("3.0", "3.1") else REQUEST_3_2
 
 
 def webhook_profile(version: str) -> Profile:
-    return {"3.0": WEBHOOK_3_0, "3.1": WEBHOOK}.get(_minor_release(version), WEBHOOK_3_2)
-
-
-def _minor_release(version: str) -> str:
-    return ".".join(version.partition("-")[0].split(".")[:2])
+    return {"3.0": WEBHOOK_3_0, "3.1": WEBHOOK}.get(minor_release(version), WEBHOOK_3_2)
 
 
 class SignatureError(Exception):

@@ -8,9 +8,9 @@ from adcp_grade.spec.versions import best_first, is_version, minor_release, rele
 
 
 class AgentProfile(Struct, kw_only=True, frozen=True):
-    url: str
-    tools: frozenset[str]
-    capabilities: JsonObject  # empty when the agent gave none
+    url: str = ""
+    tools: frozenset[str] = frozenset()
+    capabilities: JsonObject = {}  # empty when the agent gave none
     endpoints: tuple[str, ...] = ()  # where calls really go: each replica, or what a card names
     card: JsonObject | None = None  # of an A2A agent
     rejected_tools: dict[str, str] | None = None  # of an MCP agent, each with the reason

@@ -63,6 +63,11 @@ def newest_first(versions: Iterable[str]) -> list[str]:
     return sorted(set(versions), key=lambda v: (sort_key(v), v), reverse=True)
 
 
+def newest(declared: Iterable[str], default: str = "3.0") -> str:
+    """Of what an agent declares, which may be anything. It could declare nothing before 3.1."""
+    return next(iter(newest_first(filter(is_version, declared))), default)
+
+
 def best_first(versions: Iterable[str]) -> list[str]:
     """Newest first, with every stable version before any pre-release."""
     return sorted(newest_first(versions), key=is_stable, reverse=True)

@@ -88,7 +88,7 @@ def _dotted(field: str) -> str:
     """A field as a storyboard path, whether the agent wrote a path or an RFC 6901 pointer."""
     if not field.startswith("/"):
         return field
-    return paths.path_of(paths.pointer_segments(field))
+    return paths.path_of_pointer(field)
 
 
 def _suspects(request: Json, field: str) -> list[Json]:
@@ -129,7 +129,7 @@ def _payload(exchange: Exchange) -> Json:
     """No transport extracts an array, so one sent as the payload is still in the message."""
     if exchange.data is not None:
         return exchange.data
-    result = as_object(as_object(exchange.envelope).get("result"))
+    result = exchange.rpc_result
     parts = paths.resolve_all(a2a_task.task_in(result), "artifacts[*].parts[*].data")
     texts = strings_in(paths.resolve_all(result, "content[*].text"))
     is_array = any(isinstance(each, list) for each in (result.get("structuredContent"), *parts))

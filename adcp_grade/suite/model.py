@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
-from adcp_grade.core.jsonvalue import MISSING, JsonObject
+from adcp_grade.core.jsonvalue import MISSING, JsonObject, show
 from adcp_grade.results.records import Origin, Severity
 
 Name = Annotated[str, Meta(min_length=1)]
@@ -81,6 +81,12 @@ class Validation(Node, kw_only=True):
     def candidates(self) -> list[Any]:
         """The values that the check accepts: `allowed_values` wins over `value`."""
         return self.allowed_values or ([] if self.value is MISSING else [self.value])
+
+    @property
+    def in_brief(self) -> str:
+        """Its kind, its path and the values that it accepts."""
+        accepted = " or ".join(map(show, self.candidates))
+        return " ".join(filter(None, (self.check, self.path, accepted)))
 
 
 class MatchClause(Node, kw_only=True):

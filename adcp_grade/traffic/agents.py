@@ -89,8 +89,7 @@ class Agents:
         if call.agent not in self.by_key:
             if len(self.by_key) >= MAX_AGENTS:
                 return None
-            blank = AgentProfile(url=call.url, tools=frozenset(), capabilities={})
-            self.by_key[call.agent] = Known(blank, call.transport)
+            self.by_key[call.agent] = Known(AgentProfile(url=call.url), call.transport)
         known, request = self.by_key[call.agent], as_object(call.request)
         endpoint = urls.normalised(call.url)
         known.called.add(call.operation)

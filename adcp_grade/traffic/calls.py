@@ -13,6 +13,7 @@ from adcp_grade.core.jsonvalue import (
     as_object,
     as_text,
     objects_in,
+    one_or_more_objects,
 )
 from adcp_grade.traffic.entries import is_stream, messages_in
 from adcp_grade.wire import a2a_extraction, mcp_extraction
@@ -97,7 +98,7 @@ def json_in(body: bytes) -> Json:
 
 
 def rpcs_in(sent: Json) -> list[JsonObject]:
-    messages = objects_in(sent) or [as_object(sent)]
+    messages = one_or_more_objects(sent)
     return [each for each in messages if "jsonrpc" in each and as_text(each.get("method"))]
 
 
@@ -209,16 +210,17 @@ def _result(exchange: Exchange, round: Round, message: JsonObject) -> JsonObject
     if round.status is None or round.body is None or 300 <= round.status < 400 or is_lost_session:
         raise HttpFault(UNRECORDED.kind, UNRECORDED.message)
     reply = HttpReply(round.url, round.status, round.headers, b"".join(bodies[-1:]))
-    found = [each for body in bodies for each in _objects(json_in(body)) if answers(each, rpc_id)]
+    found = [
+        each
+        for body in bodies
+        for each in one_or_more_objects(json_in(body))
+        if answers(each, rpc_id)
+    ]
     if found:
         reply.parsed = _folded(found) if len(found) > 1 else found[0]
     elif round.status < 400 and (is_stream(round) or not bodies):  # the caller may have hung up
         raise HttpFault(UNRECORDED.kind, UNRECORDED.message)
     return read_result(exchange, reply, rpc_id)
-
-
-def _objects(value: Json) -> list[JsonObject]:
-    return objects_in(value) or [as_object(value)]
 
 
 def _folded(events: list[JsonObject]) -> JsonObject:

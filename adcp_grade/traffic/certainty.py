@@ -36,9 +36,6 @@ def forget_buy_changed_unseen(call: Call) -> None:
     buy = call.subject.memory.buys.get(name)
     if buy is None or call.task != "update_media_buy" or not call.exchange.succeeded:
         return
-    is_next = is_number(buy.revision) and call.reply.get("revision") in (
-        buy.revision,
-        buy.revision + 1,
-    )
-    if not is_next:
+    known, given = buy.revision, call.reply.get("revision")
+    if not is_number(known) or given not in (known, known + 1):
         del call.subject.memory.buys[name]

@@ -60,8 +60,9 @@ class RecordingEngine(RuleEngine):
         self.secrets: set[str] = set()  # of the call in hand
         self.unproven: set[str] = set()  # rules that would have failed, but for possible gaps
         self._is_versioned = bool(version)
-        unknown = AgentProfile(url="", tools=frozenset(), capabilities={})
-        self._stranger = Subject(unknown, version or FIRST_VERSION, schemas, mode, self.secrets)
+        self._stranger = Subject(
+            AgentProfile(), version or FIRST_VERSION, schemas, mode, self.secrets
+        )
         self._by_key: dict[str, Subject] = {}
         self._is_ours = self._has_gaps = self._may_be_stale = False
         extra = (*FOR_ANY_TRAFFIC, _READABLE, *more)

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from contextlib import aclosing
-from datetime import UTC, datetime
 from typing import Literal
 
 from msgspec import Struct
@@ -20,14 +19,14 @@ from adcp_grade.core.redaction import Redactor
 from adcp_grade.results import verdict
 from adcp_grade.results.ending import describe_faults
 from adcp_grade.results.events import Note, Observer, exchange_made
-from adcp_grade.results.records import RunInfo, RunResult, TrafficRecord
+from adcp_grade.results.records import RunInfo, RunResult, TrafficRecord, timestamp
 from adcp_grade.results.requirements import cite_requirements
 from adcp_grade.rules.base import Rule, Side
 from adcp_grade.rules.keys import key_of
 from adcp_grade.spec import tasks
 from adcp_grade.spec.profile import AgentProfile
 from adcp_grade.spec.schemas import Schemas
-from adcp_grade.spec.versions import is_version, minor_release, newest_first
+from adcp_grade.spec.versions import minor_release, newest
 from adcp_grade.suite import obtain_suite
 from adcp_grade.traffic import calls
 from adcp_grade.traffic.agents import MAX_AGENTS, Agents
@@ -73,7 +72,7 @@ class Grading:
         self.record = TrafficRecord(side=traffic.side)
         self.info = RunInfo(
             agent_urls=[],
-            started_at=datetime.now(UTC).isoformat(timespec="seconds"),
+            started_at=timestamp(),
             schema_mode=options.schema_mode,
             allow_http=options.network.allow_http,
             narrowed_by=["traffic"],
@@ -183,7 +182,7 @@ class Grading:
             self.info.suite, self._version = suite.record, suite.version
             self._schemas = Schemas(suite.schemas_dir, suite.version)
         else:
-            self._version = next(iter(newest_first(filter(is_version, versions))), "")
+            self._version = newest(versions, default="")
         self.record.version = self._version or None
         sides = self._traffic.sides
         engine = RecordingEngine(

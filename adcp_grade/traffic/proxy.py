@@ -19,7 +19,7 @@ from adcp_grade.wire.http import HttpFault
 from adcp_grade.wire.http.body import Decoder
 from adcp_grade.wire.http.connections import Wire, errors_as_faults, exact_url
 from adcp_grade.wire.http.reply import MAX_BODY_BYTES
-from adcp_grade.wire.listener.receiver import SILENT
+from adcp_grade.wire.listener.receiver import SILENT, invite_body
 
 _HOST = "127.0.0.1"
 _MAX_KEPT_BYTES = 16 * 2**20  # of a reply. A longer one passes through, and is not judged.
@@ -73,8 +73,7 @@ class Proxy:
         target = self._target_of(request)
         if target is None:
             return web.Response(status=421, text="This proxy serves only its --upstream.\n")
-        if request.headers.get("expect", "").lower() == "100-continue" and request.transport:
-            request.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+        invite_body(request)
         body = await request.clone(client_max_size=MAX_BODY_BYTES).read()
         lines = _end_to_end(list(request.raw_headers))
         if "signature-input" not in request.headers:  # a signature covers the host as it was sent
@@ -182,8 +181,10 @@ class _Copy:
         return self._decoder is not None
 
     def add(self, chunk: bytes) -> None:
+        if self._decoder is None:
+            return
         try:
-            self._pieces += self._decoder.feed(chunk) if self._decoder else ()
+            self._pieces += self._decoder.feed(chunk)
         except HttpFault:
             self._pieces, self._decoder = [], None
 

@@ -45,9 +45,8 @@ def signature_rules(keys: list[JsonObject]) -> tuple[Rule, Rule]:
 def _request_verifies(keys: list[JsonObject], call: Call) -> Findings:
     profile = call.subject.profile
     # From 3.2 the encoding depends on what the agent declares.
-    if (message := signed_message(call)) and (
-        profile.capabilities or not call.subject.speaks("3.2")
-    ):
+    knows_encoding = bool(profile.capabilities) or not call.subject.speaks("3.2")
+    if knows_encoding and (message := signed_message(call)):
         policy = digest_policy(profile, RunOptions())
         yield _failure(message, keys, profile_for(call), policy, call)
 

@@ -1,7 +1,5 @@
 """An A2A client over JSON-RPC, for version 0.3 and for 1.0 with or without the AdCP profile."""
 
-import asyncio
-
 from msgspec.structs import replace
 
 from adcp_grade.core.a2a_task import (
@@ -103,10 +101,7 @@ class A2aTransport(Transport):
         task_id, pause = as_text(task.get("id")), _FIRST_POLL_SECONDS
         method = "GetTask" if self._interface.is_v1 else "tasks/get"
         while task_id and is_pending(task):
-            if asyncio.get_running_loop().time() + pause >= terms.deadline:
-                limit = f"{terms.timeout or self._channel.http.network.timeout:g} s"
-                raise HttpFault("timeout", f"the A2A Task stayed {state_of(task)} for {limit}")
-            await asyncio.sleep(pause)
+            await self._channel.pause(pause, terms, f"the A2A Task stayed {state_of(task)}")
             pause = min(pause * 2, _SLOWEST_POLL_SECONDS)
             rpc = self._rpc(method, {"id": task_id})
             reply = await self._channel.post(self.endpoint, rpc, replace(terms, repeatable=True))

@@ -78,12 +78,10 @@ async def read_card(channel: Channel, card_url: str) -> Interface | Exchange:
 
 
 def _interface(card: JsonObject, card_url: str, agent_url: str) -> Interface:
-    legacy = {"url": card.get("url"), "transport": card.get("preferredTransport") or "JSONRPC"}
-    offered = [
-        *objects_in(card.get("supportedInterfaces")),
-        *({"protocolVersion": "0.3"} | entry for entry in objects_in([legacy])),
-        *({"protocolVersion": "0.3"} | e for e in objects_in(card.get("additionalInterfaces"))),
-    ]
+    preferred = {"url": card.get("url"), "transport": card.get("preferredTransport") or "JSONRPC"}
+    in_old_form = [preferred, *objects_in(card.get("additionalInterfaces"))]
+    offered = objects_in(card.get("supportedInterfaces"))
+    offered += [{"protocolVersion": "0.3"} | entry for entry in in_old_form]
     known = [e for e in offered if as_text(e.get("url")) and _major_version(e) in ("0", "1")]
     usable = [entry for entry in known if _binding(entry) == "JSONRPC"]
     if not usable:  # a rule fails such a card, and the agent behind it can be graded all the same

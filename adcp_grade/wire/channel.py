@@ -1,5 +1,6 @@
 """Requests to one agent as one principal, with retries when it asks for patience."""
 
+import asyncio
 import itertools
 import time
 from collections.abc import Callable, Iterator
@@ -46,6 +47,9 @@ class Terms(Struct, frozen=True):
     on_request: OnRequest | None = None  # answers what the server asks on the reply's stream
     signer: Signer | None = None
     timeout: float | None = None  # the seconds that gave the deadline, if not the run's own
+
+    def has_time(self, seconds: float) -> bool:
+        return asyncio.get_running_loop().time() + seconds < self.deadline
 
 
 class Rpc(Struct, frozen=True):
@@ -115,6 +119,17 @@ class Channel(Struct, frozen=True):
 
     def terms(self) -> Terms:
         return Terms(self.http.deadline())
+
+    def brief_terms(self, seconds: float, *, retry: bool = True) -> Terms:
+        """For a request that is not worth the run's whole timeout."""
+        return Terms(min(self.http.deadline(seconds), self.http.deadline()), retry=retry)
+
+    async def pause(self, seconds: float, terms: Terms, meanwhile: str) -> None:
+        """Before asking again. If the call has no time left, `meanwhile` words the timeout."""
+        if not terms.has_time(seconds):
+            limit = terms.timeout or self.http.network.timeout
+            raise HttpFault("timeout", f"{meanwhile} for {limit:g} s")
+        await asyncio.sleep(seconds)
 
     def rpc(self, method: str, params: JsonObject, headers: dict[str, str]) -> Rpc:
         return Rpc(next(self.shared.ids), method, params, headers)

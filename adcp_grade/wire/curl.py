@@ -44,7 +44,8 @@ def _curl(channel: Channel, url: str) -> str:
     if origin(url) == origin(channel.agent_url) or url == channel.principal.credential.token_url:
         files |= {"--cert": network.client_cert, "--key": network.client_key}
     for option, path in files.items():
-        words += [option, str(path)] if path else []
+        if path:
+            words += [option, str(path)]
     return " ".join(map(_quote, words))
 
 

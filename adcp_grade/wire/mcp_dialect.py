@@ -3,16 +3,18 @@
 import base64
 import re
 from collections.abc import Iterator
+from typing import get_args
 
 from msgspec import Struct
 
 from adcp_grade.core.jsonvalue import Json, JsonObject, as_object, show
+from adcp_grade.core.options import McpRevision
 from adcp_grade.version import VERSION
 from adcp_grade.wire.channel import Channel, Rpc
-from adcp_grade.wire.mcp_tools import RESUMING_REVISION, STATELESS_REVISION, Tool
+from adcp_grade.wire.mcp_tools import STATELESS_REVISION, Tool
 
 BATCHING_REVISION = "2025-03-26"
-REVISIONS = ("2024-11-05", BATCHING_REVISION, "2025-06-18", RESUMING_REVISION, STATELESS_REVISION)
+REVISIONS = get_args(McpRevision)
 SESSION_HEADER = "mcp-session-id"
 
 _CLIENT = {"name": "adcp-grade", "version": VERSION}

@@ -1,7 +1,5 @@
 """Finding which revisions of MCP a URL speaks, and its tools on each."""
 
-import asyncio
-
 from adcp_grade.core.errors import NoVerdictError
 from adcp_grade.core.exchange import Exchange
 from adcp_grade.core.jsonvalue import JsonObject, as_list, as_text, objects_in
@@ -37,8 +35,7 @@ async def discover(
         raise NoVerdictError("unreachable", f"{message} Check --mcp-revision.")
     links = [older] if older else []
     if not revision and (older or _may_be_stateless(attempt)):
-        soon = asyncio.get_running_loop().time() + _PROBE_SECONDS
-        terms = Terms(min(soon, channel.http.deadline())) if older else channel.terms()
+        terms = channel.brief_terms(_PROBE_SECONDS) if older else channel.terms()
         newest = await _stateless(channel, attempt.url, terms)
         if isinstance(newest, Link):
             links.insert(0, newest)

@@ -24,7 +24,8 @@ def extract(exchange: Exchange, result: JsonObject) -> None:
         _extract_error(exchange, result, items)
         return
     unflagged = None
-    for payload in [structured] if isinstance(structured, dict) else _objects(result, items):
+    candidates = [structured] if isinstance(structured, dict) else _objects(result, items)
+    for payload in candidates:
         if len(payload) == 1 and payload.get("adcp_error"):
             unflagged = payload
             continue
@@ -68,7 +69,8 @@ def _objects(result: JsonObject, items: list[JsonObject]) -> Iterator[JsonObject
         try:
             found = parse_json(raw, held)
             yield found
-            held += held_by(found) if len(raw) > LARGE_BYTES else 0  # the caller may keep it
+            if len(raw) > LARGE_BYTES:
+                held += held_by(found)  # the caller may keep it
         except HttpFault as error:
             if error.fault.kind == "too_large":
                 raise

@@ -58,10 +58,7 @@ class Link(Struct, frozen=True):
         pause = _SHORTEST_PAUSE_SECONDS
         while result is not None and result.get("resultType", "complete") != "complete":
             state = _request_state(result)
-            if not _has_time(pause, terms):
-                limit = f"{terms.timeout or self.channel.http.network.timeout:g} s"
-                raise HttpFault("timeout", f"the result stayed input_required for {limit}")
-            await asyncio.sleep(pause)
+            await self.channel.pause(pause, terms, "the result stayed input_required")
             pause = min(pause * 2, _LONGEST_PAUSE_SECONDS)
             again = self.channel.rpc(rpc.method, {**rpc.params, "requestState": state}, rpc.headers)
             result = await self._ask(again, exchange, terms)
@@ -94,7 +91,7 @@ class Link(Struct, frozen=True):
         wait, terms = _SHORTEST_PAUSE_SECONDS, replace(terms, repeatable=True)
         while bookmark and self.session.revision == RESUMING_REVISION:
             wait = wait if bookmark.wait_seconds is None else bookmark.wait_seconds
-            if not _has_time(wait, terms):
+            if not terms.has_time(wait):
                 break
             await asyncio.sleep(max(wait, _SHORTEST_PAUSE_SECONDS))
             headers = {**self.session.headers, "last-event-id": bookmark.event_id}
@@ -118,8 +115,7 @@ class Link(Struct, frozen=True):
 
     async def _try_to_send(self, method: str, rpc: Rpc | None = None) -> None:
         """The agent may refuse it, and a dead agent must not hold up the run."""
-        soon = asyncio.get_running_loop().time() + _COURTESY_SECONDS
-        terms = Terms(min(self.channel.http.deadline(), soon), retry=False)
+        terms = self.channel.brief_terms(_COURTESY_SECONDS, retry=False)
         headers = rpc.headers if rpc else self.session.headers
         with contextlib.suppress(HttpFault):
             await self.channel.send(method, self.url, headers, terms, rpc)
@@ -174,7 +170,3 @@ def _request_state(result: JsonObject) -> str:
         message = "the input_required result has neither inputRequests nor requestState"
         raise HttpFault("malformed", message)
     return state
-
-
-def _has_time(seconds: float, terms: Terms) -> bool:
-    return asyncio.get_running_loop().time() + seconds < terms.deadline

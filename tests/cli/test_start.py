@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from adcp_grade.api import agent_process
+from adcp_grade.api import shell_process
 
 # Holds a lock for as long as it lives, and says 503 until it has passed a request on to the agent.
 PROXY = """
@@ -72,7 +72,7 @@ def has_ended():
 
 @pytest.mark.parametrize("shape", ["{}", "{} stubborn & wait", "{} &"])
 def test_the_agent_is_started_graded_and_stopped(command, run, shop, port, shape, monkeypatch):
-    monkeypatch.setattr(agent_process, "_GRACE_SECONDS", 0.2)
+    monkeypatch.setattr(shell_process, "_GRACE_SECONDS", 0.2)
     ended = command(*run, "--json", "--start", shape.format(proxy(port, shop)))
     assert (ended.code, json.loads(ended.out)["run_summary"]["steps_passed"]) == (1, 2)
     assert "agent's output" not in ended.err

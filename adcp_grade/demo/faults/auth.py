@@ -55,7 +55,9 @@ def buys_readable_across_accounts(honest: Answer, call: Call) -> JsonObject:
 def buys_writable_across_accounts(honest: Answer, call: Call) -> JsonObject:
     """One account can change another's media buys."""
     reply = honest(call)
-    for account in call.state.accounts.values() if problem_in(reply)[1] == "media_buy_id" else []:
+    if problem_in(reply).field != "media_buy_id":
+        return reply
+    for account in call.state.accounts.values():
         if str(call.arguments.get("media_buy_id")) in account.buys:
             return honest(altered(call, account={"account_id": account.account_id}))
     return reply

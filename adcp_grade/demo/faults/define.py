@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from adcp_grade.core.jsonvalue import MISSING, Json, JsonObject, as_object, as_text
 from adcp_grade.core.registry import Registry
@@ -70,10 +70,15 @@ def altered(call: Call, **changes: Json) -> Call:
     return replace(call, arguments=arguments)
 
 
-def problem_in(reply: JsonObject) -> tuple[str, str]:
-    """The code and the field of a reply's error; empty where it has none."""
+class Problem(NamedTuple):
+    code: str
+    field: str
+
+
+def problem_in(reply: JsonObject) -> Problem:
+    """Of a reply's error; empty where it has none."""
     problem = as_object(reply.get("adcp_error"))
-    return as_text(problem.get("code")), as_text(problem.get("field"))
+    return Problem(as_text(problem.get("code")), as_text(problem.get("field")))
 
 
 def errors_in(reply: JsonObject) -> list[JsonObject]:

@@ -85,7 +85,7 @@ def negative_budget_accepted(honest: Answer, call: Call) -> JsonObject:
 def reversed_dates_accepted(honest: Answer, call: Call) -> JsonObject:
     """A flight that ends before it starts is booked."""
     reply = honest(call)
-    reversed_dates = problem_in(reply)[1] == "end_time"
+    reversed_dates = problem_in(reply).field == "end_time"
     return honest(altered(call, start_time="asap")) if reversed_dates else reply
 
 
@@ -93,7 +93,7 @@ def reversed_dates_accepted(honest: Answer, call: Call) -> JsonObject:
 def past_start_accepted(honest: Answer, call: Call) -> JsonObject:
     """A flight that starts in the past is booked."""
     reply = honest(call)
-    in_the_past = problem_in(reply)[1] == "start_time"
+    in_the_past = problem_in(reply).field == "start_time"
     return honest(altered(call, start_time="asap")) if in_the_past else reply
 
 
@@ -109,7 +109,7 @@ def naive_timestamp_accepted(honest: Answer, call: Call) -> JsonObject:
 def unknown_product_accepted(honest: Answer, call: Call) -> JsonObject:
     """A product that does not exist is swapped for one that does, and booked."""
     reply = honest(call)
-    if problem_in(reply)[0] != "PRODUCT_NOT_FOUND":
+    if problem_in(reply).code != "PRODUCT_NOT_FOUND":
         return reply
     product = house_products(call.state)[0]
     option = product["pricing_options"][0]["pricing_option_id"]

@@ -34,7 +34,7 @@ def _first_reply(call: Call) -> JsonObject:
 
 
 def _is_conflict(reply: JsonObject) -> bool:
-    return problem_in(reply)[0] == "IDEMPOTENCY_CONFLICT"
+    return problem_in(reply).code == "IDEMPOTENCY_CONFLICT"
 
 
 def _owner(call: Call, media_buy_id: str) -> Account:
@@ -58,7 +58,7 @@ def missing_key_accepted(honest: Answer, call: Call) -> JsonObject:
 def malformed_key_accepted(honest: Answer, call: Call) -> JsonObject:
     """An idempotency key that is too short is accepted."""
     reply = honest(call)
-    malformed = "idempotency_key" in call.arguments and problem_in(reply)[1] == "idempotency_key"
+    malformed = "idempotency_key" in call.arguments and problem_in(reply).field == "idempotency_key"
     return honest(_with_new_key(call)) if malformed else reply
 
 
@@ -122,8 +122,9 @@ def conflict_executed(honest: Answer, call: Call) -> JsonObject:
 @fault.edits(failures=True)
 def conflict_leaks_first_reply(reply: JsonObject, call: Call) -> None:
     """IDEMPOTENCY_CONFLICT reveals the reply that is stored under the key."""
-    for problem in errors_in(reply) if _is_conflict(reply) else []:
-        problem["details"] = {"stored": _first_reply(call)}
+    if _is_conflict(reply):
+        for problem in errors_in(reply):
+            problem["details"] = {"stored": _first_reply(call)}
 
 
 @fault.edits("create_media_buy", failures=True)

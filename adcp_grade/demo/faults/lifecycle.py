@@ -19,7 +19,7 @@ def _home(call: Call) -> dict[str, Buy]:
 
 def _revived_if(code: str, honest: Answer, call: Call) -> JsonObject:
     reply = honest(call)
-    if problem_in(reply)[0] != code:
+    if problem_in(reply).code != code:
         return reply
     _home(call)[call.arguments["media_buy_id"]].status = "active"
     return honest(call)
@@ -87,7 +87,7 @@ def cancellation_unrecorded(reply: JsonObject, call: Call) -> None:
 def unknown_package_ignored(honest: Answer, call: Call) -> JsonObject:
     """An update to a package that does not exist succeeds."""
     reply = honest(call)
-    unknown = problem_in(reply)[0] == "PACKAGE_NOT_FOUND"
+    unknown = problem_in(reply).code == "PACKAGE_NOT_FOUND"
     return honest(altered(call, packages=MISSING)) if unknown else reply
 
 

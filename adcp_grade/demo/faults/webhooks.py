@@ -74,7 +74,9 @@ def webhook_timestamp_missing(honest: Seal, attempt: Attempt) -> Message | None:
 def webhook_repeated_on_replay(honest: Answer, call: Call) -> JsonObject:
     """A replayed request fires its webhook again, as a new event."""
     reply = honest(call)
-    for account in call.state.accounts.values() if reply.get("replayed") else []:
+    if not reply.get("replayed"):
+        return reply
+    for account in call.state.accounts.values():
         if (task := account.tasks.get(reply.get("task_id", ""))) and task.result:
             tasks.finish(call, task, task.result)
     return reply

@@ -65,11 +65,9 @@ def complete_product(state: State, product_id: str, given: JsonObject) -> JsonOb
     """A whole product from the few fields that matter. It is not on sale until it has a price."""
     name = product_id.replace("_", " ").replace("-", " ").capitalize()
     channels = ["olv" if c == "video" else c for c in strings_in(given.get("channels"))]
-    metrics = [
-        "impressions",
-        "spend",
-        *(["completed_views"] if {"olv", "ctv"} & {*channels} else []),
-    ]
+    metrics = ["impressions", "spend"]
+    if "olv" in channels or "ctv" in channels:
+        metrics.append("completed_views")
     product = {
         "name": name,
         "description": f"{name}, sold by {PUBLISHER}.",

@@ -64,7 +64,8 @@ def sync_creatives(call: Call, request: SyncCreatives) -> JsonObject:
     if request.delete_missing and request.creative_ids:
         raise invalid("delete_missing", "It applies to the whole library, not to creative_ids.")
     rows = [_sync(call, account, plain(entry), request.dry_run) for entry in request.creatives]
-    for placement in [] if request.dry_run else request.assignments:
+    placements = [] if request.dry_run else request.assignments
+    for placement in placements:
         row = next((row for row in rows if row["creative_id"] == placement.creative_id), {})
         if _assign(account, placement):
             row.setdefault("assigned_to", []).append(placement.package_id)
@@ -83,7 +84,9 @@ def _sync(call: Call, account: Account, creative: JsonObject, dry_run: bool) -> 
     before = account.creatives.get(name, {})
     dates = {key: before.get(key, stamp()) for key in ("created_date", "updated_date")}
     record = {**creative, **dates, "status": "approved"}
-    action = "unchanged" if record == before else "updated" if before else "created"
+    action = "updated" if before else "created"
+    if record == before:
+        action = "unchanged"
     if action != "unchanged" and not dry_run:
         account.creatives[name] = record | {"updated_date": stamp()}
     return {"creative_id": name, "action": action, "status": "approved"}
@@ -125,7 +128,9 @@ def _check_assets(assets: JsonObject, slots: list[JsonObject]) -> None:
 
 def _assign(account: Account, placement: Placement) -> bool:
     for buy in account.buys.values():
-        for package in buy.live_packages if buy.status not in TERMINAL else []:
+        if buy.status in TERMINAL:
+            continue
+        for package in buy.live_packages:
             if package["package_id"] == placement.package_id:
                 known = placement.creative_id in account.creatives
                 if known and placement.creative_id not in assigned(package):

@@ -112,7 +112,9 @@ def require_action(state: State, account: Account, buy: Buy, action: str) -> Non
     if mode in ("self_serve", "conditional_self_serve"):
         return
     offered = action in _terms(state, account, buy)
-    reason = "mode_mismatch" if mode else "wrong_status" if offered else "not_supported_on_product"
+    reason = "wrong_status" if offered else "not_supported_on_product"
+    if mode:
+        reason = "mode_mismatch"
     raise AdcpError(
         "ACTION_NOT_ALLOWED",
         f"This media buy does not allow {action} now.",

@@ -37,7 +37,8 @@ class Sandbox:
 
     def owner(self, holds: Callable[[Account], bool]) -> Account:
         named = self.ref.account_id is not None or self.ref.brand is not None
-        for account in [self.account] if named else self.call.state.accounts.values():
+        candidates = [self.account] if named else self.call.state.accounts.values()
+        for account in candidates:
             if account.sandbox and holds(account):
                 return account
         raise AdcpError("NOT_FOUND", "The sandbox holds nothing with that id.")

@@ -61,7 +61,7 @@ def update_media_buy(call: Call, request: UpdateBuy) -> JsonObject:
         raise AdcpError("NOT_CANCELLABLE", "The media buy is already canceled.")
     if buy.status in TERMINAL:
         raise AdcpError("INVALID_STATE", f"The media buy is {buy.status}.")
-    for action in ["cancel"] if request.canceled else _actions(buy, request):
+    for action in _actions(buy, request):
         lifecycle.require_action(call.state, account, buy, action)
 
     draft, affected = copy.deepcopy(buy), []
@@ -90,6 +90,9 @@ def _package(buy: Buy, package_id: str, index: int) -> JsonObject:
 
 def _actions(buy: Buy, request: UpdateBuy) -> Iterator[str]:
     """What a request amounts to, found by comparing it with the buy."""
+    if request.canceled:
+        yield "cancel"
+        return
     if request.paused not in (None, buy.held):
         yield "pause" if request.paused else "resume"
     if request.start_time:

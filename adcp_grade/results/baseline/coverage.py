@@ -3,7 +3,7 @@
 from adcp_grade.results.baseline.file import Baseline
 from adcp_grade.results.comparing import NO_LOSS
 from adcp_grade.results.defect_ledger import Fate, Ledger, Name, storyboard_of
-from adcp_grade.results.records import RULES_STORYBOARD, RunResult
+from adcp_grade.results.records import RunResult
 from adcp_grade.spec.versions import minor_release, sort_key
 
 
@@ -12,7 +12,7 @@ def steps_to_pin(result: RunResult) -> set[str]:
     return {
         step.test_id
         for step in result.steps()
-        if step.outcome in ("passed", "failed") and step.storyboard_id != RULES_STORYBOARD
+        if step.outcome in ("passed", "failed") and not step.is_rule
     }
 
 

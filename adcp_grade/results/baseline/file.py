@@ -28,12 +28,12 @@ class Baseline(NamedTuple):
 
 
 def read_baseline(path: Path | str) -> Baseline:
-    return baseline_in(read_document(Path(path)), Path(path))
+    return baseline_in(read_document(Path(path)))
 
 
-def baseline_in(document: Document, path: Path) -> Baseline:
+def baseline_in(document: Document) -> Baseline:
     if document.data is None:
-        return Baseline(path, {}, {}, [], None)
+        return Baseline(document.path, {}, {}, [], None)
     _check_top_level(document)
     reasons: dict[Name, str] = {}
     for index, entry in enumerate(listed(document, FAILURES)):
@@ -48,7 +48,9 @@ def baseline_in(document: Document, path: Path) -> Baseline:
     for index, test_id in enumerate(graded):
         if not isinstance(test_id, str) or test_id.count("/") < 2:
             raise document.error((GRADED, index), _BAD_ID)
-    return Baseline(path, reasons, gaps, [each.strip() for each in graded], _suite(document))
+    return Baseline(
+        document.path, reasons, gaps, [each.strip() for each in graded], _suite(document)
+    )
 
 
 def listed(document: Document, key: str) -> list[Json]:

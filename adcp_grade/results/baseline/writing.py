@@ -45,7 +45,7 @@ def write_baseline(path: Path | str, result: RunResult) -> int | None:
     if document.data is None:
         content += (b"\n" if content.strip() else b"") + _NEW_FILE.encode()
         document = parse_yaml(content, path)
-    old, ledger = baseline_in(document, path), Ledger(result)
+    old, ledger = baseline_in(document), Ledger(result)
     changes = {
         FAILURES: _failure_changes(listed(document, FAILURES), old, ledger),
         GAPS: _gap_changes(listed(document, GAPS), old, result),
@@ -99,9 +99,8 @@ def _entry(failure: Failure) -> JsonObject:
 
 def _gap_changes(entries: list[Json], old: Baseline, result: RunResult) -> ListChange:
     unshown = [claim.claim for claim in result.run_summary.claims if not claim.shown]
-    change = ListChange(
-        set(), {}, [{"claim": c, "reason": ""} for c in unshown if c not in old.gaps]
-    )
+    added = [{"claim": claim, "reason": ""} for claim in unshown if claim not in old.gaps]
+    change = ListChange(set(), {}, added)
     if result.run_summary.run.is_whole and result.run_summary.claims:
         for index, entry in enumerate(entries):
             if entry["claim"].strip() not in unshown:

@@ -207,7 +207,7 @@ def error_field_names_issue(call: Call) -> Findings:
         pointer = as_text(paths.resolve(error, "issues[0].pointer"))
         if len(pointer) > 1:
             field = as_text(error.get("field"))
-            wanted = paths.path_of(paths.pointer_segments(pointer))
+            wanted = paths.path_of_pointer(pointer)
             # The release notes tell sellers to copy the pointer as it is.
             is_path = field == pointer or paths.tokens_of(field) == paths.tokens_of(wanted)
             message = "It is not issues[0].pointer written as a path."

@@ -11,7 +11,7 @@ _NOT_A2A = "The step did not go over A2A."
 
 
 def _task(exchange: Exchange) -> JsonObject:
-    return a2a_task.task_in(as_object(exchange.envelope).get("result"))
+    return a2a_task.task_in(exchange.rpc_result)
 
 
 @CHECKS.register("a2a_submitted_artifact")

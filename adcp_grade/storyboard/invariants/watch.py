@@ -38,7 +38,7 @@ class InvariantSet:
                 check_opt_outs(step, [assertion.id for assertion in assertions])
         except UsageError as error:
             raise UsageError(f"Storyboard '{storyboard.id}': {error}") from None
-        profile = AgentProfile(url="", tools=frozenset(), capabilities=capabilities or {})
+        profile = AgentProfile(capabilities=capabilities or {})
         self._subject = Subject(profile, version, None, "strict", secrets)
         shared = AssertionContext(
             storyboard=storyboard,

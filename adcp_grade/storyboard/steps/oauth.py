@@ -33,7 +33,7 @@ async def protected_resource_metadata(turn: Turn) -> StepOutcome:
         # Buyers act on what is advertised, so another mechanism that works is no excuse.
         run.branches.binding.add(turn.phase.id)
     elif turn.phase.optional:
-        answer = page.fault.message if page.fault else f"HTTP {page.status}"
+        answer = page.fault_or_status
         absent = SkipStep("oauth_not_advertised", f"There is no metadata at {page.url} ({answer}).")
         run.phase_halt = absent.skip
         raise absent

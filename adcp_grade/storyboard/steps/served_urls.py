@@ -35,5 +35,5 @@ def url_is_served(validation: Validation, evidence: Evidence) -> ValidationResul
         return failed("Nothing is served at that address.", expected=200, actual=page.status)
     if page.status and page.status < 400:
         return passed()
-    why = page.fault.message if page.fault else f"HTTP {page.status}"
+    why = page.fault_or_status
     return not_graded(f"The address could not be read: {why}")

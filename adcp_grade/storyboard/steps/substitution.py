@@ -32,7 +32,7 @@ async def expect_substitution_safe(turn: Turn) -> StepOutcome:
     is_inline = step.source == "html_inline"
     pointer = step.source_path or ("/preview_html" if is_inline else "/preview_url")
     excuses = Excuses(turn.run.planned.errata, turn.phase, step, reply)
-    authored = paths.path_of(paths.pointer_segments(pointer))
+    authored = paths.path_of_pointer(pointer)
     if (moved := excuses.path_to_read(authored)) != authored:
         pointer = paths.pointer(paths.parse(moved))
     preview = as_text(paths.resolve_pointer(reply.data, pointer))
@@ -42,7 +42,7 @@ async def expect_substitution_safe(turn: Turn) -> StepOutcome:
     if not is_inline:
         reply = await fetch_page(turn, preview, accept=", ".join(_HTML_TYPES))
         if reason := _unusable(reply):
-            why = f"{reason}: {reply.fault.message if reply.fault else f'HTTP {reply.status}'}"
+            why = f"{reason}: {reply.fault_or_status}"
             return StepOutcome(reply, findings=[_no_preview("preview_url_unusable", why, reason)])
         preview = as_text(reply.data)
     urls, required = tracker_urls(preview), step.require_every_binding_observed

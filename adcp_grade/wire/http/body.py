@@ -7,7 +7,13 @@ import re
 import zlib
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 
-from adcp_grade.core.jsonvalue import Json, JsonObject, as_object, objects_in, same
+from adcp_grade.core.jsonvalue import (
+    Json,
+    JsonObject,
+    as_object,
+    one_or_more_objects,
+    same,
+)
 from adcp_grade.wire.http.reply import Bookmark, HttpFault, HttpReply, parse_json
 
 _PIECE_BYTES = 2**16
@@ -162,7 +168,7 @@ async def _holds_answer(
     if not _OPENS_A_MESSAGE.match(data):  # a keep-alive, such as `ping`
         return False
     parsed = parse_json(data)
-    messages = objects_in(parsed) or [as_object(parsed)]
+    messages = one_or_more_objects(parsed)
     for message in messages:
         if on_request and "method" in message and "id" in message:
             await on_request(message, reply)

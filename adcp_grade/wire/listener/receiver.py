@@ -86,8 +86,7 @@ class Receiver:
         if request.method != "POST":
             return web.Response(status=405, headers={"Allow": "POST"})
         inbox = self._inboxes[token]
-        if request.headers.get("expect", "").lower() == "100-continue" and request.transport:
-            request.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")  # web.Server does not
+        invite_body(request)
         path = quote(
             request.raw_path.partition(token)[2], string.punctuation, errors="surrogateescape"
         )
@@ -124,6 +123,12 @@ class Receiver:
         )
         inbox.add(delivery)
         return _response_to(delivery)
+
+
+def invite_body(request: web.BaseRequest) -> None:
+    """A sender may wait for this, and `web.Server` does not send it."""
+    if request.headers.get("expect", "").lower() == "100-continue" and request.transport:
+        request.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
 
 
 def _response_to(delivery: Delivery) -> web.Response:
