@@ -16,6 +16,7 @@ from adcp_grade.client.accounts import (
 )
 from adcp_grade.client.agents import AS_OPERATOR, Agent, Conversations, Route
 from adcp_grade.client.clean_up import CleanUp
+from adcp_grade.client.declarations import payers_on_rehearsal
 from adcp_grade.client.defaults import Facts, apply_defaults, needs_offer
 from adcp_grade.client.envelope import as_task_call
 from adcp_grade.client.offers import Offer, cheapest_offer
@@ -37,6 +38,7 @@ _KIT_KEY: JsonObject = {
     "operator": "pinnacle-agency.example",
 }
 
+_REHEARSING_OPERATOR = "billing.pinnacle-agency.example"
 _AT_ONCE = nullcontext()
 
 
@@ -132,6 +134,7 @@ class Client:
             ids=self.ids,
             products=self.products,
             offer=self._offer,
+            payers=await self._payers(task, purpose),
         )
         return apply_defaults(request, facts, [] if applied is None else applied)
 
@@ -258,6 +261,16 @@ class Client:
             is_key = "brand" in ref and "operator" in ref and ref.get("sandbox") is True
             if is_key and ref not in being_declared and not purpose.probe:
                 await self.declare(ref, purpose, route.replica)
+
+    async def _payers(self, task: str, purpose: Purpose) -> list[str]:
+        """Some sellers declare none, and still refuse to bill the operator."""
+        declared = strings_in(self.profile.capability("account.supported_billing"))
+        if declared or task != SYNC or purpose.is_aside:
+            return declared
+        # A seller may ignore `dry_run`, so the account is one that no test uses.
+        ref = {**(await self.accounts()).main, "operator": _REHEARSING_OPERATOR}
+        ask = partial(payers_on_rehearsal, ref, partial(self.ask, SYNC, purpose=purpose))
+        return await self.agent.once("payers", ask) if "brand" in ref else []
 
     async def _find_offer(self, purpose: Purpose, route: Route) -> Offer | None:
         async def ask() -> Offer | None:

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
 from adcp_grade.client.accounts import accounts_in, natural_key
+from adcp_grade.core import paths
 from adcp_grade.core.exchange import Exchange
 from adcp_grade.core.jsonvalue import JsonObject, as_object, as_text, objects_in, strings_in
 from adcp_grade.results.skips import Skip, SkipStep
@@ -15,6 +16,16 @@ UNUSABLE_CODES = ("ACCOUNT_NOT_FOUND", "ACCOUNT_SETUP_REQUIRED", "ACCOUNT_PAYMEN
 _PAYERS = ("operator", "agent", "advertiser")
 
 Sync = Callable[[JsonObject], Awaitable[Exchange]]  # sends a request to `sync_accounts`
+
+
+async def payers_on_rehearsal(ref: JsonObject, sync: Sync) -> list[str]:
+    """Whom a seller can bill, if it will not bill the operator and says so in its refusal."""
+    try:
+        reply = await sync({"accounts": [{**ref, "billing": _PAYERS[0]}], "dry_run": True})
+    except SkipStep:
+        return []
+    errors = [reply.error, *paths.resolve_all(reply.fields, "accounts[*].errors[*]")]
+    return strings_in(paths.resolve_all(errors, "[*].details.supported_billing[*]"))
 
 
 @dataclass
@@ -40,7 +51,7 @@ class Declarations:
 
     def __init__(self, profile: AgentProfile) -> None:
         supported = strings_in(profile.capability("account.supported_billing"))
-        self._payers = [each for each in _PAYERS if each in supported] or [_PAYERS[0]]
+        self._payers = [each for each in _PAYERS if each in supported] or _PAYERS
         self._by_key: dict[str, _Declaration] = defaultdict(_Declaration)
 
     async def declare(self, ref: JsonObject, sync: Sync) -> bool:

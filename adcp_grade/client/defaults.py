@@ -16,7 +16,6 @@ from adcp_grade.core.jsonvalue import (
     as_text,
     is_number,
     objects_in,
-    strings_in,
 )
 from adcp_grade.core.registry import Registry
 from adcp_grade.signing import jws
@@ -39,6 +38,7 @@ class Facts(Struct, kw_only=True):
     ids: IdSource
     products: dict[str, JsonObject]  # seeded or discovered
     offer: Offer | None  # what to buy when the request does not care
+    payers: list[str]  # whom the seller can bill, if that is known
 
     def may_change(self, field: str) -> bool:
         """A value that is given stands, unless it would only spoil a call that should succeed."""
@@ -93,8 +93,7 @@ def _sandbox_account(request: JsonObject, facts: Facts) -> JsonObject:
 @DEFAULTS.register("supported_billing")
 def _supported_billing(request: JsonObject, facts: Facts) -> JsonObject:
     """Storyboards bill the operator without asking, and a seller must refuse what it lacks."""
-    supported = strings_in(facts.profile.capability("account.supported_billing"))
-    entries = request.get("accounts")
+    supported, entries = facts.payers, request.get("accounts")
     if facts.task != "sync_accounts" or not supported or not isinstance(entries, list):
         return request
     if "operator" in supported or "billing" in facts.purpose.fixes or facts.purpose.is_malformed:

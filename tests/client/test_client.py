@@ -85,6 +85,28 @@ def test_an_agent_is_asked_for_the_form_of_the_release_that_it_declares(declared
     assert [each["adcp_version"] for each in sent] == [asked, "3.9"]
 
 
+def test_a_seller_that_declares_no_payer_is_sent_the_one_that_it_can_bill():
+    def sync(request):
+        [entry] = request["accounts"]
+        if entry["billing"] == "agent":
+            return {"accounts": [entry | {"action": "created", "status": "active"}]}
+        refusal = {"code": "BILLING_NOT_SUPPORTED", "details": {"supported_billing": ["agent"]}}
+        return {"accounts": [entry | {"action": "failed", "errors": [refusal]}]}
+
+    async def declare(agent):
+        client = await Client.open(agent, scope="accounts")
+        entry = (await client.accounts()).main
+        assert await client.declare(entry)
+        for _ in range(2):
+            request = {"accounts": [entry | {"billing": "operator"}]}
+            request = await client.with_defaults("sync_accounts", request, ORDER)
+            assert request["accounts"][0]["billing"] == "agent"
+
+    with ScriptedAgent({"sync_accounts": sync}) as agent:
+        converse(agent, declare)
+    assert [r.get("dry_run") for r in agent.requests_to("sync_accounts")] == [None, None, True]
+
+
 def test_an_empty_order_becomes_a_real_one_on_a_declared_account_and_is_undone():
     with seller() as agent:
         _, agents = converse(agent, one_buy)
