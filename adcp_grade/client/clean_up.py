@@ -36,7 +36,10 @@ class CleanUp:
         """It may be cancelled at any point, and `record` is still true."""
         await self._undo_what_is_known()
         for call in filter(self._is_in_scope, self._ledger.unsettled):
-            await self._find_out(call)
+            # While a run goes on, a write that crashed or hung the agent is not sent again.
+            if self._scope is None or (call.task_id and not call.was_polled):
+                call.was_polled = True
+                await self._find_out(call)
         await self._undo_what_is_known()
         if self._scope is not None:
             self._ledger.forget_undone(self._scope)

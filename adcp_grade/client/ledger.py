@@ -27,6 +27,7 @@ class Sent:
     scope: str
     number: int  # of the ledger's events
     task_id: str = ""  # if the agent works on it still
+    was_polled: bool = False
 
     @property
     def key(self) -> str:

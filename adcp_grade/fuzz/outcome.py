@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from adcp_grade.core import defects
 from adcp_grade.core.files import write_file
-from adcp_grade.core.finding import Finding
+from adcp_grade.core.finding import Defect, Finding
 from adcp_grade.core.options import RunOptions
 from adcp_grade.core.redaction import Redactor
 from adcp_grade.core.rerun import command_line
@@ -28,7 +28,7 @@ from adcp_grade.results.skips import Skip
 from adcp_grade.results.tallies import Tally, rules_storyboard
 from adcp_grade.rules.base import RULES
 
-_MAX_CAUSE_CHARS = 600
+_MAX_CAUSES, _MAX_CAUSE_CHARS = 4, 600
 
 
 def task_reach(task: str, reach: Reach, fields: set[str]) -> TaskReach:
@@ -87,16 +87,24 @@ def _tally(symptom: Symptom, sightings: list[Sighting]) -> Tally:
     tally = Tally(
         rule=rule.id, group=symptom.task, title=rule.title, page=rule.page, task=symptom.task
     )
+    alike: dict[Defect, list[Sighting]] = defaultdict(list)
     for sighting in sightings:
-        tally.add([_with_cause(sighting)], symptom.task, sighting.exchanges[-1])
+        alike[_named(sighting).defect].append(sighting)
+    for first, *others in alike.values():
+        finding = _named(first)
+        causes = ". Also by ".join(map(_cause, [first, *others][:_MAX_CAUSES]))
+        message = f"{finding.message.removesuffix('.')}. Set off by {causes}."
+        tally.add([replace(finding, message=message)], symptom.task, first.exchanges[-1])
     return tally
 
 
-def _with_cause(sighting: Sighting) -> Finding:
+def _cause(sighting: Sighting) -> str:
+    return ", then ".join(map(str, sighting.cases))[:_MAX_CAUSE_CHARS]
+
+
+def _named(sighting: Sighting) -> Finding:
     """The finding, named by what set it off if that is all that tells it from others."""
     finding = sighting.finding
-    cause = ", then ".join(map(str, sighting.cases))[:_MAX_CAUSE_CHARS]
-    finding = replace(finding, message=f"{finding.message.removesuffix('.')}. Set off by {cause}.")
     if not sighting.is_about_request:
         return finding
     fields = [" + ".join(dict.fromkeys(case.fields)) for case in sighting.cases]

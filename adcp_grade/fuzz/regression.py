@@ -13,7 +13,7 @@ from adcp_grade.fuzz.sightings import Sighting
 from adcp_grade.spec import samples
 from adcp_grade.spec.resources import RESOURCES, resource_made_by
 
-MAX_PHASES = 10
+MAX_PHASES = 50
 
 _MADE_UP_NAME = re.compile(samples.WORD + r"_([0-9a-f-]{36})")
 _ASSIGNED_IDS = {"package_id", *(each.id_field for each in RESOURCES if not each.batch)}

@@ -17,7 +17,6 @@ from adcp_grade.fuzz import outcome
 from adcp_grade.fuzz.phases import Phases
 from adcp_grade.fuzz.player import AgentDied, Player
 from adcp_grade.fuzz.sightings import Findings
-from adcp_grade.probes.cases import field_of
 from adcp_grade.probes.prober import Prober
 from adcp_grade.results import verdict
 from adcp_grade.results.ending import describe_faults, work_until
@@ -53,7 +52,8 @@ class Fuzzing:
         self._restart_agent = restart
         self._seed = secrets.randbelow(10**6) if options.fuzz.seed is None else options.fuzz.seed
         self._findings = Findings()
-        self._player = Player(self._findings, self._restart if restart else None)
+        timeout = options.network.timeout
+        self._player = Player(self._findings, timeout, self._restart if restart else None)
         self._engine: RuleEngine | None = None
         self._phases: Phases | None = None
         self._tasks: list[str] = []
@@ -79,9 +79,11 @@ class Fuzzing:
                     with suppress(TimeoutError):
                         async with asyncio.timeout(self._options.max_time or DEFAULT_SECONDS):
                             await self._fuzz()
+                    await self._player.hangs.settle(self._note)
             except AgentDied as died:
                 self._death = f"{died}. With --start, it is restarted and the run goes on."
             finally:
+                self._player.hangs.give_up()
                 self._info.clean_up = agents.clean_up
                 self._info.requests = agents.shared.http.requests
 
@@ -110,6 +112,7 @@ class Fuzzing:
                 await player.find_recipe(task, reports=task in self._tasks)
         sendable = [task for task in self._tasks if task not in prober.withheld]
         self._phases = Phases(player, self._findings, sendable, self._seed)
+        await self._phases.prepare()
         while await self._phases.round():
             await asyncio.sleep(0)
 
@@ -152,7 +155,7 @@ class Fuzzing:
         reached = []
         for task in self._tasks:
             sites = self._phases.sites.get(task, []) if self._phases else []
-            fields = set(map(field_of, sites)) - {""}
+            fields = {site.field for site in sites} - {""}
             reached.append(outcome.task_reach(task, self._player.reach[task], fields))
         info.fuzz = FuzzRecord(seed=self._seed, tasks=reached, ended_by=self._death or None)
         self._findings.add_unshrunk()

@@ -7,34 +7,48 @@ from adcp_grade.fuzz.player import Player
 from adcp_grade.fuzz.sightings import Findings, Sighting
 from adcp_grade.probes.cases import Case
 from adcp_grade.probes.drafts import Edit
-from adcp_grade.spec.variations import PRESENT
+from adcp_grade.spec.sites import Site
 
 T = TypeVar("T")
 
-_MAX_TRIES = 80
+_MAX_TRIES, _MAX_ADVISORY_TRIES, _TRIES_BEFORE_DOUBT = 120, 25, 8
 
 Cases = tuple[Case, ...]
 
 
 async def shrink_and_keep(sighting: Sighting, player: Player, findings: Findings) -> None:
     """Whatever phase it came from, no call or field is left that the fault can do without."""
-    tried, repeats = {sighting.cases}, False
+    symptom, first = sighting.symptom, sighting
+    suspects = findings.suspects(symptom)
+    if len(sighting.cases) > 1 and not findings.has_room_for_sequence(symptom):
+        alone = await player.play(sighting.cases[-1:], symptom)
+        if not alone:
+            return
+        sighting = alone[0]
+    tried = {sighting.cases}
+    most_tries = _MAX_TRIES if sighting.finding.severity == "required" else _MAX_ADVISORY_TRIES
     try:
-        while len(tried) < _MAX_TRIES:
-            cases = next((each for each in _smaller(sighting.cases) if each not in tried), None)
+        while len(tried) < most_tries:
+            cases = next((c for c in _smaller(sighting.cases, suspects) if c not in tried), None)
             if cases is None:
                 break
             tried.add(cases)
-            for again in await player.play(cases, sighting.symptom):
-                sighting, repeats = again, True
+            sighting = next(iter(await player.play(cases, symptom)), sighting)
+            is_stuck = len(tried) == _TRIES_BEFORE_DOUBT and sighting is first
+            if is_stuck and not await player.play(first.cases, symptom):
+                break  # it comes of something else than these cases
     finally:  # the time may run out half way
-        findings.add(sighting, repeats=repeats or len(sighting.cases) == 1)
+        findings.add(sighting, repeats=sighting is not first or len(sighting.cases) == 1)
+        if sighting.is_in_doubt:
+            player.hangs.look_into(sighting, player.prober.client)
 
 
-def _smaller(cases: Cases) -> Iterator[Cases]:
+def _smaller(cases: Cases, suspects: set[Site]) -> Iterator[Cases]:
     """The boldest cuts first."""
     *earlier, last = cases
     yield (Case(last.task),)
+    if likely := tuple(edit for edit in last.edits if edit.site in suspects):
+        yield (last._replace(edits=likely),)
     yield (last,)
     for kept in _parts(earlier):
         yield (*kept, last)
@@ -46,8 +60,8 @@ def _smaller(cases: Cases) -> Iterator[Cases]:
 def _plainer(case: Case) -> Iterator[Case]:
     for edits in _parts(list(case.edits)):
         yield case._replace(edits=tuple(edits))
-    for index, (site, variation) in enumerate(case.edits):
-        if variation is not PRESENT:
+    for index, edit in enumerate(case.edits):
+        for site in (*edit.site.ancestors, edit.site):
             yield case._replace(edits=(*case.edits[:index], Edit(site), *case.edits[index + 1 :]))
     yield case._replace(pick=0)
     yield case._replace(reuses_name=False)

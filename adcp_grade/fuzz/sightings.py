@@ -2,18 +2,23 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from adcp_grade.core.exchange import Exchange
 from adcp_grade.core.finding import Finding
 from adcp_grade.core.jsonvalue import as_text
 from adcp_grade.probes.cases import Case
-from adcp_grade.spec.variations import PRESENT
+from adcp_grade.probes.drafts import Edit
+from adcp_grade.spec.sites import Site
+from adcp_grade.spec.variations import ABSENT, PRESENT
 
 MAX_SEQUENCES = 15  # of one symptom: past that, they are most likely all one fault
+ON_INVALID_WRITES = ("invalid_write_is_refused", "unread_field_is_validated")
 
 _VARYING = re.compile(r"\S*\d\S*|'[^']*'|\"[^\"]*\"")  # ids, numbers and quoted values
 _Mark = tuple[str, tuple[str | int, ...], str]
+_Cause = list[frozenset[_Mark]]  # what must be true of each case in turn
 
 
 class Symptom(NamedTuple):
@@ -28,27 +33,35 @@ class Sighting(NamedTuple):
     finding: Finding
     cases: tuple[Case, ...]
     exchanges: tuple[Exchange, ...]  # the last is the one that was judged
+    is_in_doubt: bool = False  # no answer came, but the wait was shorter than --timeout
 
     @property
     def is_about_request(self) -> bool:
         """It has no field of the reply to go by, so only its cause tells it from others."""
-        return self.is_crash or self.finding.rule == "invalid_write_is_refused"
+        return self.is_crash or self.finding.rule in ON_INVALID_WRITES
 
     @property
     def is_crash(self) -> bool:
         return self.finding.rule == "agent_does_not_crash"
 
     @property
+    def is_hang(self) -> bool:
+        return self.is_crash and self.finding.case == "timeout"
+
+    @property
+    def most_causes(self) -> int:
+        """One symptom may come of several faults, but each further cause takes time to shrink."""
+        if self.finding.severity == "advisory":
+            return 25 if self.is_about_request else 1
+        return 200 if self.is_about_request else 4
+
+    @property
     def symptom(self) -> Symptom:
         defect = self.finding.defect
-        if not self.is_about_request:
+        if not self.is_about_request or self.finding.severity == "advisory":
             return Symptom(defect.task, defect.code, defect.field)
         words = _VARYING.sub("", as_text(self.finding.actual))[:200]
         return Symptom(defect.task, defect.code, words)
-
-    @property
-    def size(self) -> tuple[int, int]:
-        return len(self.cases), sum(len(case.edits) for case in self.cases)
 
 
 class Findings:
@@ -57,14 +70,15 @@ class Findings:
     def __init__(self) -> None:
         self.by_symptom: dict[Symptom, list[Sighting]] = {}
         self._first: dict[Symptom, Sighting] = {}
-        self._causes: dict[Symptom, list[list[frozenset[_Mark]]]] = {}
-        self._crashing: dict[str, list[frozenset[_Mark]]] = {}
+        self._causes: dict[Symptom, list[_Cause]] = {}
+        self._crashing: dict[str, list[tuple[_Cause, Case]]] = {}
 
     def __len__(self) -> int:
         return len(self.by_symptom)
 
     def note(self, sighting: Sighting) -> None:
-        self._first.setdefault(sighting.symptom, sighting)
+        if not sighting.is_in_doubt:
+            self._first.setdefault(sighting.symptom, sighting)
 
     def add_unshrunk(self) -> None:
         """What was seen, and not yet shrunk as the run ended, is a finding all the same."""
@@ -76,42 +90,79 @@ class Findings:
         causes = self._causes.get(sighting.symptom)
         if causes is None:
             return True
-        if not sighting.is_about_request:
+        if len(causes) >= sighting.most_causes:
             return False
         played = [_marks(case) for case in sighting.cases]
         return not any(_is_within(cause, played) for cause in causes)
 
-    def has_room_for(self, symptom: Symptom) -> bool:
+    def has_room_for_sequence(self, symptom: Symptom) -> bool:
         causes = self._causes.get(symptom, ())
         return sum(len(cause) > 1 for cause in causes) < MAX_SEQUENCES
 
+    def suspects(self, symptom: Symptom) -> set[Site]:
+        """The fields that have set this off before, with other values."""
+        known = self.by_symptom.get(symptom, ())
+        return {edit.site for each in known for edit in each.cases[-1].edits}
+
     def add(self, sighting: Sighting, *, repeats: bool = True) -> None:
+        """One that is in doubt is only steered round, until it is confirmed."""
         cause = [_marks(case) for case in sighting.cases]
+        if not sighting.is_crash or sighting.is_hang:
+            # Each further value of the same field would only cost time.
+            values = {
+                (e.site.steps, e.variation.name) for e in sighting.cases[-1].edits if e[1].rank
+            }
+            cause[-1] = frozenset(mark for mark in cause[-1] if mark[1:] not in values)
         self._causes.setdefault(sighting.symptom, []).append(cause)
-        self.by_symptom.setdefault(sighting.symptom, []).append(sighting)
+        last = sighting.cases[-1]
         # A crash on the plainest request may come of the agent's state, and would stop all cases.
-        if repeats and sighting.is_crash and len(cause) == 1 and sighting.cases[0].edits:
-            self._crashing.setdefault(sighting.cases[0].task, []).append(cause[0])
+        if repeats and sighting.is_crash and (last.edits or len(cause) > 1):
+            self._crashing.setdefault(last.task, []).append((cause, last))
+        if not sighting.is_in_doubt:
+            self.confirm(sighting)
 
-    def would_crash(self, case: Case) -> bool:
-        """Such a case is not sent, since the known crash would hide whatever else it could show."""
-        known = self._crashing.get(case.task)
-        if not known:
-            return False
-        marks = _marks(case)
-        return any(cause <= marks for cause in known)
+    def confirm(self, sighting: Sighting) -> None:
+        self.by_symptom.setdefault(sighting.symptom, []).append(sighting)
+
+    def would_crash(self, cases: Sequence[Case]) -> bool:
+        """The last is then not sent, since the crash would hide whatever else it could show."""
+        known = self._crashing.get(cases[-1].task, ())
+        played = [_marks(case) for case in cases] if known else []
+        return any(_is_within(cause, played) for cause, _ in known)
+
+    def steered(self, case: Case) -> Case:
+        """Without an edit of each known crash, so that its other edits still get their turn."""
+        for cause, culprit in self._crashing.get(case.task, ()):
+            if len(cause) == 1 and len(case.edits) > 1 and cause[0] <= _marks(case):
+                # Of two that crash only together, now one is left out and now the other.
+                blamed = culprit.edits[len(case.edits) % len(culprit.edits)]
+                marks = _edit_marks(case.task, blamed) & cause[0]
+                kept = (edit for edit in case.edits if not marks <= _edit_marks(case.task, edit))
+                case = case._replace(edits=tuple(kept))
+        return case
 
 
+@lru_cache(maxsize=64)
 def _marks(case: Case) -> frozenset[_Mark]:
     """All that is true of a case: its task, each field that it fills, and each variation."""
-    marks: set[_Mark] = {(case.task, (), f"pick {case.pick}" if case.pick else "")}
-    marks |= {(case.task, (), ""), (case.task, (), "again" if case.reuses_name else "")}
-    for site, variation in case.edits:
-        steps = tuple(step if isinstance(step, str | int) else id(step.node) for step in site.route)
-        marks.add((case.task, steps, variation.name))
-        filled = len(steps) - variation.breaks
-        marks |= {(case.task, steps[:end], PRESENT.name) for end in range(1, filled + 1)}
-    return frozenset(marks)
+    traits = {
+        "": True,
+        f"pick {case.pick}": case.pick,
+        "again": case.reuses_name,
+        "retry": case.is_retry,
+        str(case.forces): case.forces,
+    }
+    marks: set[_Mark] = {(case.task, (), name) for name, holds in traits.items() if holds}
+    return frozenset(marks.union(*(_edit_marks(case.task, edit) for edit in case.edits)))
+
+
+def _edit_marks(task: str, edit: Edit) -> set[_Mark]:
+    steps, variation = edit.site.steps, edit.variation
+    filled = len(steps) - (variation.breaks or variation is ABSENT)
+    marks = {(task, steps[:end], PRESENT.name) for end in range(1, filled + 1)}
+    if variation.rank:
+        marks.add((task, steps, "any broken value" if variation.breaks else "any awkward value"))
+    return marks | {(task, steps, variation.name)}
 
 
 def _is_within(cause: Sequence[frozenset[_Mark]], played: Sequence[frozenset[_Mark]]) -> bool:

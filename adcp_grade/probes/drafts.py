@@ -4,7 +4,15 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from adcp_grade.core.jsonvalue import MISSING, Json, JsonObject, as_object, is_number, objects_in
+from adcp_grade.core.jsonvalue import (
+    MISSING,
+    Json,
+    JsonObject,
+    as_list,
+    as_object,
+    is_number,
+    objects_in,
+)
 from adcp_grade.probes.knowledge import Knowledge, Record, keys_of
 from adcp_grade.spec import samples, tasks
 from adcp_grade.spec.examples import Examples
@@ -14,6 +22,7 @@ from adcp_grade.spec.sites import Site, value_at, with_value
 from adcp_grade.spec.variations import PRESENT, Variation
 
 _BUDGET = 5000
+_MANY_EDITS = 8
 _ASSET_SIZES = ("width", "height", "duration_ms")
 _WORDS = "Outdoor equipment for hikers and campers"
 # The schemas take any text here, but an agent can act only on text that means something.
@@ -61,24 +70,58 @@ class Draft:
         self._makes = resource_made_by(task)
         self._examples = Examples(buyer.clock, self._known)
         self._focus: Record = {}
+        self._nth = 0  # of the further items of a list, each of which is about another thing
         self.lacking: list[Resource] = []  # what it refers to, of which this run has made none
 
     def build(self, edits: Sequence[Edit]) -> JsonObject:
         """With each edit's site filled, and the allowed variations made."""
         request: JsonObject = self._examples.complete(self._shape, "", self._buyer.envelope)
+        if len(edits) > _MANY_EDITS:
+            return self._with_many(request, edits)
         for site, variation in edits:
             request = site.placed(request, self._examples)
             if variation is not PRESENT and not variation.breaks:
-                value = variation.make(value_at(request, site.path))
+                value = self._varied(site, variation, value_at(request, site.path))
                 request = with_value(request, site.path, value)
-                request = site.placed(request, self._examples)
+                if value is not MISSING:
+                    request = site.placed(request, self._examples)
         return request
+
+    def _with_many(self, request: JsonObject, edits: Sequence[Edit]) -> JsonObject:
+        """Each is placed in the nearest object that is there, and the whole is completed once."""
+        opened: set[Site] = set()
+        for site, variation in edits:
+            outer = next((each for each in reversed(site.ancestors) if each in opened), None)
+            if isinstance(site.route[-1], str) and (outer is site.parent or len(site.route) == 1):
+                outer = site
+            if outer is None:
+                request = site.placed(request, self._examples)
+            else:
+                rest, value = site.route[len(outer.route) :], value_at(request, outer.path)
+                value = self._examples.complete(outer.shape, outer.name, value, rest)
+                request = with_value(request, outer.path, value)
+            opened.update((site, *site.ancestors))
+            if variation is not PRESENT and not variation.breaks:
+                value = self._varied(site, variation, value_at(request, site.path))
+                request = with_value(request, site.path, value)
+        return as_object(self._examples.complete(self._shape, "", request))
+
+    def _varied(self, site: Site, variation: Variation, value: Json) -> Json:
+        focus = self._focus
+        for nth, shape in enumerate(variation.adds, 1):
+            self._focus, self._nth = {}, nth
+            value = as_list(value) or [self._examples.complete(site.shape.items, site.name)]
+            value = [*value, self._examples.complete(shape, site.name)]
+        self._focus, self._nth = focus, 0
+        return variation.make(value)
 
     def _known(self, shape: Shape, name: str) -> Json:
         if "array" in shape.types:
             return MISSING  # each item is asked for by the list's name
         if name in self._buyer.fields:
             return self._buyer.fields[name]
+        if (latest := self._knowledge.latest(self._task, name)) is not MISSING:
+            return latest
         if name == "assets" and shape.is_map:
             return _assets_for(self._format_slots())
         if name in ("budget", "total", "amount") and "number" in shape.types:
@@ -105,10 +148,11 @@ class Draft:
         """The newest that this run made. A write never names anybody else's."""
         if resource is self._makes and not self._reuses_name:
             return MISSING
-        for record in self._knowledge.made(field):
-            if record["made_by"] in resource.made_by:
-                self._focus = record | self._focus
-                return record[field]
+        made = [each for each in self._knowledge.made(field) if each["made_by"] in resource.made_by]
+        if made:
+            record = made[self._nth % len(made)]
+            self._focus = record | self._focus
+            return record[field]
         if resource not in self.lacking:
             self.lacking.append(resource)
         shown = [] if tasks.is_write(self._task, {}) else self._knowledge.shown(field)
@@ -120,6 +164,8 @@ class Draft:
                 return self._focus[key]
             known = self._knowledge.shown(key) or self._knowledge.made(key)
             records = [record for record in known if shape.admits(record[key])]
+            if keys[-1] in self._focus and not any(_agrees(r, self._focus) for r in records):
+                continue  # they are of other products, and the plainer key has this one's
             if records:
                 return self._take(records)[key]
         return MISSING
@@ -131,7 +177,7 @@ class Draft:
 
     def _take(self, records: list[Record]) -> Record:
         fitting = [record for record in records if _agrees(record, self._focus)] or records
-        record = fitting[self._pick % len(fitting)]
+        record = fitting[(self._pick + self._nth) % len(fitting)]
         self._focus = record | self._focus
         return record
 

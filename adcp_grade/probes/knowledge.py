@@ -3,7 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Iterator
 
-from adcp_grade.core.jsonvalue import Json, JsonObject, as_list, is_number, show
+from adcp_grade.core.jsonvalue import MISSING, Json, JsonObject, as_list, is_number, show
 from adcp_grade.spec.shapes import Shape
 
 MAX_RECORDS = 12  # of one key, so that memory stays flat however long a run is
@@ -32,6 +32,14 @@ class Knowledge:
     def __init__(self) -> None:
         self._shown: dict[str, list[Record]] = defaultdict(list)
         self._made: dict[str, deque[Record]] = defaultdict(lambda: deque(maxlen=MAX_RECORDS))
+        self._latest: dict[tuple[str, str], Json] = {}
+
+    def learn_latest(self, task: str, name: str, value: Json) -> None:
+        """What the task's next request may repeat, such as a cursor."""
+        self._latest[task, name] = value
+
+    def latest(self, task: str, name: str) -> Json:
+        return self._latest.get((task, name), MISSING)
 
     def learn_shown(self, shape: Shape, reply: JsonObject) -> None:
         """The first that the agent shows stay, so that a request is built alike each time."""
@@ -49,6 +57,7 @@ class Knowledge:
     def forget_made(self) -> None:
         """Later requests then act on things that are made for them."""
         self._made.clear()
+        self._latest.clear()
 
     def made(self, key: str) -> list[Record]:
         """The newest first."""

@@ -1,7 +1,7 @@
 """Sends generated requests to one agent, and learns from each reply."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from itertools import islice
 from typing import NamedTuple
@@ -91,12 +91,17 @@ class Prober:
     def shape(self, task: str) -> Shape:
         return self._shapes.of_file(self._ref(task))
 
-    def sites(self, task: str) -> Iterator[Site]:
-        found = sites_of(self.shape(task), Examples(self._clock))
+    def sites(self, task: str, openings: Callable[[Site], int] = lambda _: 1) -> Iterator[Site]:
+        found = sites_of(self.shape(task), Examples(self._clock), openings)
         return (site for site in found if _NEVER_SENT not in site.path)
 
     def is_valid(self, task: str, request: JsonObject) -> bool:
         return self.schemas.is_valid(self._ref(task), request)
+
+    def invalid_places(self, task: str, request: JsonObject) -> list[str]:
+        """As JSON pointers."""
+        judgement = self.schemas.judge(self._ref(task), request)
+        return [issue.instance_path for issue in judgement.strict.issues] if judgement else []
 
     def _ref(self, task: str) -> str:
         return as_text(self.schemas.task_entry(task).get("request_schema"))
@@ -110,16 +115,6 @@ class Prober:
             request = self._draft(case).build(edits)
         request = await self.client.with_defaults(case.task, request, Purpose(expects="either"))
         return broken(request, case.edits)
-
-    def without_clashes(self, case: Case) -> Case:
-        """With edits left out, from the end, until the rest can all hold at once."""
-        recipe = self.recipes.get(case.task, Recipe())
-        edits = case.edits
-        while len(edits) > 1:
-            if self.is_valid(case.task, self._draft(case).build([*recipe.edits, *edits])):
-                break
-            edits = edits[: 2 * len(edits) // 3]
-        return case._replace(edits=edits)
 
     def _draft(self, case: Case) -> Draft:
         account = self.client.account

@@ -6,29 +6,15 @@ from datetime import datetime, timedelta, timezone
 from functools import partial
 from typing import NamedTuple
 
-from adcp_grade.core.jsonvalue import MISSING, Json, as_list, as_object, as_text
-from adcp_grade.spec import samples
+from adcp_grade.core.jsonvalue import MISSING, Json, as_list, as_object, as_text, is_number
+from adcp_grade.spec import awkward, samples
+from adcp_grade.spec.awkward import LONG_LIST, LONG_TEXT, NO_DAY
 from adcp_grade.spec.shapes import Shape
 from adcp_grade.spec.sites import Site
 
-LONG_LIST = 101  # past a round limit
-LONG_TEXT = 5000
-
-_NUMBERS = (0, -1, 0.001, 2.0, 1234.567, 2**31, 10**15, 1e300)
-_TEXTS = {
-    "accents and emoji": "Café 広告 \U0001f3d4",
-    "quotes and markup": 'O\'Neil "x" <b>&amp;</b> \\ ; --',
-    "format marks": "%s %d {0} {name} ${x} (a[b*",
-    "line breaks": " a\tb\r\nc ",
-    "a NUL": "a\x00b",
-    "slashes": "a/../b:c,d|e?f#g",
-}
-_URL_ENDINGS = ("?a=1&b=%20#top", "/café", "/{MACRO}")
-_OFFSETS = (timedelta(hours=5, minutes=30), timedelta(hours=-8))
-_DAYS = ("2032-02-29", "9999-12-31", "1970-01-01")
 _PLAIN_TEXT = samples.WORD.ljust(36, "0")  # as long as an id
-_NO_DAY = "2031-02-30"  # it fits a pattern, but no `format`
-_FREE_FORM = {"a": None, "b": [1, "two", {"c": [[]]}], "": 0.5, "é": {"d": {"e": {"f": True}}}}
+_ANY_TIME = datetime(2030, 1, 1)
+_MOST_ARMS = 6  # in one list
 
 
 class Variation(NamedTuple):
@@ -36,13 +22,20 @@ class Variation(NamedTuple):
     make: Callable[[Json], Json]  # from the value that stands there; MISSING takes the field out
     breaks: bool = False  # the schema forbids it, so nothing around it is adjusted
     rank: int = 1  # 0 for the values that the schema itself names, which tell the most
+    adds: tuple[Shape, ...] = ()  # a list gets a further item of each, about another thing
+    keeps_inside: bool = False  # what stands inside the value stays, so that may be varied too
 
 
 def fixed(name: str, value: Json, *, breaks: bool = False, rank: int = 1) -> Variation:
     return Variation(name, lambda _: value, breaks, rank)
 
 
-PRESENT = Variation("a plain value", lambda value: value, rank=0)
+def _same(value: Json) -> Json:
+    return value
+
+
+PRESENT = Variation("a plain value", _same, rank=0, keeps_inside=True)
+ABSENT = fixed("nothing", MISSING, rank=0)
 
 
 def is_reference(site: Site) -> bool:
@@ -65,33 +58,61 @@ def allowed_variations(site: Site) -> Iterator[Variation]:
     if "boolean" in shape.types:
         yield from (fixed("true", True, rank=0), fixed("false", False, rank=0))
     if "number" in shape.types or "integer" in shape.types:
-        for number in dict.fromkeys((*samples.range_of(shape), *_NUMBERS)):
-            if math.isfinite(number) and shape.admits(number):
-                yield fixed(repr(number), number, rank=int(number not in samples.range_of(shape)))
+        yield from _numbers(shape)
     if "string" in shape.types:
         yield from _texts(site)
     if "array" in shape.types:
-        yield from _lists(shape)
+        yield from _lists(site)
     if "object" in shape.types and shape.takes("unlisted_field"):
-        yield Variation("unlisted fields", lambda value: as_object(value) | _FREE_FORM)
+        # An object with fields of its own is seldom searched for others.
+        for name, fields in list(awkward.UNLISTED.items())[: 1 if shape.names else None]:
+            yield Variation(name, partial(_with_fields, fields), keeps_inside=True)
     if "null" in shape.types:
         yield fixed("null", None)
 
 
+def _numbers(shape: Shape) -> Iterator[Variation]:
+    low, high = samples.range_of(shape)
+    middle = (low + high) // 2 if math.isfinite(low + high) else low
+    for number in dict.fromkeys((low, high, *awkward.NUMBERS, middle)):
+        if math.isfinite(number) and shape.admits(number) and not _is_fraction_for(shape, number):
+            yield fixed(repr(number), number, rank=int(number not in (low, high)))
+    if "number" in shape.types and high == math.inf:
+        yield Variation("a little more", partial(_scaled, 1, awkward.SMALL_STEP))
+        for name, factor in awkward.FACTORS.items():
+            yield Variation(name, partial(_scaled, factor, 0))
+
+
+def _is_fraction_for(shape: Shape, number: float) -> bool:
+    return "number" not in shape.types and number != int(number)
+
+
 def _texts(site: Site) -> Iterator[Variation]:
     shape, kind = site.shape, site.shape.get("format")
+    plain = samples.text_for(shape, site.name, _ANY_TIME)
     if kind == "date-time":
-        for offset in _OFFSETS:
-            yield Variation(f"a time in {timezone(offset)}", partial(_in_zone, offset))
-        yield Variation("fractional seconds", lambda text: as_text(text).replace("Z", ".123456Z"))
-        yield from (fixed(day, f"{day}T23:59:59Z") for day in _DAYS)
-    elif kind == "date" or (shape.admits(_DAYS[0]) and not shape.admits(samples.WORD)):
-        yield from (fixed(day, day) for day in (_NO_DAY, *_DAYS))
-    elif is_address(site):
-        for ending in _URL_ENDINGS:
-            yield fixed(f"a URL with {ending}", samples.URL + ending)
+        yield from _times()
+    elif kind == "date" or (shape.admits(awkward.DAYS[0]) and not shape.admits(samples.WORD)):
+        yield from (fixed(day, day) for day in (NO_DAY, *awkward.DAYS) if shape.admits(day))
+    elif "example.com" in plain or is_address(site):
+        texts = awkward.ADDRESSES if "/" in plain else awkward.DOMAINS
+        texts = awkward.EMAILS if "@" in plain else texts
+        yield from (fixed(name, text) for name, text in texts.items() if shape.admits(text))
     else:
+        codes = () if is_reference(site) else awkward.CODES.get(plain, ())
+        yield from (fixed(repr(code), code) for code in codes if shape.admits(code))
         yield from (each for each in _free_texts(site) if _may_fit(shape, each))
+
+
+def _times() -> Iterator[Variation]:
+    for offset in awkward.OFFSETS:
+        yield Variation(f"a time in {timezone(offset)}", partial(_in_zone, offset))
+    yield from (fixed(day, f"{day}T23:59:59Z") for day in awkward.DAYS)
+    for name, digits in (("milliseconds", ".120"), ("nanoseconds", ".123456789")):
+        yield Variation(f"a time with {name}", partial(_with_fraction, digits))
+    yield from (Variation(name, partial(_shifted, by)) for name, by in awkward.SHIFTS.items())
+    yield from (fixed(name, moment) for name, moment in awkward.MOMENTS.items())
+    yield Variation("a time in small letters", lambda text: as_text(text).lower())
 
 
 def _may_fit(shape: Shape, variation: Variation) -> bool:
@@ -102,39 +123,61 @@ def _free_texts(site: Site) -> Iterator[Variation]:
     longest = min(site.shape.get("maxLength", LONG_TEXT), LONG_TEXT)
     yield fixed("empty text", "")
     yield Variation("long text", lambda text: as_text(text).ljust(longest, "x"))
-    for name, awkward in _TEXTS.items():
-        yield Variation(f"text with {name}", partial(_followed_by, awkward))
+    for name, ending in awkward.ENDINGS.items():
+        yield Variation(f"text with {name}", partial(_followed_by, ending))
     if not is_reference(site):
-        yield from (fixed("a space", " "), fixed("digits", "12345"))
+        yield from (fixed(name, text) for name, text in awkward.TEXTS.items())
 
 
-def _lists(shape: Shape) -> Iterator[Variation]:
+def _lists(site: Site) -> Iterator[Variation]:
+    shape, items = site.shape, site.shape.items
+    most = shape.get("maxItems", LONG_LIST)
     if not shape.get("minItems"):
         yield fixed("an empty list", [])
-    if not shape.get("uniqueItems") and shape.get("maxItems") != 1:
-        yield Variation("an item given twice", lambda items: as_list(items)[:1] * 2)
-    if shape.items.members:
-        yield fixed("every allowed item", shape.items.members, rank=0)
+    if most == 1:
         return
-    for size in dict.fromkeys((2, 12, min(shape.get("maxItems", LONG_LIST), LONG_LIST))):
+    if not shape.get("uniqueItems"):
+        yield Variation("an item given twice", _twice, keeps_inside=True)
+    arms = [items.narrowed(arm) for choice in items.choices[:1] for arm in choice]
+    if members := items.members or next((arm.members for arm in arms if arm.members), None):
+        yield fixed("every allowed item", members[:most], rank=0)
+        yield fixed("the last two items, reversed", members[:-3:-1])
+        return
+    arms = [arm for arm in arms if not arm.contradicts_itself][: min(most - 1, _MOST_ARMS)]
+    if len(arms) > 1:
+        yield Variation("an item of each kind", _same, rank=0, adds=(*arms[1:],), keeps_inside=True)
+        yield Variation("each kind, the last first", _turned, adds=(*arms[1:],))
+    yield Variation("two different items", _unalike, rank=0, adds=(items,), keeps_inside=True)
+    if most > 2:
+        yield Variation(
+            "three items, the first last", _turned, adds=(items, items), keeps_inside=True
+        )
+    if is_reference(site) and items.types == ["string"]:
+        yield Variation("a known id and an unknown one", _with_unknown_id)
+    for size in dict.fromkeys((2, min(most, 12), min(most, LONG_LIST))):
         yield Variation(f"{size} items", partial(_grown, size))
 
 
 def broken_variations(site: Site) -> Iterator[Variation]:
-    """Each breaks one constraint."""
+    """Each breaks one constraint. Rank 0 is for those that no check of types would catch."""
+    yield from (each._replace(rank=0) for each in _wrong_values(site))
+    yield from _wrong_types(site)
+    yield fixed("null", None, breaks=True)
+    yield from (each._replace(rank=2) for each in _near_misses(site))
+
+
+def _wrong_values(site: Site) -> Iterator[Variation]:
     shape = site.shape
     if site.is_required:
         yield fixed("nothing", MISSING, breaks=True)
-    yield from _wrong_types(site)
-    yield fixed("null", None, breaks=True)
     if shape.members is not None:
         yield fixed("an unlisted value", "not_a_listed_value", breaks=True)
     if shape.get("pattern") or shape.get("format"):
         yield fixed("text of the wrong form", "not the right form!", breaks=True)
     if shape.get("format") == "date":
-        yield fixed(_NO_DAY, _NO_DAY, breaks=True)
+        yield fixed(NO_DAY, NO_DAY, breaks=True)
     if shape.get("format") == "date-time":
-        yield fixed(f"a time on {_NO_DAY}", f"{_NO_DAY}T12:00:00Z", breaks=True)
+        yield fixed(f"a time on {NO_DAY}", f"{NO_DAY}T12:00:00Z", breaks=True)
         yield Variation("a time with no zone", lambda text: as_text(text)[:19], breaks=True)
     low, high = samples.range_of(shape)
     for name, number in (("too little", low - 1), ("too much", high + 1)):
@@ -154,6 +197,27 @@ def _wrong_types(site: Site) -> Iterator[Variation]:
         yield fixed(name, candidates[name], breaks=True)
 
 
+def _near_misses(site: Site) -> Iterator[Variation]:
+    """What lax code converts or lets by, and then trips over."""
+    shape = site.shape
+    if shape.types in (["number"], ["integer"], ["boolean"]):
+        yield Variation("its value in quotes", lambda value: str(value).lower(), breaks=True)
+        other = 1 if shape.types == ["boolean"] else True
+        yield fixed(repr(other).lower(), other, breaks=True)
+    if shape.types == ["array"]:
+        yield Variation("an item with no list", lambda items: [*as_list(items), 0][0], breaks=True)
+        yield Variation("a list that ends in null", lambda v: [*as_list(v), None], breaks=True)
+    if shape.types == ["string"] and (shape.get("pattern") or shape.get("format") or shape.members):
+        yield fixed("no text", "", breaks=True)
+        if not shape.get("format") and not is_reference(site):
+            yield Variation("text in the other case", _in_other_case, breaks=True)
+    if shape.get("format") == "date-time":
+        yield Variation("a day with no time", lambda text: as_text(text)[:10], breaks=True)
+    for bound in ("exclusiveMinimum", "exclusiveMaximum"):
+        if is_number(shape.get(bound)):
+            yield fixed(f"just {shape.get(bound)}", shape.get(bound), breaks=True)
+
+
 def _wrong_sizes(shape: Shape) -> Iterator[Variation]:
     if shape.get("minLength"):
         yield fixed("empty text", "", breaks=True)
@@ -164,11 +228,34 @@ def _wrong_sizes(shape: Shape) -> Iterator[Variation]:
     if 0 < shape.get("maxItems", 0) <= 10 * LONG_LIST:
         yield Variation("too many items", partial(_grown, shape.get("maxItems") + 1), breaks=True)
     if shape.get("uniqueItems"):
-        yield Variation("an item given twice", lambda items: as_list(items)[:1] * 2, breaks=True)
+        yield Variation("an item given twice", _twice, breaks=True)
 
 
 def _followed_by(ending: str, text: Json) -> str:
     return as_text(text) + ending
+
+
+def _in_other_case(text: Json) -> str:
+    return as_text(text).swapcase()
+
+
+def _scaled(factor: float, step: float, number: Json) -> Json:
+    return number * factor + step if is_number(number) else number
+
+
+def _with_fields(fields: Json, value: Json) -> Json:
+    return as_object(value) | as_object(fields)
+
+
+def _with_fraction(digits: str, text: Json) -> str:
+    return as_text(text).replace("Z", f"{digits}Z")
+
+
+def _shifted(by: timedelta, text: Json) -> Json:
+    try:
+        return f"{datetime.fromisoformat(text) + by:%Y-%m-%dT%H:%M:%SZ}"
+    except (TypeError, ValueError, OverflowError):
+        return text
 
 
 def _in_zone(offset: timedelta, text: Json) -> Json:
@@ -177,6 +264,24 @@ def _in_zone(offset: timedelta, text: Json) -> Json:
         return datetime.fromisoformat(text).astimezone(timezone(offset)).isoformat()
     except (TypeError, ValueError, OverflowError):
         return text
+
+
+def _twice(items: Json) -> list[Json]:
+    return as_list(items)[:1] * 2
+
+
+def _turned(items: Json) -> list[Json]:
+    return _unalike(items)[::-1]
+
+
+def _with_unknown_id(items: Json) -> list[Json]:
+    return [*as_list(items), f"{samples.WORD}_unknown"]
+
+
+def _unalike(items: Json) -> list[Json]:
+    """An item that came out the same as the first gets other names and codes."""
+    first, *others = as_list(items) or [None]
+    return [first, *(_numbered(v, at) if v == first else v for at, v in enumerate(others, 1))]
 
 
 def _grown(size: int, items: Json) -> list[Json]:
@@ -188,6 +293,8 @@ def _grown(size: int, items: Json) -> list[Json]:
 def _numbered(value: Json, index: int) -> Json:
     if isinstance(value, dict):
         return {key: _numbered(item, index) for key, item in value.items()}
+    if isinstance(value, str) and value in awkward.CODES:
+        return awkward.CODES[value][(index - 1) % len(awkward.CODES[value])]
     if isinstance(value, str) and value.startswith(samples.WORD) and "." not in value:
         return f"{value}_{index}"
     return value

@@ -3,6 +3,7 @@
 import json
 import re
 from datetime import UTC, datetime
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -109,14 +110,14 @@ def test_broken_variations_fail_the_schema(schemas, name):
 
 
 def test_both_bounds_and_their_neighbours_are_tried(schemas):
-    assert varied(schemas, allowed_variations, "total")[0] == [5, 9]
+    assert varied(schemas, allowed_variations, "total")[0] == [5, 9, 7]
     assert all(value in varied(schemas, broken_variations, "total")[0] for value in (4, 10, 5.5))
 
 
 def test_an_address_stays_under_a_reserved_name(schemas):
     for variations in (allowed_variations, broken_variations):
         texts = [v for v in varied(schemas, variations, "hook_url")[0] if isinstance(v, str)]
-        assert all(text.startswith("https://example.com/") for text in texts)
+        assert all(urlsplit(text).hostname in ("example.com", "www.example.com") for text in texts)
 
 
 @pytest.mark.official

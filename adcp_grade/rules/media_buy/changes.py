@@ -129,6 +129,8 @@ def unoffered_action_is_refused(call: Call) -> Findings:
     if buy and offered is not None and instant(buy.terms.get("start_time")):
         for action in _actions_taken(call.request, buy):
             is_offered = any(name in offered for name in (action, *_ALSO_LISTED_AS.get(action, ())))
+            # A buy that is held while pending shows that only by offering to resume.
+            is_offered |= action == "pause" and "resume" in offered
             message = f"The buy did not offer {action}, so that is ACTION_NOT_ALLOWED."
             yield expect(is_offered, "", message, offered, action, case=action)
 
