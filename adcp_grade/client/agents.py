@@ -15,6 +15,7 @@ from adcp_grade.client.first_writes import FirstWrites
 from adcp_grade.client.ledger import Ledger
 from adcp_grade.client.live_signs import is_called_live
 from adcp_grade.client.outages import OutageWatch
+from adcp_grade.client.pace import Pace
 from adcp_grade.client.signed_calls import SIGNATURE_REQUIRED, CallSigner, signature_refusal
 from adcp_grade.client.write_evidence import ask_capabilities, with_evidence
 from adcp_grade.client.write_gate import WriteGate, is_throwaway
@@ -41,6 +42,7 @@ class Shared(Struct, frozen=True):
     http: HttpClient
     redactor: Redactor
     ids: IdSource
+    pace: Pace
 
 
 class Target(Struct, frozen=True):

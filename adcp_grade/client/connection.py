@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from adcp_grade.client.agents import Agent, Shared, Target, close_all, discover
 from adcp_grade.client.clean_up import CleanUp
+from adcp_grade.client.pace import Pace
 from adcp_grade.client.signed_calls import CallSigner, read_signing_key
 from adcp_grade.client.tap import current_tap
 from adcp_grade.core.errors import UsageError, did_you_mean
@@ -63,12 +64,14 @@ async def connected(
     """The agents, discovered and guarded. `on_exchange` is shown every exchange, unredacted."""
     targets = _targets(options)
     signing_key = options.signing_key and read_signing_key(options.signing_key, redactor)
-    tap = current_tap()
+    tap, pace = current_tap(), Pace(options.jobs, options.network.timeout)
 
     def publish(exchange: Exchange) -> None:
         if tap:
             called = agents.by_key.get(exchange.agent)
             tap.add(exchange, redactor, called.version if called else "")
+        if exchange.caller != "agent":
+            pace.note(exchange)
         on_exchange(exchange)
 
     async with AsyncExitStack() as stack:
@@ -76,7 +79,7 @@ async def connected(
         stack.push_async_callback(http.aclose)
         for url in options.all_urls:  # a mistake in any, before a request goes to the first
             http.check(url)
-        agents = Agents(Shared(options, http, redactor, IdSource(options.seed)))
+        agents = Agents(Shared(options, http, redactor, IdSource(options.seed), pace))
         for target in targets:
             agent = agents.by_key[target.key] = await reach(target, agents.shared)
             stack.push_async_callback(_say_goodbye, agent)

@@ -11,6 +11,8 @@ _LATE_FACTOR, _LATE_SECONDS = 4, 1.0
 class Pace:
     def __init__(self, most: int, timeout: float) -> None:
         self.limit = 1
+        # Tasks that have had a large reply. Each takes many times its size in memory.
+        self.bulky: set[str] = set()
         self._most, self._timeout = most, timeout
         self._quickest: dict[str, float] = {}  # by task
 
@@ -18,8 +20,8 @@ class Pace:
         statuses = [each.status for each in exchange.rounds]
         if exchange.error_code == RATE_LIMITED or any(each in _OVERLOADED for each in statuses):
             self._most = 1
-        if any(map(_is_large, exchange.rounds)):  # each takes many times its size in memory
-            self._most = 1
+        if any(map(_is_large, exchange.rounds)):
+            self.bulky.add(exchange.operation)
         seconds = exchange.duration_ms / 1000
         # Even an agent that serves one call at a time must get to the last before its deadline.
         while self._most > 1 and self._most * seconds > self._timeout / 2:

@@ -14,6 +14,7 @@ from adcp_grade.spec.resources import resource_made_by
 class Probe(NamedTuple):
     send: Callable[[Subject], Awaitable[None]]
     suits: Callable[[str], object] = lambda _task: True
+    lists: bool = False  # it may ask for a whole list, whichever task it is sent for
 
 
 def _has_a_life(task: str) -> bool:
@@ -34,7 +35,7 @@ PROBES = {
     "envelope_fields": Probe(each_request.envelope_fields),
     "listed_values": Probe(each_request.listed_values),
     "broken_fields": Probe(each_request.broken_fields),
-    "life": Probe(each_resource.life, _has_a_life),
+    "life": Probe(each_resource.life, _has_a_life, lists=True),
     "pages": Probe(each_resource.pages, each_resource.can_be_walked),
     "other_accounts_list": Probe(strangers.other_accounts_list, strangers.lists_resources),
     "other_principal": Probe(strangers.other_principal, strangers.has_private_state),
@@ -50,10 +51,11 @@ async def examine(examiner: Examiner, task: str, names: Collection[str]) -> Exch
     subject = Subject(examiner, task, await examiner.settle(task))
     if task in examiner.withheld:
         raise examiner.withheld[task].error()
-    for name, probe in PROBES.items():
-        if name in names and not examiner.is_hanging:
-            with suppress(SkipStep):  # the write gate may hold back any one request
-                await probe.send(subject)
+    async with examiner.posting():
+        for name, probe in PROBES.items():
+            if name in names and not examiner.is_hanging:
+                with suppress(SkipStep):  # the write gate may hold back any one request
+                    await probe.send(subject)
     strangers.skip_if_second_is_refused(examiner)
     calls = [each for each in examiner.sent if each.operation == task]
     if not calls and not subject.is_served:

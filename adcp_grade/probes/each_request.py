@@ -89,7 +89,7 @@ async def listed_values(subject: Subject) -> None:
         value = (site.shape.members or [])[-1]
         request = await examiner.request(Case(task, (Edit(site, fixed(repr(value), value)),)))
         if examiner.is_valid(task, request):
-            await subject.try_probe(request, labels.ENUM_VALUE, field=field)
+            await subject.post(request, labels.ENUM_VALUE, field=field)
 
 
 async def broken_fields(subject: Subject) -> None:
@@ -101,7 +101,7 @@ async def broken_fields(subject: Subject) -> None:
             request = await examiner.request(case)
             if not examiner.is_valid(task, request):
                 purpose = await examiner.purpose(case, is_malformed=True)
-                await examiner.send(task, request, purpose)
+                await examiner.post(task, request, purpose)
 
 
 def _mistakes(subject: Subject, working: JsonObject) -> Iterator[Edit]:
@@ -125,4 +125,4 @@ async def unknown_id(subject: Subject) -> None:
     request = await examiner.working(task)
     if subject.is_served and (target := target_of(task, request)):
         request = target.replaced(request, examiner.unknown_id(target.name))
-        await subject.try_probe(request, labels.UNKNOWN_ID, field=target.field, expects="refusal")
+        await subject.post(request, labels.UNKNOWN_ID, field=target.field, expects="refusal")

@@ -54,4 +54,4 @@ async def batch(subject: Subject) -> None:
     ]
     request = {**request, resource.batch: items}
     if items and examiner.is_valid(task, request):
-        await subject.try_probe(request, labels.BATCH)
+        await subject.post(request, labels.BATCH)

@@ -1,7 +1,8 @@
 """A prober for the fixed probes of a default run: it keeps what it sends, for the rules."""
 
-from contextlib import suppress
-from functools import cached_property
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from functools import cached_property, partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from adcp_grade.client import Client, Route
 from adcp_grade.core.exchange import Exchange, Purpose, is_served
 from adcp_grade.core.jsonvalue import Json, JsonObject, as_list, as_object, as_text
 from adcp_grade.probes.cases import Case, remoteness
+from adcp_grade.probes.overlap import Overlap
 from adcp_grade.probes.prober import Prober
 from adcp_grade.results.skips import SkipStep
 from adcp_grade.spec import tasks
@@ -36,6 +38,7 @@ class Examiner(Prober):
         self.sent: list[Exchange] = []  # since `begin`
         self.accounts: dict[str, JsonObject] = {}  # of strangers, by caller; empty if there is none
         self._settled: set[str] = set()
+        self._overlap = Overlap(client.agent.shared.pace)
 
     def begin(self, test_id: str) -> None:
         self.test_id, self.sent = test_id, []
@@ -60,10 +63,39 @@ class Examiner(Prober):
         """Nothing is learned from the reply, which may be a stranger's or a mistake."""
         if self.is_hanging:
             return self.sent[-1]
-        purpose = Purpose(**{"expects": "either", "probe": label, **more})
-        return self._keep(
-            await self.client.send(task, request, self._placed(purpose), route or Route())
-        )
+        purpose = self._placed(labelled(label, **more))
+        return self._keep(await self.client.send(task, request, purpose, route or Route()))
+
+    async def post(
+        self, task: str, request: JsonObject, purpose: Purpose, route: Route | None = None
+    ) -> None:
+        """A probe whose reply only the rules read, so the next need not wait for it."""
+        if self.is_hanging:
+            return
+        send = partial(self.client.send, task, request, self._placed(purpose), route or Route())
+        if self._may_overlap(task):
+            await self._overlap.start(send)
+        else:
+            with suppress(SkipStep):
+                self._keep(await send())
+
+    @asynccontextmanager
+    async def posting(self) -> AsyncIterator[None]:
+        """At its end, `sent` has all that was posted."""
+        try:
+            yield
+            self.sent += await self._overlap.collect()
+        finally:
+            self._overlap.abandon()
+
+    def _may_overlap(self, task: str) -> bool:
+        """Writes may only if each makes a thing of its own, and none can turn out to be live."""
+        agent = self.client.agent
+        if task not in self.served or task in agent.shared.pace.bulky:
+            return False
+        if tasks.is_write(task, {}):
+            return resource_made_by(task) is not None and not agent.gate.is_in_doubt
+        return True
 
     def _placed(self, purpose: Purpose) -> Purpose:
         return replace(purpose, test_id=self.test_id, scope=self.client.scope)
@@ -115,6 +147,10 @@ class Examiner(Prober):
         return any(record[field] == name for record in self.knowledge.made(field))
 
 
+def labelled(label: str, **more: Any) -> Purpose:
+    return Purpose(**{"expects": "either", "probe": label, **more})
+
+
 class Target(NamedTuple):
     """The top-level field that says what a request is about."""
 
@@ -162,6 +198,11 @@ class Subject:
         """Those nearest to what the task is about."""
         found = islice(self.examiner.sites(self.task), _NEAR_SITES)
         return [site for site in found if remoteness(site) <= _MAX_REMOTENESS]
+
+    async def post(
+        self, request: JsonObject, label: str, route: Route | None = None, **more: Any
+    ) -> None:
+        await self.examiner.post(self.task, request, labelled(label, **more), route)
 
     async def try_probe(
         self, request: JsonObject, label: str, route: Route | None = None, **more: Any

@@ -56,7 +56,7 @@ async def _try_door(subject: Subject, label: str, route: Route) -> None:
     examiner = subject.examiner
     if needs_credential(subject.task) and not examiner.client.agent.credential.is_anonymous:
         request = await examiner.working(subject.task)
-        await subject.try_probe(request, label, route, expects="refusal")
+        await subject.post(request, label, route, expects="refusal")
 
 
 async def other_account(subject: Subject) -> None:
@@ -128,11 +128,11 @@ async def _intrude(
         return request | key if "idempotency_key" in request else request
 
     field = target.field if target else ""
-    exchange = await subject.try_probe(keyed(request), label, route, field=field, expects="refusal")
-    if exchange and target and not exchange.fault:
+    await subject.post(keyed(request), label, route, field=field, expects="refusal")
+    if target:
         unknown = keyed(target.replaced(request, examiner.unknown_id(target.name)))
         label = labels.STRANGERS_UNKNOWN_ID
-        await subject.try_probe(unknown, label, route, field=field, expects="refusal")
+        await subject.post(unknown, label, route, field=field, expects="refusal")
 
 
 async def _account_of(examiner: Examiner, route: Route) -> JsonObject:

@@ -1,5 +1,10 @@
 """`extra_every_task` passes a sound agent, and each lapse breaks its own rules and no others."""
 
+import json
+import threading
+import time
+from collections import Counter
+
 import pytest
 
 from adcp_grade.api import runs
@@ -135,3 +140,33 @@ def test_a_throwaway_agent_is_not_told_that_it_lacks_a_sandbox(grade):
     shown = outcomes(grade(Keeper(), account={"account_id": "the-only-one"}))
 
     assert shown["vary_sync_accounts"] == "probe_skipped"
+
+
+def most_at_once(grade, **options):
+    """By task, on an agent that takes a moment over each call."""
+    agent, busy, most, lock = Keeper(), Counter(), Counter(), threading.Lock()
+    answer = agent.answer
+
+    def slowly(method, path, headers, body):
+        params = json.loads(body or "{}").get("params", {})
+        task = params.get("name")
+        with lock:
+            busy[task] += 1
+            most[task] = max(most[task], busy[task])
+        time.sleep(0.01 if task in ("get_property_list", "update_property_list") else 0)
+        with lock:
+            busy[task] -= 1
+        return answer(method, path, headers, body)
+
+    agent.answer = slowly
+    assert not failed(grade(agent, **options))
+    return most
+
+
+def test_probes_of_a_read_overlap_and_those_of_a_change_do_not(grade):
+    most = most_at_once(grade)
+    assert (most["get_property_list"] > 1, most["update_property_list"]) == (True, 1)
+
+
+def test_one_job_sends_one_probe_at_a_time(grade):
+    assert most_at_once(grade, jobs=1)["get_property_list"] == 1

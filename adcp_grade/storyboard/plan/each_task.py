@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from adcp_grade.results.skips import Skip
 from adcp_grade.storyboard.plan.planned import Planned, RunFacts
+from adcp_grade.storyboard.plan.touches import probes_a_list
 from adcp_grade.suite.model import Step
 
 EACH_TASK = "each_task"
@@ -44,4 +45,5 @@ def _steps(step: Step, planned: Planned, facts: RunFacts) -> list[Step]:
         for task in offered_tasks(profile, facts.schemas)
         if any(probe.suits(task) for probe in probes)
     ]
-    return steps or [step]
+    # A list waits for the other storyboards to finish, and the rest need not.
+    return sorted(steps, key=probes_a_list) or [step]

@@ -1,6 +1,6 @@
-"""What a storyboard touches at the agent, read from its steps, and the order that follows."""
+"""What a storyboard touches at the agent, read from its steps."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from enum import IntEnum
 
 from msgspec import Struct
@@ -8,7 +8,6 @@ from msgspec import Struct
 from adcp_grade.spec import tasks
 from adcp_grade.spec.tasks import CONTROLLER
 from adcp_grade.storyboard.plan.identity import action_of
-from adcp_grade.storyboard.plan.planned import Planned
 from adcp_grade.suite.model import Step, Storyboard
 
 
@@ -86,20 +85,6 @@ def effect_of(step: Step) -> tuple[Reach, str]:
 def watches_upstream(step: Step) -> bool:
     """The agent's record of its upstream calls is one for all accounts."""
     return any(check.check == "upstream_traffic" for check in step.validations)
-
-
-def in_order(storyboards: Sequence[Planned]) -> list[Planned]:
-    """The least disturbing first. The user's own files keep the order that they were given in."""
-    if any(planned.loaded.origin == "file" for planned in storyboards):
-        return list(storyboards)
-    return sorted(storyboards, key=_place)
-
-
-def _place(planned: Planned) -> tuple[Reach, bool]:
-    """Probes make records, and come after the steps that make some of them needless."""
-    if any(step.probes for _, step in planned.storyboard.steps()):
-        return Reach.RECORDS, True
-    return footprint_of(planned.storyboard).reach, False
 
 
 def _changes_state(step: Step) -> bool:

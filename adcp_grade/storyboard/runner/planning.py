@@ -13,8 +13,8 @@ from adcp_grade.storyboard.plan.amendments import amend
 from adcp_grade.storyboard.plan.claims import Claims, plan_claims
 from adcp_grade.storyboard.plan.each_task import for_each_task
 from adcp_grade.storyboard.plan.expansion import expand
-from adcp_grade.storyboard.plan.footprint import in_order
 from adcp_grade.storyboard.plan.kits import kit_for_run
+from adcp_grade.storyboard.plan.order import in_order
 from adcp_grade.storyboard.plan.planned import Planned, RunFacts
 from adcp_grade.storyboard.plan.routing import UnroutedError, home_agent, route
 from adcp_grade.storyboard.plan.selection import select

@@ -16,6 +16,7 @@ from adcp_grade.spec import tasks
 from adcp_grade.spec.tasks import CAPABILITIES
 from adcp_grade.spec.versions import minor_release
 from adcp_grade.storyboard.checks import passed
+from adcp_grade.storyboard.runner.freshness import is_fresh, unshown_maker
 from adcp_grade.storyboard.steps import STEPS
 from adcp_grade.storyboard.steps.state import Turn
 
@@ -56,12 +57,15 @@ class Rereader:
         misses = self._misses(turn, result, exchange)
         if not misses and has_waited:
             result.validations.append(passed(**_late(age)))
-        # A fault that has outlasted the window once is no staleness, and is not waited for again.
-        if misses <= turn.agent.lasting_faults:
+        # A fault that has once proved to be no staleness is not waited for again.
+        lasting = turn.agent.lasting_faults
+        if misses <= lasting:
             return False
         time_left = turn.env.options.max_staleness - age
+        if is_fresh(exchange, self._writes[turn.agent_key]) or (has_waited and time_left <= 0):
+            lasting |= misses
+            return False
         if time_left <= 0:
-            turn.agent.lasting_faults |= misses if has_waited else set()
             return False
         await asyncio.sleep(min(self._pause, time_left))
         self._pause *= 2
@@ -88,7 +92,10 @@ class Rereader:
             and paths.parse(check.path or "")[:1] != paths.parse("context")
         }
         writes, version = self._writes[turn.agent_key], turn.env.facts.version
-        return misses | {*writes_not_shown(exchange, writes, turn.agent.profile, version)}
+        misses.update(writes_not_shown(exchange, writes, turn.agent.profile, version))
+        if misses and (maker := unshown_maker(exchange, writes)):  # the rest follows from that
+            return {f"{turn.task} lacks what {maker} made {result.optional}"}
+        return misses
 
 
 def _late(age: float) -> dict[str, str]:

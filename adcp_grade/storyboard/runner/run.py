@@ -8,7 +8,6 @@ from functools import partial
 from msgspec.structs import replace
 
 from adcp_grade import rules
-from adcp_grade.client.pace import Pace
 from adcp_grade.core.exchange import Exchange
 from adcp_grade.core.options import RunOptions
 from adcp_grade.core.redaction import Redactor
@@ -48,8 +47,7 @@ class Run:
         self._observer, self._verbose = observer, verbose
         self._session: Session | None = None
         self._graded_all = False
-        self._pace = Pace(options.jobs, options.network.timeout)
-        self._scheduler = Scheduler(self._pace, self._writes_in_doubt)
+        self._scheduler: Scheduler | None = None
         self._engine: rules.RuleEngine | None = None
         self._in_progress: dict[str, StoryboardGrader] = {}
         self._finished: dict[str, StoryboardResult] = {}
@@ -114,6 +112,8 @@ class Run:
         self._observer(RunPlanned(len(session.plan.storyboards)))
 
     def _start_all(self, session: Session, group: asyncio.TaskGroup) -> None:
+        pace = session.agents.shared.pace
+        self._scheduler = Scheduler(pace, partial(_writes_in_doubt, session))
         for planned in session.plan.storyboards:
             lane = self._scheduler.add(stages_of(planned, session.env.facts))
             group.create_task(self._in_lane(session, planned, lane))
@@ -136,7 +136,7 @@ class Run:
                 await self._finish(grader)
 
     async def _walk(self, session: Session, planned: Planned, lane: Lane) -> StoryboardGrader:
-        observe = partial(self._observe, session, planned, lane)
+        observe = partial(self._observe, planned, lane)
         grader = StoryboardGrader(session.env, planned, observe, lane)
         self._in_progress[planned.storyboard.id] = grader
         self._observer(StoryboardStarted(planned.storyboard.id))
@@ -155,10 +155,6 @@ class Run:
         del self._in_progress[name]
         self._observer(StoryboardFinished(self._finished[name]))
 
-    def _writes_in_doubt(self) -> bool:
-        agents = self._session.env.agents.values() if self._session else ()
-        return any(agent.gate.is_in_doubt for agent in agents)
-
     def _forget(self) -> None:
         if self._engine:
             self._engine.forget()
@@ -167,21 +163,15 @@ class Run:
         """Task calls wait for `_observe`, since a step may repeat a read that was stale."""
         if exchange.caller == "agent":
             return
-        self._pace.note(exchange)
         grader = self._in_progress.get(exchange.purpose.scope)
         lane = grader.lane if grader else Lane()
         lane.held_bytes += sum(len(each.body or b"") for each in exchange.rounds)
         if self._engine and exchange.transport == "http":
             lane.in_turn(partial(self._engine.observe, exchange))
 
-    def _observe(
-        self, session: Session, planned: Planned, lane: Lane, observation: Observation
-    ) -> None:
+    def _observe(self, planned: Planned, lane: Lane, observation: Observation) -> None:
         """A storyboard of the user's own is held to the rules only if it asks for that."""
-        if not (self._engine and (exchange := observation.exchange)):
-            return
-        lane.in_turn(partial(session.env.tried.note, exchange))
-        if _is_ruled(planned):
+        if self._engine and (exchange := observation.exchange) and _is_ruled(planned):
             settled = _settled(observation.result)
             lane.in_turn(partial(self._engine.observe, exchange, settled=settled))
 
@@ -214,7 +204,8 @@ class Run:
         info, session, clean = self._info, self._session, self._redactor.clean
         if session is None:
             return verdict.conclude(clean(info), [])
-        self._scheduler.catch_up()
+        if self._scheduler:
+            self._scheduler.catch_up()
         info.requests = session.env.http.requests
         names = [planned.storyboard.id for planned in session.plan.storyboards]
         info.not_run = [name for name in names if name not in self._finished]
@@ -243,6 +234,10 @@ class Run:
             info.stopped, info.stop_detail = "cut_short", gap
             return verdict.conclude(clean(info), results, not_selected, notices)
         return result
+
+
+def _writes_in_doubt(session: Session) -> bool:
+    return any(agent.gate.is_in_doubt for agent in session.env.agents.values())
 
 
 def _undeclared(session: Session, result: RunResult) -> str | None:

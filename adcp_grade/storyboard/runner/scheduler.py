@@ -16,6 +16,7 @@ from adcp_grade.storyboard.plan.touches import (
     Touch,
     Touches,
     clashing_with,
+    lists_records,
     makes_records,
 )
 
@@ -30,7 +31,7 @@ class Lane:
         self._scheduler = scheduler
         self._set_stages(stages or [])
         self.at, self.task = 0, ""
-        self.is_running = self.is_over = self.must_be_first = False
+        self.is_running = self.is_over = self.may_pause = False
         self.go_ahead: asyncio.Future[None] | None = None  # while it waits
         self.held: list[Callable[[], object]] = []
         self.held_bytes = 0
@@ -44,17 +45,17 @@ class Lane:
     def needs(self) -> Touches:
         """What it makes may move on by itself, so it must not be held up once it has made any."""
         stage = self.stages[self.at]
-        return self.left[self.at] if makes_records(stage) else stage
+        return self.left[self.at] if makes_records(stage) and not self.may_pause else stage
 
     def note_own_account(self) -> None:
         self._set_stages([stage - ON_SHARED_ACCOUNT for stage in self.stages])
 
-    async def reach(self, stage: int, task: str = "", *, must_be_first: bool = False) -> None:
+    async def reach(self, stage: int, task: str = "", *, may_pause: bool = False) -> None:
         """Leave the stages before this one behind, and wait until it may begin."""
         if self._scheduler is None or stage >= len(self.stages) or not self.stages[stage]:
             return
         self._scheduler.tasks_done.add(self.task)
-        self.at, self.task, self.must_be_first = stage, task, must_be_first
+        self.at, self.task, self.may_pause = stage, task, may_pause
         self.go_ahead = go_ahead = asyncio.get_running_loop().create_future()
         self._scheduler.admit()
         await go_ahead
@@ -78,6 +79,15 @@ class Lane:
         held, self.held, self.held_bytes = self.held, [], 0
         for action in held:
             action()
+
+
+def _urgency(lane: Lane) -> tuple[bool, bool, int]:
+    """One that was running goes on, so that a read follows its write as closely as it can.
+
+    Next come those with a list to read, which hold up the rest, and then the longest.
+    """
+    steps_left = sum(map(bool, lane.stages[lane.at :]))
+    return lane.is_running, lists_records(lane.left[lane.at]), steps_left
 
 
 class Scheduler:
@@ -106,8 +116,7 @@ class Scheduler:
             if self._lanes:
                 self._lanes[0].catch_up()
         ready = self._ready()
-        # One that was running goes first, so that a read follows its write as closely as it can.
-        ready.sort(key=lambda lane: not lane.is_running)
+        ready.sort(key=_urgency, reverse=True)
         waiting = [lane for lane in self._lanes if lane.go_ahead]
         for lane in waiting:
             lane.is_running = False
@@ -115,8 +124,8 @@ class Scheduler:
         for lane in ready:
             if len(running) >= self._pace.limit:
                 break
-            if lane.task in running and lane.task not in self.tasks_done:
-                continue  # its first reply may be slow or large enough to lower the pace
+            if lane.task in running and lane.task not in self.tasks_done - self._pace.bulky:
+                continue  # its reply is large, or the first may turn out to be
             running.append(lane.task)
             go_ahead, lane.go_ahead, lane.is_running = lane.go_ahead, None, True
             if go_ahead and not go_ahead.cancelled():
@@ -130,7 +139,7 @@ class Scheduler:
             if lane.is_over:
                 continue
             is_risky = in_doubt and makes_records(lane.stages[lane.at])
-            may_go = lane.go_ahead and not (place and (lane.must_be_first or is_full or is_risky))
+            may_go = lane.go_ahead and not (place and (is_full or is_risky))
             if may_go and ahead.isdisjoint(clashing_with(lane.needs)):
                 ready.append(lane)
             ahead |= lane.left[lane.at]

@@ -44,8 +44,9 @@ class Pass:
 
     async def _seed(self) -> None:
         run = self.run
-        await self._lane.reach(SEEDING)
         phase, results = seeding.seeding_phase(run), list[StepResult]()
+        await seeding.declare_ahead(run, phase)
+        await self._lane.reach(SEEDING)
         self.phases.append((phase, results))
         run.halt = await set_up(run, phase, partial(self.grader.grade, is_setup=True), results)
 
@@ -59,8 +60,8 @@ class Pass:
             is_gated = run.phase_halt is not None
             for step in phase.steps:
                 if not (run.halt or run.phase_halt):
-                    # Probes leave out what the earlier storyboards have tried.
-                    await self._lane.reach(stage, step.task, must_be_first=bool(step.probes))
+                    # Probes expect no status of what they make, so it may move on meanwhile.
+                    await self._lane.reach(stage, step.task, may_pause=bool(step.probes))
                 stage += 1
                 results.append(await grader.grade(phase, step))
             if not is_gated:

@@ -1,9 +1,10 @@
 """`parallel_dispatch`: copies of one request, sent at once."""
 
 import asyncio
+import math
 
 from adcp_grade.core.exchange import Exchange
-from adcp_grade.core.jsonvalue import JsonObject
+from adcp_grade.core.jsonvalue import JsonObject, is_number
 from adcp_grade.results.records import ValidationResult
 from adcp_grade.results.skips import SkipStep
 from adcp_grade.storyboard.checks import failed
@@ -36,11 +37,17 @@ async def call_in_parallel(turn: Turn) -> StepOutcome:
     finally:
         for call in calls:
             call.cancel()
+    exchanges.sort(key=_revision)  # the order in which the agent applied them
     for exchange in exchanges:
         stuck = _still_in_flight(seconds) if exchange.error_code == _IN_FLIGHT else None
         if finding := stuck or unexpected_ending(step, exchange):
             return StepOutcome(exchange, exchanges, [finding], checks_apply=False)
     return StepOutcome(exchanges[0], exchanges)
+
+
+def _revision(exchange: Exchange) -> float:
+    revision = exchange.fields.get("revision", math.inf)
+    return revision if is_number(revision) else math.inf
 
 
 def with_fresh_key(turn: Turn, request: JsonObject) -> JsonObject:

@@ -26,10 +26,7 @@ async def probe_task(turn: Turn) -> StepOutcome:
         raise skip.error()
     examiner = await _examiner(turn)
     examiner.begin(turn.test_id)
-    needed = [
-        name for name in turn.step.probes if not turn.env.tried.has(turn.agent_key, turn.task, name)
-    ]
-    exchange = await examine(examiner, turn.task, needed)
+    exchange = await examine(examiner, turn.task, turn.step.probes)
     outcome = StepOutcome(exchange, examiner.sent)
     if turn.task in examiner.served:
         description = f"A plain request is served. The rules judge all {len(examiner.sent)} calls"

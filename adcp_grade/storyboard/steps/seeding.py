@@ -1,11 +1,12 @@
 """A storyboard's `fixtures`, as a first phase of calls to the agent's test controller."""
 
 from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from adcp_grade.core.jsonvalue import JsonObject, as_text
 from adcp_grade.results.records import StepResult
-from adcp_grade.results.skips import Skip
+from adcp_grade.results.skips import Skip, SkipStep
 from adcp_grade.spec.tasks import CONTROLLER
 from adcp_grade.storyboard.plan.identity import Names
 from adcp_grade.storyboard.steps.sending import controller_scenarios
@@ -77,9 +78,7 @@ def _seeds(storyboard: Storyboard, names: Names) -> Iterator[Seed]:
 
 
 async def listed_scenarios(run: StoryboardRun, phase: Phase) -> set[str]:
-    return await controller_scenarios(
-        Turn(run, phase, phase.steps[0], CONTROLLER, run.planned.home)
-    )
+    return await controller_scenarios(_first_turn(run, phase))
 
 
 async def unsupported_seed(run: StoryboardRun, phase: Phase) -> Skip | None:
@@ -90,6 +89,21 @@ async def unsupported_seed(run: StoryboardRun, phase: Phase) -> Skip | None:
     if lacking:
         return Skip("fixture_seed_unsupported", f"The controller has no {', '.join(lacking)}.")
     return None
+
+
+async def declare_ahead(run: StoryboardRun, phase: Phase) -> None:
+    """Storyboards take turns to seed, so the account that the seeds name is opened beforehand."""
+    has_own_account = run.names.operators and not run.intent.expects_new_account
+    if not has_own_account or run.storyboard.fixture_resolution:
+        return
+    with suppress(SkipStep):  # the seeding itself will meet the same obstacle, and report it
+        if not await unsupported_seed(run, phase):
+            turn = _first_turn(run, phase)
+            await turn.client.declare(turn.client.account, turn.purpose)
+
+
+def _first_turn(run: StoryboardRun, phase: Phase) -> Turn:
+    return Turn(run, phase, phase.steps[0], CONTROLLER, run.planned.home)
 
 
 def seeding_failure(results: list[StepResult]) -> Skip | None:

@@ -14,7 +14,6 @@ from adcp_grade.core import paths
 from adcp_grade.core.exchange import Exchange, Purpose
 from adcp_grade.core.jsonvalue import MISSING, Json, JsonObject, as_text, objects_in
 from adcp_grade.core.options import Credential
-from adcp_grade.probes.tried import Tried
 from adcp_grade.results.records import Provenance, StepResult
 from adcp_grade.results.skips import Skip
 from adcp_grade.storyboard import templates
@@ -44,7 +43,6 @@ class RunEnv:
         self.agents, self.receiving = agents.by_key, receiving
         self.http, self.redactor, self.ids = shared.http, shared.redactor, shared.ids
         self.tag = self.ids.tag()  # marks the accounts that belong to the run as a whole
-        self.tried = Tried()
 
     def forget_agent_state(self) -> None:
         for agent in self.agents.values():

@@ -2,6 +2,7 @@
 
 import pytest
 
+from adcp_grade.spec.tasks import CONTROLLER
 from adcp_grade.storyboard.runner import rereading
 from tests.support import ScriptedAgent, error, grade, outcomes, step, steps_by_id, storyboard
 
@@ -74,3 +75,66 @@ def test_a_synced_creative_must_be_listed_at_once():
     result, reads = play(replies, step("sync", "sync_creatives"), listing, task="list_creatives")
 
     assert (outcomes(result)["read"], reads) == ("failed", 1)
+
+
+HAS_NAME = {"check": "field_present", "path": "media_buys[0].name"}
+CHANGE = step("change", "update_media_buy", sample_request={"media_buy_id": "b", "paused": True})
+UPLOAD = step("upload", "sync_creatives")
+
+
+def shown(**fields):
+    return {"media_buys": [BOOKED | fields]}
+
+
+@pytest.mark.parametrize(
+    ("writes", "revision", "first", "reads"),
+    [
+        ([BOOK], 2, shown(), 1),
+        ([BOOK, CHANGE], 2, shown(revision=2), 1),
+        ([BOOK, CHANGE], 2, shown(revision=1), 2),
+        ([BOOK, CHANGE], 1, shown(revision=1), 2),
+        ([BOOK, CHANGE], None, shown(), 2),
+        ([BOOK, UPLOAD], 2, shown(), 2),
+    ],
+    ids=["made", "changed", "old revision", "fixed revision", "no revision", "another write"],
+)
+def test_a_read_that_shows_the_last_write_is_not_stale(writes, revision, first, reads):
+    tools = {
+        "create_media_buy": BOOKED,
+        "update_media_buy": BOOKED | {"revision": revision},
+        "sync_creatives": {"creatives": []},
+        "get_media_buys": [first, shown(revision=2, name="late", status="paused", paused=True)],
+    }
+    with ScriptedAgent(tools) as agent:
+        result = grade(agent, storyboard(*writes, read("read", HAS_NAME)), max_staleness=60)
+
+    assert len(agent.requests_to("get_media_buys")) == reads
+    assert outcomes(result)["read"] == ("failed" if reads == 1 else "passed")
+
+
+@pytest.mark.parametrize(("impressions", "reads"), [(500, 1), (0, 2)])
+def test_a_report_that_shows_the_simulated_delivery_is_not_stale(impressions, reads):
+    def report(count, **more):
+        row = {"media_buy_id": "b", "totals": {"impressions": count}, **more}
+        return {"media_buy_deliveries": [row]}
+
+    params = {"media_buy_id": "b", "impressions": 500}
+    request = {"scenario": "simulate_delivery", "params": params}
+    simulate = step("simulate", CONTROLLER, sample_request=request)
+    is_final = {"check": "field_present", "path": "media_buy_deliveries[0].is_final"}
+    ask = read("read", is_final) | {"task": "get_media_buy_delivery"}
+    tools = {"create_media_buy": BOOKED, CONTROLLER: {"success": True}}
+    tools["get_media_buy_delivery"] = [report(impressions), report(500, is_final=True)]
+    with ScriptedAgent(tools) as agent:
+        grade(agent, storyboard(BOOK, simulate, ask), max_staleness=60)
+
+    assert len(agent.requests_to("get_media_buy_delivery")) == reads
+
+
+def test_records_that_never_show_are_waited_for_once_whatever_is_checked():
+    turns = BOOK, read("read", HAS_BUY), BOOK | {"id": "again"}, read("later", HAS_NAME)
+    with ScriptedAgent({"create_media_buy": BOOKED, "get_media_buys": EMPTY}) as agent:
+        grade(agent, storyboard(*turns), max_staleness=0.3)
+        calls = [call.tool for call in agent.calls if call.tool.endswith(("_buy", "_buys"))]
+
+    assert calls[-2:] == ["create_media_buy", "get_media_buys"]

@@ -3,12 +3,14 @@
 import asyncio
 import threading
 import time
+from unittest.mock import patch
 
 import pytest
 
 from adcp_grade.client.pace import Pace
 from adcp_grade.core.exchange import Exchange, Round
 from adcp_grade.spec.tasks import CONTROLLER
+from adcp_grade.storyboard.runner import planning
 from adcp_grade.storyboard.runner.scheduler import Scheduler
 from tests.storyboard.plan.test_isolation import ACCOUNT, GOVERN, SEEDED, Seller, buy, upload
 from tests.support import Http, ScriptedAgent, grade, step, storyboard
@@ -25,12 +27,22 @@ def listing(task, **request):
 
 
 def overlaps(
-    first, second, held, *, own_accounts=True, said=None, capabilities=None, patience=0.2, **options
+    first,
+    second,
+    held,
+    *,
+    own_accounts=True,
+    said=None,
+    capabilities=None,
+    patience=0.2,
+    padding=0,
+    **options,
 ):
     """Whether the second storyboard's last step is sent while the first waits for `held`."""
     seller, arrived, seen = Seller(), threading.Event(), []
     tools = {**seller.tools, "get_products": {"products": []}, "list_accounts": {"accounts": []}}
     tools |= {"get_media_buys": {"media_buys": []}}
+    tools["get_products"] |= {"message": " " * padding}
     tools["create_media_buy"] = {"media_buy_id": "mb", **(said or {})}
     if capabilities:
         del tools[CONTROLLER]
@@ -55,7 +67,8 @@ def overlaps(
         return {**board, "id": name, "phases": [{"id": "main", "steps": steps}]}
 
     tools = {name: watched(name, tool) for name, tool in tools.items()}
-    with ScriptedAgent(tools, capabilities=capabilities) as agent:
+    as_given = patch.object(planning, "in_order", list)
+    with ScriptedAgent(tools, capabilities=capabilities) as agent, as_given:
         grade(agent, labelled(first, "a", "held"), labelled(second, "b", "last"), **options)
     assert arrived.is_set()
     return seen[0]
@@ -101,6 +114,13 @@ def test_a_buy_is_not_booked_while_a_later_step_of_its_storyboard_would_have_to_
         return lane.is_running
 
     assert asyncio.run(second_lane_starts()) == starts
+
+
+def test_whole_lists_are_read_before_the_other_storyboards_fill_them():
+    boards = {"a": BUYS, "b": storyboard(step("list", "list_accounts")), "c": LISTS, "d": BROWSES}
+    with ScriptedAgent(Seller().tools) as agent:
+        result = grade(agent, *({**board, "id": name} for name, board in boards.items()))
+    assert [each.storyboard_id for each in result.storyboards] == ["d", "c", "b", "a"]
 
 
 def test_storyboards_that_must_share_an_account_take_turns_to_change_it():
@@ -178,5 +198,24 @@ def test_the_pace_rises_with_quick_replies_and_falls_with_late_or_throttled_ones
     assert [limit_after(2), limit_after(0.1)] == [4, 5]
     assert limit_after(10, "build_creative") == 3  # three in a row take half of the timeout
     assert [limit_after(0.1, status=429), limit_after(0.1)] == [1, 1]
+
+
+def test_a_large_list_of_tools_does_not_stop_steps_from_overlapping():
+    """The official SDKs' servers list over a megabyte of schemas."""
     pace = Pace(8, timeout=60)
-    assert [limit_after(0.1), limit_after(0.1, body=bytes(2**21)), limit_after(0.1)] == [2, 1, 1]
+    rounds = [Round(method="POST", url="", request_headers={}, status=200, body=bytes(2**21))]
+    for _ in range(8):
+        pace.note(Exchange(transport="mcp", operation="tools/list", url="", rounds=rounds))
+    assert pace.limit == 8
+
+
+def test_large_replies_to_one_task_are_asked_for_one_at_a_time():
+    assert not overlaps(BROWSES, BROWSES, "get_products", padding=2**21)
+
+
+def test_creatives_are_not_deleted_under_a_storyboard_that_still_uses_them():
+    uses = storyboard(upload(), listing("get_media_buys", media_buy_ids=["mb"]))
+    request = {**upload()["sample_request"], "delete_missing": True}
+    deletes = storyboard(upload() | {"sample_request": request})
+    assert not overlaps(uses, deletes, "get_media_buys")
+    assert overlaps(BUYS, deletes, "create_media_buy", patience=5)
