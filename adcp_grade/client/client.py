@@ -167,7 +167,8 @@ class Client:
         if task == SYNC and not purpose.is_aside:
             agent.declarations.note_tested(exchange)
         skip = None
-        if not purpose.tests_account:
+        # The account is never a second principal's, so how that caller is refused is the test.
+        if not purpose.tests_account and route.caller != "second_principal":
             skip = agent.declarations.excuse_for(exchange)
         if is_operator and not skip:  # to another caller, this refusal is as good as any other
             skip = signature_skip(exchange, self.profile, has_key=agent.signer is not None)

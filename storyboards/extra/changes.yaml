@@ -118,7 +118,6 @@ phases:
   - id: metrics
     releases: ["3.1+"]
     skip_if: "!context.raised.revision || context.order.packages[0].committed_metrics[0].scope != 'standard'"
-    requires_capability: {path: media_buy.features.committed_metrics_supported, equals: true}
     steps:
       - id: rewrite_metrics
         title: A change to a committed metric is refused

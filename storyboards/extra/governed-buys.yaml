@@ -17,6 +17,9 @@ phases:
           - name: is_aware
             path: "specialisms[*]"
             where: [{path: "", operator: equals, value: governance-aware-seller}]
+          - name: consults
+            path: media_buy
+            where: [{path: /governance_aware, operator: equals, value: true}]
           - name: enforces
             path: "adcp.governance_enforcement.tasks[*]"
             where: [{path: /task, operator: equals, value: create_media_buy}]
@@ -25,7 +28,6 @@ phases:
   # The account is always a new one: a governance agent cannot be removed, and this one never answers.
   - id: account
     optional: true
-    skip_if: "!context.is_aware && !context.enforces"
     steps:
       - id: open_account
         title: Open an account
@@ -70,7 +72,7 @@ phases:
         validations: [{check: field_value, path: "accounts[0].status", value: synced}]
 
   - id: no_token
-    skip_if: &ungoverned "!context.booked || !context.registered"
+    skip_if: "!context.booked || !context.registered || !context.is_aware && !context.consults && !context.enforces"
     steps:
       - id: buy_without_token
         title: An order with no token is refused
@@ -83,9 +85,27 @@ phases:
           - check: error_code
             allowed_values: [PERMISSION_DENIED, GOVERNANCE_DENIED, GOVERNANCE_UNAVAILABLE]
 
+  # A seller that makes no promise shows by its refusal that it demands a token.
+  - id: no_promise
+    optional: true
+    releases: ["3.1+"]
+    skip_if: "!context.booked || !context.registered || context.is_aware || context.consults || context.enforces"
+    steps:
+      - id: see_if_token_is_demanded
+        title: See whether an order with no token is refused
+        task: create_media_buy
+        doc_ref: *page
+        negative_path: payload_well_formed
+        sample_request: *planned
+        context_outputs:
+          - {name: demands, path: adcp_error, where: &wants_token [{path: /code, operator: equals, value: PERMISSION_DENIED}]}
+          - {name: demands_in_payload, path: "errors[*]", where: *wants_token}
+
   - id: bad_tokens
     releases: ["3.1+"]
-    skip_if: *ungoverned
+    skip_if: >-
+      !context.booked || !context.registered
+      || !context.is_aware && !context.consults && !context.enforces && !context.demands && !context.demands_in_payload
     steps:
       - id: buy_with_malformed_token
         title: An order whose token is no JWS is refused

@@ -26,6 +26,12 @@ phases:
             where:
               - {path: /format_options/0/format_kind, operator: equals, value: image}
               - {path: /format_options/0/params/width, operator: present}
+          - name: rectangle
+            path: "products[*]"
+            where:
+              - {path: /format_options/0/format_kind, operator: equals, value: image}
+              - {path: /format_options/0/params/width, operator: equals, value: 300}
+              - {path: /format_options/0/params/height, operator: equals, value: 250}
           - name: fixed_signals
             path: "products[*]"
             where:
@@ -120,6 +126,68 @@ phases:
               budget: $context.budget
               format_kind: image
         validations: &not_booked [{check: field_absent, path: media_buy_id}]
+
+  - id: rectangle
+    optional: true
+    releases: ["3.1"]
+    skip_if: "!context.rectangle || context.rectangle.format_options[0].canonical_formats_only"
+    steps:
+      - id: book_rectangle
+        title: Book a product that takes a 300x250 image, and name no format
+        task: create_media_buy
+        doc_ref: *page
+        sample_request:
+          account: *account
+          packages:
+            - &rectangle {product_id: $context.rectangle.product_id, pricing_option_id: test-pricing, budget: $context.budget}
+        context_outputs: [{name: any_format, path: ""}]
+        validations: *served
+
+  - id: selectors_are_normalized
+    skip_if: "!context.any_format.media_buy_id"
+    steps:
+      - &selector
+        id: registry_format_id
+        title: The registry's name for that format selects it too
+        task: create_media_buy
+        doc_ref: /creative/canonical-formats#format-matching-vs-product-satisfaction
+        negative_path: payload_well_formed
+        sample_request:
+          account: *account
+          packages:
+            - <<: *rectangle
+              format_ids: [{agent_url: "https://creative.adcontextprotocol.org/", id: display_300x250_image}]
+        validations:
+          - check: not_refused_with
+            allowed_values: [UNSUPPORTED_FEATURE, FORMAT_NOT_SUPPORTED, INVALID_REQUEST, VALIDATION_ERROR]
+
+      - <<: *selector
+        id: own_kind_and_params
+        title: So do the product's own kind and parameters
+        sample_request:
+          account: *account
+          packages: [{<<: *rectangle, format_kind: image, params: "$context.rectangle.format_options[0].params"}]
+
+  - id: selectors_are_gated
+    skip_if: "!context.any_format.media_buy_id || context.rectangle.format_options[1]"
+    steps:
+      - <<: *selector
+        id: other_size
+        title: An image of another size is not booked on it
+        sample_request:
+          account: *account
+          packages: [{<<: *rectangle, format_kind: image, params: {width: 728, height: 90}}]
+        validations: *not_booked
+
+      - <<: *selector
+        id: other_named_size
+        title: Nor is a named format of another size
+        sample_request:
+          account: *account
+          packages:
+            - <<: *rectangle
+              format_ids: [{agent_url: "https://creative.adcontextprotocol.org/", id: display_728x90_image}]
+        validations: *not_booked
 
   - id: signal_groups
     skip_if: "!context.grouped"

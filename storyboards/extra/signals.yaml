@@ -89,6 +89,24 @@ phases:
         sample_request: {account: *account, destinations: *destinations}
         validations: [{check: status_code}]
 
+  # Any other refusal may be about this agent, which the marketplace need not know.
+  - id: agents
+    releases: ["3.1+"]
+    requires_capability: {path: specialisms, contains: signal-marketplace}
+    skip_if: "!context.activation"
+    steps:
+      - id: activate_on_agent
+        title: A sales agent can be a destination too
+        task: activate_signal
+        doc_ref: /signals/specification#destination-type-selection
+        negative_path: payload_well_formed
+        sample_request:
+          account: *account
+          signal_agent_segment_id: $context.segment
+          pricing_option_id: $context.pricing
+          destinations: [{type: agent, agent_url: "https://summit-news.example/mcp"}]
+        validations: [{check: not_refused_with, allowed_values: [UNSUPPORTED_FEATURE]}]
+
   - id: strangers
     steps:
       - id: anonymous_search

@@ -14,7 +14,8 @@ from tests.support import ScriptedAgent, error
 
 SIGNAL = {"signal_ref": {"scope": "product", "signal_id": "hikers"}, "value_type": "binary"}
 VENDOR_METRIC = {"vendor": {"domain": "meter.example"}, "metric_id": "attention"}
-FORMAT = {"format_option_id": "box", "format_kind": "image", "params": {"width": 3, "height": 2}}
+SIZE = {"width": 300, "height": 250}
+FORMAT = {"format_option_id": "box", "format_kind": "image", "params": SIZE}
 PRICE = {"pricing_option_id": "cpm", "pricing_model": "cpm", "currency": "USD", "fixed_price": 5}
 REPORTING = {"timezone": "UTC"}
 PRODUCTS = [
@@ -38,6 +39,29 @@ PRODUCTS = [
         },
     }.items()
 ]
+EXACT = {"supported_match_types": ["exact"]}
+TARGETING = {
+    **dict.fromkeys(("geo_countries", "geo_regions", "language"), True),
+    "geo_metros": {"nielsen_dma": True},
+    "geo_postal_areas": {"US": ["zip"], "us_zip": True},
+    "age_restriction": {"supported": True},
+    "keyword_targets": EXACT,
+    "negative_keywords": EXACT,
+    "geo_proximity": {"radius": True},
+}
+# The duty to take each kind of targeting.
+TARGETED = {
+    "countries": "geo_countries",
+    "regions": "geo_regions",
+    "metros": "geo_metros",
+    "postal_codes": "geo_postal_areas",
+    "older_postal_codes": "geo_postal_areas",
+    "language": "language",
+    "age": "age_restriction",
+    "keywords": "keyword_targets",
+    "negative_keywords": "negative_keywords",
+    "proximity": "geo_proximity",
+}
 DRAFT = {"proposal_id": "plan", "proposal_status": "draft", "terms_digest": "sha256:" + "B" * 43}
 CONFIRMED = "2026-01-01T00:00:00Z"
 COMMITTED = [{"scope": "standard", "metric_id": "spend", "committed_at": CONFIRMED}]
@@ -72,6 +96,7 @@ class Seller:
             "buying_modes": ["brief", "wholesale", "refine"],
             "supported_optimization_metrics": ["completed_views"],
             "conversion_tracking": {"attribution_windows": []},
+            "execution": {"targeting": TARGETING},
             "proposal_refinement": {"supported_dimensions": ["total_budget"]},
             "features": {"committed_metrics_supported": True}
             | dict.fromkeys(options, self.has_options),
@@ -165,7 +190,13 @@ class Seller:
         options = paths.resolve_all(asked, "format_option_refs[*].format_option_id")
         self.refuse("unknown_format_option", set(options) - {"box"}, "UNSUPPORTED_FEATURE")
         self.refuse("bare_format_kind", "format_kind" in asked and "params" not in asked)
-        if self.release == "3.1":
+        self.serve("own_kind_and_params", "params" in asked)
+        self.refuse("other_size", asked.get("params", SIZE) != SIZE)
+        names = paths.resolve_all(asked, "format_ids[*].id")
+        if not options:
+            self.serve("registry_format_id", names)
+            self.refuse("other_named_size", set(names) - {"display_300x250_image"})
+        elif self.release == "3.1":
             self.serve("option_beside_legacy_id", "format_ids" in asked)
         else:
             self.refuse("option_beside_unknown_id", "format_ids" in asked, "UNSUPPORTED_FEATURE")
@@ -175,8 +206,12 @@ class Seller:
         ages = overlay.get("demographics", {}).get("age", {"min": 0, "max": 0})
         groups = paths.resolve_all(overlay, "signal_targeting_groups.groups[*]")
         self.refuse("unknown_audience", "audience_include" in overlay)
-        self.refuse("undeclared_metro_system", "geo_metros" in overlay)
-        self.refuse("undeclared_match_type", "keyword_targets" in overlay)
+        for duty, kind in TARGETED.items():
+            self.serve(duty, kind in overlay)
+        systems = paths.resolve_all(overlay, "geo_metros[*].system")
+        self.refuse("undeclared_metro_system", set(systems) - {"nielsen_dma"})
+        match_types = paths.resolve_all(overlay, "keyword_targets[*].match_type")
+        self.refuse("undeclared_match_type", set(match_types) - {"exact"})
         self.refuse("region_both_ways", regions & set(overlay.get("geo_regions_exclude", [])))
         self.refuse("unknown_region", regions - {"US-CA"})
         self.refuse("reversed_ages", ages["min"] > ages["max"])

@@ -68,5 +68,7 @@ class SignalShop(ScriptedAgent):
         excuse = "any_approval" if "governance_context" in request else "no_approval"
         if self.is_governed and excuse not in self.lapses:
             return error("PERMISSION_DENIED")
+        if "platforms_only" in self.lapses and request["destinations"][0]["type"] == "agent":
+            return error("UNSUPPORTED_FEATURE")
         self.live = [each | {"is_live": True} for each in request["destinations"]]
         return {"deployments": [deployment | KEY for deployment in self.live]}

@@ -10,7 +10,7 @@ from adcp_grade.core.exchange import Purpose
 from adcp_grade.core.options import Credential, Network, RunOptions
 from adcp_grade.core.redaction import Redactor
 from adcp_grade.results.skips import SkipStep
-from tests.support import ScriptedAgent
+from tests.support import ScriptedAgent, error
 
 ORDER = Purpose(test_id="order", expects="success")
 PRODUCT = {"product_id": "real", "pricing_options": [{"pricing_option_id": "p", "fixed_price": 2}]}
@@ -191,6 +191,20 @@ def test_an_exchange_says_who_called():
             assert (await client.send("get_products", {}, ORDER, route)).caller == caller
 
     with seller() as agent:
+        converse(agent, script)
+
+
+def test_an_account_that_was_not_opened_excuses_no_answer_to_a_second_principal():
+    async def script(agent):
+        client = await Client.open(agent, scope="stranger")
+        request, stranger = {"account": client.account}, Route(credential=Credential(secret="b"))
+        refused = await client.send("get_products", request, ORDER, stranger)
+        assert refused.error_code == "ACCOUNT_NOT_FOUND"
+        with pytest.raises(SkipStep):
+            await client.send("get_products", request, ORDER)
+
+    tools = {"sync_accounts": error("INVALID_REQUEST"), "get_products": error("ACCOUNT_NOT_FOUND")}
+    with ScriptedAgent(tools) as agent:
         converse(agent, script)
 
 

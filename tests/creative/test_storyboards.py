@@ -138,7 +138,10 @@ BREACHES = {
         later_studio,
         {"xml": "not_xml", "root": "other_root", "vast_version": "other_version"},
     ),
-    "extra_signals": (SignalShop, {"keys_for_all": "anonymous_search"}),
+    "extra_signals": (
+        SignalShop,
+        {"keys_for_all": "anonymous_search", "platforms_only": "activate_on_agent"},
+    ),
     "extra_signal_discovery": (
         SignalShop,
         {

@@ -17,7 +17,12 @@ IN_3_1 = {
         reversed_flight package_outlasts_buy catalogs_of_one_type unknown_audience past_start
         unknown_format_option unknown_vendor_metric undeclared_metro_system undeclared_match_type
         odd_view_duration unknown_event_source""",
-    "extra_product_terms": "option_beside_legacy_id bare_format_kind repeated_signal_group",
+    "extra_product_terms": """
+        option_beside_legacy_id bare_format_kind repeated_signal_group registry_format_id
+        own_kind_and_params other_size other_named_size""",
+    "extra_targeting": """
+        countries regions metros postal_codes older_postal_codes language age keywords
+        negative_keywords proximity""",
     "extra_changes": """
         race half_good read_unchanged rewrite_metrics report_after cancel_alone cancel_again
         read_canceled""",

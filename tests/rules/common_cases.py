@@ -212,6 +212,15 @@ CASES = {
         breaks=[{"errors": MISSING}, {"adcp_error": MISSING}],
         allows=[{"errors": MISSING, "@status": 403}],
     ),
+    "failure_lists_errors": case(
+        refusal(task="create_media_buy"),
+        breaks=[{"errors": MISSING}],
+        allows=[
+            {"errors": MISSING, "@status": 400},
+            {"errors": MISSING, "adcp_error.code": "IDEMPOTENCY_CONFLICT"},
+            {"errors": MISSING, "adcp_error.code": "PRODUCT_UNAVAILABLE"},
+        ],
+    ),
     "forbidden_field_is_named": case(
         refusal("FIELD_NOT_PERMITTED", field="end_time"), breaks=[{"adcp_error.field": MISSING}]
     ),

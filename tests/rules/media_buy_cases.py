@@ -308,8 +308,15 @@ BUY_CASES = {
     ),
     "targeting_is_not_dropped": case(
         ordered(PLACES, PLACES),
-        breaks=[{"packages[0].targeting_overlay.geo_regions_exclude": MISSING}],
-        allows=[{"packages[0].targeting_overlay": MISSING}],
+        capabilities={"media_buy": {"execution": {"targeting": {"language": True}}}},
+        breaks=[
+            {"packages[0].targeting_overlay.geo_regions_exclude": MISSING},
+            {"request:packages[0].targeting_overlay.language": ["en"]},
+        ],
+        allows=[
+            {"packages[0].targeting_overlay": MISSING},
+            {"request:packages[0].targeting_overlay.device_type": ["ctv"]},
+        ],
     ),
     "status_fields_agree": case(
         book(status="active"), breaks=[{"status": "paused"}], allows=[{"status": "completed"}]

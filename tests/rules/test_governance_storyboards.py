@@ -24,6 +24,18 @@ def governance_3_2(*faults):
     return GovernanceAgent(*faults, release="3.2")
 
 
+def unclaimed(*faults):
+    agent = BrandAgent(*faults)
+    agent.capabilities["specialisms"] = []
+    return agent
+
+
+def declared_aware(*faults):
+    agent = unclaimed(*faults)
+    agent.capabilities["media_buy"] = {"governance_aware": True}
+    return agent
+
+
 # For each storyboard and agent: sets of faults, each with exactly the steps that must then fail.
 # Faults that share a set do not bear on one another's steps.
 BREACHES = {
@@ -96,7 +108,7 @@ BREACHES = {
         ),
         (
             "allows-flag allows-category allows-policy allows-industry",
-            "check_flagged check_category check_policy "
+            "check_flagged check_category check_housing check_policy "
             "check_industry check_exempted check_without_contact",
         ),
         ("findings-are-mild suspension-ignored", "check_without_contact check_suspended"),
@@ -146,6 +158,16 @@ BREACHES = {
     ],
     ("extra_governed_buys", BrandAgent): [
         ("any-token", "buy_with_malformed_token buy_with_unsigned_token"),
+        (
+            "governance-ignored",
+            "buy_without_token buy_with_malformed_token buy_with_unsigned_token",
+        ),
+    ],
+    ("extra_governed_buys", unclaimed): [
+        ("any-token", "buy_with_malformed_token buy_with_unsigned_token"),
+        ("governance-ignored", ""),
+    ],
+    ("extra_governed_buys", declared_aware): [
         (
             "governance-ignored",
             "buy_without_token buy_with_malformed_token buy_with_unsigned_token",

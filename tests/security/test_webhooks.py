@@ -13,6 +13,7 @@ from adcp_grade.core.options import WebhookOptions
 from adcp_grade.signing import jws
 from adcp_grade.signing.keys import SigningKey
 from adcp_grade.storyboard.steps.webhooks.keys import REVOCATIONS
+from tests.agents.studio import FORMATS
 from tests.security.grading import failed_steps, not_passed, run
 from tests.storyboard.steps.webhooks.sender import KEY, Seller, event, post, signed
 from tests.support import Http, error, steps_by_id
@@ -178,6 +179,43 @@ def test_an_inline_result_has_no_webhook(lapse, steps):
     result = graded(Courier(lapse, inline=True), "extra_webhooks")
     assert failed_steps(result) == steps
     assert not_passed(result).get("silence") == ("failed" if lapse else None)
+
+
+DEFERRED = {
+    "products": ("get_products", {"products": []}),
+    "signals": ("get_signals", {"signals": []}),
+    "build": ("build_creative", {"creative_manifest": {}}),
+}
+
+
+def deferring(silent_for="", status="completed"):
+    """Makes a task of each search and build, which has that status when it is polled."""
+
+    def defer(request):
+        config = request["push_notification_config"]
+        name = config["operation_id"]
+        if name != silent_for:
+            payload = event(task_id=name, task_type=DEFERRED[name][0], operation_id=name)
+            post(config["url"], *signed(config["url"], payload))
+        return {"status": "submitted", "task_id": name}
+
+    tools = {task: defer for task, _ in DEFERRED.values()}
+    tools["get_task_status"] = lambda poll: {
+        "status": status,
+        "result": DEFERRED[poll["task_id"]][1],
+    }
+    return Seller(tools=tools | {"list_creative_formats": {"formats": FORMATS}})
+
+
+@pytest.mark.parametrize("silent_for", ["", *DEFERRED])
+def test_a_task_that_has_ended_owes_its_webhook(silent_for):
+    result = run(deferring(silent_for), "extra_task_webhooks")
+    assert not_passed(result) == ({f"{silent_for}_pushed": "failed"} if silent_for else {})
+
+
+def test_a_task_that_waits_for_the_buyer_owes_no_final_webhook():
+    result = run(deferring("signals", "input-required"), "extra_task_webhooks")
+    assert not_passed(result)["signals_pushed"] == "skip_if"
 
 
 def test_an_agent_that_is_set_up_for_a_local_receiver_may_take_local_subscribers():

@@ -19,6 +19,14 @@ _IN_BOTH_LAYERS = (
     *("SCOPE_INSUFFICIENT", "READ_ONLY_SCOPE", "FIELD_NOT_PERMITTED"),
     *("CONFIGURATION_ERROR", "GOVERNANCE_UNAVAILABLE", "CREDENTIAL_IN_ARGS"),
 )
+# The tasks whose own page demands errors[], with the codes that it speaks of; none means all.
+_LISTS_ERRORS: dict[str, tuple[str, ...]] = {
+    "create_media_buy": ("INVALID_REQUEST", "VALIDATION_ERROR"),
+    "activate_signal": (),
+    **dict.fromkeys(("si_get_offering", "si_initiate_session"), ()),
+    **dict.fromkeys(("si_send_message", "si_terminate_session"), ()),
+}
+_BEFORE_THE_TASK = ("AUTH_", "IDEMPOTENCY_", "VERSION_", "RATE_LIMITED", "SERVICE_UNAVAILABLE")
 _RESOURCES = re.compile(
     r"\b(?:(?:property|collection)[ _-]?list|content[ _-]standards?|rights[ _]grant|offering"
     r"|catalog|event[ _]source|proposal|audience|brand|format|task)s?(?:\b|_id)",
@@ -33,6 +41,10 @@ _KEYWORDS = frozenset(
     dependentRequired dependentSchemas if then else allOf anyOf oneOf not $ref $dynamicRef
     contentEncoding contentMediaType contentSchema""".split()  # noqa: SIM905
 )
+
+
+def _layers(call: Call) -> set[str]:
+    return {at.partition("[")[0].removeprefix("payload.") for at, _ in errors_in(call)}
 
 
 def _coded(call: Call, *codes: str) -> Iterator[tuple[str, JsonObject]]:
@@ -145,9 +157,18 @@ def fatal_code_fills_both_layers(call: Call) -> Findings:
     code = call.exchange.error_code
     # A gateway refuses over HTTP before any task has a payload.
     if code in _IN_BOTH_LAYERS and (call.exchange.status or 0) < 400:
-        layers = {at.partition("[")[0].removeprefix("payload.") for at, _ in errors_in(call)}
         for layer in ("adcp_error", "errors"):
-            yield expect(layer in layers, layer, f"{code} must be here too.", case=code)
+            yield expect(layer in _layers(call), layer, f"{code} must be here too.", case=code)
+
+
+@rule.on("refusal", "A task that must list its errors does so in errors[]", *_LISTS_ERRORS)
+def failure_lists_errors(call: Call) -> Findings:
+    code, owed_for = as_text(call.exchange.error_code), _LISTS_ERRORS[call.task]
+    layers = _layers(call)
+    # What a gateway or a schema turns away has not reached the task, and so has no payload.
+    has_run = (call.exchange.status or 0) < 400 and not code.startswith(_BEFORE_THE_TASK)
+    if layers and has_run and not call.purpose.is_malformed and (not owed_for or code in owed_for):
+        yield expect("errors" in layers, "errors", "The error is only on the envelope.")
 
 
 @rule.on("reply", "FIELD_NOT_PERMITTED names the field", since="3.1")

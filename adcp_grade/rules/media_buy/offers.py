@@ -178,6 +178,7 @@ def targeting_is_not_dropped(call: Call) -> Findings:
         if not shown:  # echoing it is optional
             continue
         for name, value in as_object(asked.get("targeting_overlay")).items():
-            if name.startswith("geo_") or name.endswith("_exclude"):
+            is_declared = call.subject.profile.capability(f"media_buy.execution.targeting.{name}")
+            if name.startswith("geo_") or name.endswith("_exclude") or is_declared:
                 message = "It was accepted, and then dropped."
                 yield expect(shown.get(name), f"{at}.targeting_overlay.{name}", message, value)

@@ -88,6 +88,9 @@ REQUIREMENTS = {
     ),
     "webhook_receiver": Requirement(lambda _, facts: facts.receiver_on, "receiver_required"),
     "no_local_webhooks": Requirement(_takes_no_local_webhooks, "not_applicable"),
+    "mcp": Requirement(
+        lambda planned, facts: facts.profiles[planned.home].card is None, "not_applicable"
+    ),
     "multi_agent": Requirement(_is_routable, "agents_required"),
     "seeded_state": Requirement(lambda _, facts: facts.options.skip_controller_seeding),
     "trusted_match_publisher_auth_runner": Requirement(
