@@ -5,18 +5,7 @@ summary: Declaring accounts is safe to retry, and their list pages.
 track: extra
 required_tools: [sync_accounts, list_accounts]
 prerequisites: {test_kit: test_kits/extra.yaml}
-context: {billing: operator}
 phases:
-  - id: billing
-    requires_capability: {path: "account.supported_billing[0]", present: true}
-    steps:
-      - id: capabilities
-        title: The agent says whom it can bill
-        task: get_adcp_capabilities
-        doc_ref: /protocol/get_adcp_capabilities
-        context_outputs: [{name: billing, path: "account.supported_billing[0]"}]
-        validations: [{check: status_code}]
-
   - id: declaring
     optional: true
     steps:
@@ -30,8 +19,8 @@ phases:
             - &first
               brand: {domain: acmeoutdoor.example}
               operator: pinnacle-agency.example
-              billing: $context.billing
-            - {brand: {domain: novamotors.example}, operator: pinnacle-agency.example, billing: $context.billing}
+              billing: operator
+            - {brand: {domain: novamotors.example}, operator: pinnacle-agency.example, billing: operator}
           context: {Note: " Zoë's 広告 ", ratio: 0.25, flag: false, trail: [3, 1, {}]}
         context_outputs: [{name: declared, path: accounts}]
         validations: [{check: status_code}]
@@ -78,7 +67,7 @@ phases:
           accounts:
             - brand: {domain: acmeoutdoor.example}
               operator: pinnacle-agency.example
-              billing: $context.billing
+              billing: operator
               billing_entity:
                 legal_name: Pinnacle Agency
                 bank: {account_holder: Pinnacle Agency, iban: GB82WEST12345698765432}
