@@ -2,6 +2,7 @@
 
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
+from random import Random
 
 from adcp_grade.core.jsonvalue import MISSING, JsonObject
 from adcp_grade.probes.cases import remoteness
@@ -22,6 +23,7 @@ _ACCOUNT_KEY = ("account", "account_id", "brand", "domain", "brand_id", "operato
 _OVERRIDING = ("canceled", "dry_run")
 _MOST_RETURNS = 2
 _REMOTE, _REMOTE_STRIDE = 5, 6
+_SHUFFLED = 6  # of the awkward values, of which the first are the likeliest to tell
 
 
 def allowed_edits(sites: Iterable[Site], working: JsonObject) -> Edits:
@@ -41,20 +43,26 @@ def broken_edits(sites: Iterable[Site]) -> Edits:
 
 
 def _edits(site: Site, variations: list[Variation], number: int) -> list[Edit]:
-    """A remote field gets only some of the awkward values, and its neighbour gets others."""
+    """Neighbours get the awkward values in another order, and a remote field gets only some."""
     telling = [each for each in variations if not each.rank]
-    others = [each for each in variations if each.rank]
+    others = sorted((each for each in variations if each.rank), key=lambda each: each.rank)
     if remoteness(site) > _REMOTE:
         others = others[number % _REMOTE_STRIDE :: _REMOTE_STRIDE]
+    first = [each for each in others if each.rank == 1][:_SHUFFLED]
+    others[: len(first)] = Random(number).sample(first, len(first))
     return [Edit(site, each) for each in (*telling, *others)]
 
 
 def goes_alone(edit: Edit) -> bool:
     """It would turn the whole request away, or make the agent ignore the rest."""
     site = edit.site
-    if not site.path or site.path[0] in _ENVELOPE or site.name in _OVERRIDING:
+    if not site.path or site.path[0] in _ENVELOPE or overrides_the_rest(edit):
         return True
     return site.path[0] in ("account", "accounts") and site.name in _ACCOUNT_KEY
+
+
+def overrides_the_rest(edit: Edit) -> bool:
+    return edit.site.name in _OVERRIDING
 
 
 def ends_resource(edit: Edit) -> bool:

@@ -1,87 +1,88 @@
 """Random combinations of edits, for the faults that take two fields or more."""
 
-from collections import defaultdict
 from random import Random
 
-from adcp_grade.fuzz.deck import Edits, goes_alone
+from adcp_grade.fuzz.deck import Edits, goes_alone, overrides_the_rest
 from adcp_grade.fuzz.packing import case_of
 from adcp_grade.fuzz.survey import Survey
 from adcp_grade.probes.cases import Case, remoteness
 from adcp_grade.probes.drafts import Edit
 from adcp_grade.spec.sites import Site
-from adcp_grade.spec.variations import is_reference
+from adcp_grade.spec.variations import ABSENT, PRESENT, is_reference
 
 PICKS = 12  # how many of the agent's products, formats or signals are used
-_SIZES = (3, 6, 12, 24, 48, 48)
+# Full requests hold the most pairs. Sparse ones find what needs a field to be absent.
+_DENSITIES = (1.0, 1.0, 1.0, 0.7, 0.4, 0.15)
+_CHANCE_BY_DEPTH = (0.0, 0.8, 0.75, 0.25, 0.03, 0.01, 0.004)
+_CHANCE_IN_FOCUS, _CHANCE_OF_OVERRIDING, _CHANCE_OF_ENVELOPE = 0.7, 0.15, 0.1
 _NEAR = 3
 
 
 class Mixer:
     def __init__(self, task: str, edits: Edits, broken: Edits, survey: Survey, random: Random):
         self._task, self._survey, self._random = task, survey, random
-        self._edits = {site: each for site, each in edits.items() if not goes_alone(each[0])}
-        self._alone = [site for site in edits if site not in self._edits and site.path]
-        self._all, self._broken = edits, broken
-        self._weights = {site: 3.0 ** -remoteness(site) for site in self._edits}
-        self._inside: dict[Site, list[Site]] = defaultdict(list)
-        for site in self._edits:
-            for outer in site.ancestors[-3:]:
-                self._inside[outer].append(site)
+        self._edits, self._broken = edits, broken
+        self._chances = {site: _chance_of(each[0]) for site, each in edits.items()}
+        self._envelope = [s for s in edits if s.path and not self._chances[s]]
+        # An object is as likely to be looked at closely as its fields are many and near.
+        self._objects = [site.parent for site in edits if site.ancestors and self._chances[site]]
+        self._nearness = [2.0 ** -remoteness(site) if site else 0 for site in self._objects]
 
     def any_mix(self) -> Case:
         random, survey = self._random, self._survey
-        size, kind = random.choice(_SIZES), random.random()
-        if kind < 0.3:  # a fault may come before the refusal
-            edits = self._drawn(self._edits, size)
+        density, kind = random.choice(_DENSITIES), random.random()
+        focus = random.choices(self._objects, self._nearness, k=3) if self._objects else []
+        if kind < 0.35:  # a fault may come before the refusal
+            edits = self._drawn(self._edits, density, focus)
         elif kind < 0.5:  # a refusal may come after some of the request has been carried out
             spoilers = random.choice((survey.refused, self._broken))
             near = [site for site in spoilers if remoteness(site) <= _NEAR and spoilers[site]]
             edits = [random.choice(spoilers[random.choice(near)])] if near else []
-            edits += self._drawn(survey.served, min(size, 12))
+            edits += self._drawn(survey.served, density / 2, [])
         else:
-            edits = self._drawn(survey.served, size)
-        if self._alone and random.random() < 0.15:
-            [site] = random.choices(self._alone, [3.0 ** -remoteness(s) for s in self._alone])
-            edits.insert(0, self.value_from(survey.served.get(site) or self._all[site]))
+            edits = self._drawn(survey.served, density, focus[: random.randrange(4)])
+        if self._envelope and random.random() < _CHANCE_OF_ENVELOPE:
+            site = random.choice(self._envelope)
+            edits.insert(0, self.value_from(survey.served.get(site) or self._edits[site]))
         pick = random.choice((0, random.randrange(PICKS)))
         return case_of(self._task, survey.with_needs(edits), pick)
 
-    def served_mix(self, size: int, *first: Edit) -> Case:
-        edits = [*first, *self._drawn(self._survey.served, size)]
+    def served_mix(self, density: float, *first: Edit) -> Case:
+        """It leaves the resource alive."""
+        drawn = self._drawn(self._survey.served, density, []) if density else []
+        edits = [*first, *(edit for edit in drawn if not overrides_the_rest(edit))]
         return case_of(self._task, self._survey.with_needs(edits))
 
     def value_from(self, edits: list[Edit]) -> Edit:
-        """Half of the time, a plain or a listed one."""
-        telling = [edit for edit in edits if edit.variation.rank == 0]
-        is_plain = self._random.random() < (0.85 if is_reference(edits[0].site) else 0.5)
-        return self._random.choice(telling if telling and is_plain else edits)
+        site, random = edits[0].site, self._random
+        if site.shape.members or "boolean" in site.shape.types:
+            return random.choice([each for each in edits if each.variation is not PRESENT] or edits)
+        telling = [edit for edit in edits if not edit.variation.rank]
+        is_plain = random.random() < (0.85 if is_reference(site) else 0.3)
+        return random.choice(telling if telling and is_plain else edits)
 
-    def _drawn(self, pool: Edits, size: int) -> list[Edit]:
-        """Near fields mostly, and often those of one object, since neighbours clash the most."""
-        random = self._random
-        sites = [site for site in pool if site in self._weights]
-        if not sites or not size:
-            return []
-        chosen = []
-        if random.random() < 0.5:
-            [member] = random.choices(sites, [self._weights[site] ** 0.5 for site in sites])
-            outer = random.choice(member.ancestors[-2:] or [member])
-            chosen = self._some(
-                [site for site in self._inside[outer] if site in pool], size // 2 + 1
-            )
-        chosen += self._some(sites, size - len(chosen))
-        random.shuffle(chosen)
-        edits = [self.value_from(pool[site]) for site in dict.fromkeys(chosen)]
-        # A value that takes the place of a whole list would mostly shut out all that is inside.
+    def _drawn(self, pool: Edits, density: float, focus: list[Site | None]) -> list[Edit]:
+        """Near fields, and those of the objects in focus, since neighbours clash the most."""
+        draw, chosen = self._random.random, []
+        for site in pool:
+            chance = self._chances[site] * density
+            if chance and focus and any(outer in focus for outer in site.ancestors[-2:]):
+                chance = _CHANCE_IN_FOCUS
+            if draw() < chance:
+                chosen.append(site)
+        self._random.shuffle(chosen)
         outer_sites = {outer for site in chosen for outer in site.ancestors}
-        return [
-            edit
-            for edit in edits
-            if edit.variation.keeps_inside or edit.site not in outer_sites or random.random() < 0.3
-        ]
+        edits = []
+        for edit in (self.value_from(pool[site]) for site in chosen):
+            # A value that takes the place of a whole list shuts out all that is inside.
+            shuts_out = edit.site in outer_sites and not edit.variation.keeps_inside
+            if not (shuts_out or edit.variation is ABSENT) or draw() < 0.3:
+                edits.append(edit)
+        return edits
 
-    def _some(self, sites: list[Site], size: int) -> list[Site]:
-        """Drawn by weight, each at most once, and never so many that none is left out."""
-        draw, weights = self._random.expovariate, self._weights
-        most = min(size, max(2, len(sites) * 3 // 4))
-        return sorted(sites, key=lambda site: draw(weights[site]))[:most]
+
+def _chance_of(edit: Edit) -> float:
+    if overrides_the_rest(edit):
+        return _CHANCE_OF_OVERRIDING
+    depth = min(remoteness(edit.site), len(_CHANCE_BY_DEPTH) - 1)
+    return 0 if goes_alone(edit) else _CHANCE_BY_DEPTH[depth]

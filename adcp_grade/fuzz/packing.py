@@ -10,7 +10,7 @@ from adcp_grade.spec.variations import ABSENT, PRESENT
 
 _MOST_EDITS = 80
 _MOST_LONG_ONES = 6  # many servers take no more than 100 kB
-_LONG = ("long text", "101 items", "too many items", "too long a text", "many unlisted fields")
+LONG = ("long text", "101 items", "too many items", "too long a text", "many unlisted fields")
 
 
 class Pack:
@@ -32,7 +32,7 @@ class Pack:
 
     def take(self, edit: Edit) -> bool:
         site, variation = edit
-        path, is_long = site.path, variation.name in _LONG
+        path, is_long = site.path, variation.name in LONG
         if variation is not PRESENT and path in self._varied:
             return False
         if not variation.keeps_inside and path in self._filled:

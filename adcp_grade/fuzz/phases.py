@@ -20,7 +20,7 @@ from adcp_grade.spec.sites import Site
 
 _TURNS_A_ROUND = 20
 _UNSERVED = 0.3  # of its share, for a task of which the agent refuses the plainest request
-_ON_A_RESOURCE, _ON_ANY = 7.0, 0.8  # the shares of sequences, by the size of their tasks
+_ON_A_RESOURCE, _ON_ANY = 8.0, 1.0  # the shares of sequences, by the size of their tasks
 _IDLE_TURN = 3  # requests that a turn is charged at the least
 
 

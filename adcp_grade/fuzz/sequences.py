@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from adcp_grade.fuzz.deck import ends_resource, goes_alone
 from adcp_grade.fuzz.mixing import PICKS
+from adcp_grade.fuzz.packing import LONG
 from adcp_grade.fuzz.task_phases import TaskPhases
 from adcp_grade.probes.cases import Case, remoteness
 from adcp_grade.probes.drafts import Edit
@@ -29,6 +30,7 @@ class Move(NamedTuple):
     case: Callable[[], Case]
     weight: float = 1.0
     is_last: bool = False  # it ends the resource
+    is_mix: bool = False  # many fields at once, so that a few calls hold many orders of them
 
 
 def acts_on(phases: TaskPhases, resource: Resource) -> bool:
@@ -58,6 +60,8 @@ class Sequences:
         """The test controller can give the resource each of `statuses`."""
         self._resource, self._acting, self._random = resource, acting, random
         self._statuses = statuses
+        writes = (*resource.changed_by, *resource.made_by) if resource else ()
+        self._changes = {(task, "mix") for task in writes}
         self._seen = Counter[tuple[Hashable, ...]]()
 
     def next_cases(self) -> list[Case]:
@@ -69,7 +73,11 @@ class Sequences:
                 moves.append(Move(status, partial(Case, *case), 2))
         endings = [move for move in moves if move.is_last]
         living = [move for move in moves if not move.is_last] or moves
-        if random.random() < 0.5:
+        if (style := random.random()) < 0.35 and self._resource:
+            mixes = [move for move in living if move.is_mix]
+            changes = [move for move in mixes if move.key in self._changes]
+            living = mixes + changes * 2 or living
+        elif style < 0.7:
             living = random.choices(living, [move.weight**2 for move in living], k=_FEW)
         chosen: list[Move] = []
         end = random.randrange(_LENGTH) if endings and random.random() < 0.5 else _LENGTH
@@ -85,7 +93,7 @@ class Sequences:
     def _beginning(self, resource: Resource) -> Iterator[Case]:
         """With no maker among the tasks, the first call that needs the resource makes it."""
         for phases in [each for each in self._acting if each.task in resource.made_by][:1]:
-            yield phases.mixer.served_mix(self._random.choice((0, 0, 3, 8, 16)))
+            yield phases.mixer.served_mix(self._random.choice((0, 0, 0.1, 0.3, 0.7)))
 
     def _least_tried(self, pool: list[Move], earlier: list[Move]) -> Move:
         """Right after the last call, and at any time after each of the others."""
@@ -105,7 +113,7 @@ class Sequences:
         return move
 
     def _moves_of(self, phases: TaskPhases) -> Iterator[Move]:
-        task, mixer, resource = phases.task, phases.mixer, self._resource
+        task, resource = phases.task, self._resource
         is_write = tasks.is_write(task, {})
         is_last = any(task == each.ended_by for each in RESOURCES)
         if is_write:
@@ -113,7 +121,7 @@ class Sequences:
         if resource and task in resource.made_by and not resource.batch:
             return  # that would be another one
         yield Move(task, partial(Case, task), 2, is_last)
-        yield Move((task, "mix"), partial(mixer.served_mix, 8), 2, is_last)
+        yield Move((task, "mix"), partial(self._busy, phases), 2, is_last, is_mix=True)
         is_own = not resource or task in (*resource.changed_by, *resource.made_by)
         is_own |= bool(resource and task in (resource.read_by, resource.listed_by))
         for site, edits in phases.edits.items():
@@ -134,6 +142,20 @@ class Sequences:
                 weight = (1 if is_write else 0.4) * (1 if resource else 0.3) / remoteness(site)
                 weight *= 2 if site.shape.members or "number" in site.shape.types else 1
                 yield Move(site, partial(self._one_of, phases, served), weight, is_last)
+
+    def _busy(self, phases: TaskPhases) -> Case:
+        """Of the fields near the top, which are what moves a resource through its life."""
+        case = phases.mixer.served_mix(self._random.choice((0.3, 0.5, 0.8)))
+        return case._replace(edits=tuple(filter(self._is_about_life, case.edits)))
+
+    def _is_about_life(self, edit: Edit) -> bool:
+        site = edit.site
+        is_another = is_reference(site) and edit.variation is not PRESENT
+        # Packages that are added and added to make each later call slow.
+        is_growing = site.path[0] == "new_packages" and remoteness(site) > 1
+        return remoteness(site) <= _NEAR and not (
+            is_another or is_growing or edit.variation.name in LONG
+        )
 
     @staticmethod
     def _one_of(phases: TaskPhases, edits: list[Edit]) -> Case:

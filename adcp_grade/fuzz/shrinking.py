@@ -1,6 +1,7 @@
 """From a sighting to the least that still shows it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import TypeVar
 
 from adcp_grade.fuzz.player import Player
@@ -11,9 +12,10 @@ from adcp_grade.spec.sites import Site
 
 T = TypeVar("T")
 
-_MAX_TRIES, _MAX_ADVISORY_TRIES, _TRIES_BEFORE_DOUBT = 120, 25, 8
+_MAX_TRIES, _MAX_ADVISORY_TRIES, _TRIES_BEFORE_DOUBT = 160, 25, 8
 
 Cases = tuple[Case, ...]
+Cuts = Callable[[Cases], Iterator[Cases]]
 
 
 async def shrink_and_keep(sighting: Sighting, player: Player, findings: Findings) -> None:
@@ -28,33 +30,44 @@ async def shrink_and_keep(sighting: Sighting, player: Player, findings: Findings
     tried = {sighting.cases}
     most_tries = _MAX_TRIES if sighting.finding.severity == "required" else _MAX_ADVISORY_TRIES
     try:
-        while len(tried) < most_tries:
-            cases = next((c for c in _smaller(sighting.cases, suspects) if c not in tried), None)
-            if cases is None:
-                break
-            tried.add(cases)
-            sighting = next(iter(await player.play(cases, symptom)), sighting)
-            is_stuck = len(tried) == _TRIES_BEFORE_DOUBT and sighting is first
-            if is_stuck and not await player.play(first.cases, symptom):
-                break  # it comes of something else than these cases
+        for cuts in _passes(len(first.cases), suspects):
+            while len(tried) < most_tries:
+                cases = next((each for each in cuts(sighting.cases) if each not in tried), None)
+                if cases is None:
+                    break
+                tried.add(cases)
+                sighting = next(iter(await player.play(cases, symptom)), sighting)
+                is_stuck = len(tried) == _TRIES_BEFORE_DOUBT and sighting is first
+                if is_stuck and not await player.play(first.cases, symptom):
+                    return  # it comes of something else than these cases
     finally:  # the time may run out half way
         findings.add(sighting, repeats=sighting is not first or len(sighting.cases) == 1)
         if sighting.is_in_doubt:
             player.hangs.look_into(sighting, player.prober.client)
 
 
-def _smaller(cases: Cases, suspects: set[Site]) -> Iterator[Cases]:
+def _passes(length: int, suspects: set[Site]) -> Iterator[Cuts]:
+    """Fewer calls, then each call made plainer. Once more, as each makes room for the other."""
+    for _ in range(2):
+        yield partial(_fewer, suspects)
+        for back in range(1, length + 1):
+            yield partial(_with_plainer, back)
+
+
+def _fewer(suspects: set[Site], cases: Cases) -> Iterator[Cases]:
     """The boldest cuts first."""
     *earlier, last = cases
     yield (Case(last.task),)
     if likely := tuple(edit for edit in last.edits if edit.site in suspects):
         yield (last._replace(edits=likely),)
-    yield (last,)
     for kept in _parts(earlier):
         yield (*kept, last)
-    for index, case in reversed(list(enumerate(cases))):
-        for plainer in _plainer(case):
-            yield (*cases[:index], plainer, *cases[index + 1 :])
+
+
+def _with_plainer(back: int, cases: Cases) -> Iterator[Cases]:
+    index = len(cases) - back
+    for plainer in _plainer(cases[index]) if index >= 0 else ():
+        yield (*cases[:index], plainer, *cases[index + 1 :])
 
 
 def _plainer(case: Case) -> Iterator[Case]:

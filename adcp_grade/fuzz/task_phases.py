@@ -49,14 +49,14 @@ class TaskPhases:
         picks = (Case(self.task, pick=pick) for pick in range(1, PICKS))
         return [
             Phase(8, partial(self._sweep, Deck(_packable(self.edits)))),
-            Phase(5, self._survey),
+            Phase(6, self._survey),
             Phase(2, partial(self._single, self._one_by_one(self.edits))),
             # Only a write can be caught acting on what is broken.
             Phase(4 if is_write else 1, partial(self._single, self._one_by_one(self._broken))),
             Phase(1, partial(self._sweep, Deck(_packable(self._broken)))),
             Phase(1, partial(self._single, picks)),
             Phase(0.5, partial(self._turn_page, self._pages()), 2),
-            Phase(3, self._mix),
+            Phase(8, self._mix),
             Phase(0.2, self._free_values, 1),
         ]
 

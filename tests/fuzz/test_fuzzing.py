@@ -60,7 +60,7 @@ def crash_if(condition):
 def test_a_sound_agent_passes_and_nothing_unsafe_is_sent(fuzz, options_for):
     shop = Shop()
     with ScriptedAgent(shop.tools) as agent:
-        result = fuzz(options_for(agent), rounds=2)
+        result = fuzz(options_for(agent), rounds=3)
     assert (adcp_grade.exit_code(result), defects(result)) == (0, set())
     reached = result.run_summary.run.fuzz.tasks
     assert all(each.fields_sent == each.fields for each in reached)
