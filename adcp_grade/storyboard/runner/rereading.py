@@ -10,7 +10,7 @@ import time
 from adcp_grade.core import paths
 from adcp_grade.core.exchange import Exchange
 from adcp_grade.core.jsonvalue import as_object
-from adcp_grade.results.records import StepResult
+from adcp_grade.results.records import StepResult, ValidationResult
 from adcp_grade.rules.staleness import writes_not_shown
 from adcp_grade.spec import tasks
 from adcp_grade.spec.tasks import CAPABILITIES
@@ -27,6 +27,7 @@ _CATALOGUES = frozenset(
     | {"get_rights", "get_brand_identity"}
 )
 _NOT_ABOUT_STATE = ("response_schema", "envelope_", "transport")
+_PAGE_FRAME = ("pagination", "pagination.has_more")
 
 
 class Rereader:
@@ -87,15 +88,21 @@ class Rereader:
         misses = {
             f"{turn.task} {check.check} {check.path} {result.optional}"
             for check in result.validations
-            if check.blocks
-            and not check.check.startswith(_NOT_ABOUT_STATE)
-            and paths.parse(check.path or "")[:1] != paths.parse("context")
+            if check.blocks and _is_about_state(check)
         }
         writes, version = self._writes[turn.agent_key], turn.env.facts.version
         misses.update(writes_not_shown(exchange, writes, turn.agent.profile, version))
         if misses and (maker := unshown_maker(exchange, writes)):  # the rest follows from that
             return {f"{turn.task} lacks what {maker} made {result.optional}"}
         return misses
+
+
+def _is_about_state(check: ValidationResult) -> bool:
+    """The frame of a reply is the same whichever records it holds."""
+    if check.check == "field_present" and check.path in _PAGE_FRAME:
+        return False
+    is_echo = paths.parse(check.path or "")[:1] == paths.parse("context")
+    return not is_echo and not check.check.startswith(_NOT_ABOUT_STATE)
 
 
 def _late(age: float) -> dict[str, str]:

@@ -11,6 +11,7 @@ SHOWN = {"media_buys": [BOOKED | {"status": "active"}]}
 EMPTY = {"media_buys": []}
 HAS_BUY = {"check": "field_present", "path": "media_buys[0].media_buy_id"}
 BOOK = step("book", "create_media_buy")
+UPLOAD = step("upload", "sync_creatives")
 
 
 @pytest.fixture(autouse=True)
@@ -58,9 +59,10 @@ def test_a_write_that_never_shows_fails_and_is_waited_for_once():
         (EMPTY, [read("read", HAS_BUY)], 60),
         (EMPTY, [BOOK, read("read", HAS_BUY)], 0),
         (error("INVALID_REQUEST"), [BOOK, read()], 60),
-        (SHOWN, [BOOK, read("read", {"check": "field_present", "path": "context.id"})], 60),
+        (SHOWN, [BOOK, UPLOAD, read("read", {"check": "field_present", "path": "context.id"})], 60),
+        (SHOWN, [BOOK, UPLOAD, read("read", {"check": "field_present", "path": "pagination"})], 60),
     ],
-    ids=["no write", "no window", "another error", "no matter of state"],
+    ids=["no write", "no window", "another error", "no matter of state", "the frame of a page"],
 )
 def test_what_is_not_staleness_fails_at_once(first, steps, window):
     result, reads = play([first, SHOWN], *steps, window=window)
@@ -79,7 +81,6 @@ def test_a_synced_creative_must_be_listed_at_once():
 
 HAS_NAME = {"check": "field_present", "path": "media_buys[0].name"}
 CHANGE = step("change", "update_media_buy", sample_request={"media_buy_id": "b", "paused": True})
-UPLOAD = step("upload", "sync_creatives")
 
 
 def shown(**fields):
