@@ -3,7 +3,7 @@
 from adcp_grade.core.exchange import RATE_LIMITED, Exchange, Round
 
 _OVERLOADED = (429, 503)
-_LARGE_BYTES = 2**20
+_LARGE_BYTES, _HUGE_BYTES = 2**20, 2**23
 # A reply is late if it takes this much longer than the quickest to the same task.
 _LATE_FACTOR, _LATE_SECONDS = 4, 1.0
 
@@ -22,6 +22,8 @@ class Pace:
             self._most = 1
         if any(map(_is_large, exchange.rounds)):
             self.bulky.add(exchange.operation)
+        if _is_huge(exchange):
+            self._most = 1
         seconds = exchange.duration_ms / 1000
         # Even an agent that serves one call at a time must get to the last before its deadline.
         while self._most > 1 and self._most * seconds > self._timeout / 2:
@@ -33,6 +35,13 @@ class Pace:
         else:
             self.limit += 1
         self.limit = min(self.limit, self._most)
+
+
+def _is_huge(exchange: Exchange) -> bool:
+    """So large that there is no room for another such reply beside it, to whichever task."""
+    if exchange.fault and exchange.fault.kind == "too_large":
+        return True
+    return any(len(each.body or b"") > _HUGE_BYTES for each in exchange.rounds)
 
 
 def _is_large(round: Round) -> bool:

@@ -43,6 +43,14 @@ SHAPES = {
 }
 
 
+@pytest.mark.parametrize(
+    "text", [*SHAPES.values(), b"[%b]" % (b"9" * 400)], ids=[*SHAPES, "number"]
+)
+def test_the_rough_weight_is_never_below_the_true_one(text):
+    rough, true = map(msgspec.structs.astuple, (weight.weigh_roughly(text), weight.weigh(text)))
+    assert list(map(max, rough, true)) == list(rough)
+
+
 @pytest.mark.parametrize("shape", SHAPES)
 def test_the_estimate_covers_what_is_parsed_and_is_not_far_above_it(shape):
     tracemalloc.start()

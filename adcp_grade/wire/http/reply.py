@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from adcp_grade.core.exchange import Fault, FaultKind
 from adcp_grade.core.jsonvalue import MISSING, Json
-from adcp_grade.wire.http.weight import weigh
+from adcp_grade.wire.http.weight import Weight, weigh, weigh_roughly
 
 MAX_BODY_BYTES: Final = 64 * 2**20
 MAX_DEPTH: Final = 100
@@ -18,6 +18,7 @@ LARGE_BYTES: Final = 2**18  # no smaller text can come near those two limits
 
 HUNG_UP: Final = "closed the connection before it had answered"
 
+_ROUGHLY_WEIGHED_BYTES = 2**23  # that makes a copy
 _MAX_NUMBER_CHARS = 300  # a longer integer overflows a float
 _TOO_HEAVY = f"the reply would take more than {MAX_MEMORY_BYTES // 10**6} MB of memory to read"
 _TOO_DEEP = f"the reply is nested more than {MAX_DEPTH} levels deep"
@@ -82,13 +83,10 @@ def _parse_small(raw: bytes) -> Json:
 
 def _parse_large(raw: bytes, held: int) -> Json:
     """Not with orjson, which copies its input and builds a tree of its own before Python's."""
-    weight = weigh(raw)
-    if weight.punctuation > MAX_PUNCTUATION:
-        raise HttpFault("too_large", f"the reply has more than {MAX_PUNCTUATION:,} keys and values")
-    if weight.longest_number > _MAX_NUMBER_CHARS:
-        raise HttpFault("malformed", "the reply is not valid JSON: a number is too long to use")
-    if held + len(raw) + weight.memory > MAX_MEMORY_BYTES:
-        raise HttpFault("too_large", _TOO_HEAVY)
+    held += len(raw)
+    may_exceed = len(raw) > _ROUGHLY_WEIGHED_BYTES or _excess(weigh_roughly(raw), held)
+    if may_exceed and (fault := _excess(weigh(raw), held)):
+        raise fault
     try:
         return msgspec.json.decode(raw)
     except RecursionError:
@@ -97,6 +95,17 @@ def _parse_large(raw: bytes, held: int) -> Json:
         raise HttpFault("malformed", f"the reply is not valid UTF-8: {bad.reason}") from None
     except msgspec.DecodeError as error:
         raise HttpFault("malformed", f"the reply is not valid JSON: {error}") from None
+
+
+def _excess(weight: Weight, held: int) -> HttpFault | None:
+    if weight.punctuation > MAX_PUNCTUATION:
+        detail = f"the reply has more than {MAX_PUNCTUATION:,} keys and values"
+        return HttpFault("too_large", detail)
+    if weight.longest_number > _MAX_NUMBER_CHARS:
+        return HttpFault("malformed", "the reply is not valid JSON: a number is too long to use")
+    if held + weight.memory > MAX_MEMORY_BYTES:
+        return HttpFault("too_large", _TOO_HEAVY)
+    return None
 
 
 def _explain(raw: bytes, error: orjson.JSONDecodeError) -> HttpFault:

@@ -18,6 +18,9 @@ _STRING_BYTES, _NUMBER_BYTES = 64, 32
 _SHARED_KEYS = 256  # the parser keeps one copy of a key, if it is short and there are few
 _SHARED_KEY_BYTES = 32
 _NUMBER = re.compile(rb"[0-9][0-9.eE+-]*")
+_NUMBERS_AS_ZEROS = bytes.maketrans(b"123456789.eE+-", b"0" * 14)
+_SHORT_NUMBER = 100  # characters
+_WIDEST = 6  # bytes for a character of a long string, while it is decoded
 _BEYOND_16_BITS = re.compile(rb"[\xf0-\xff]|\\u[dD][89abAB]")
 
 
@@ -47,6 +50,16 @@ def weigh(raw: bytes) -> Weight:
         _add_structure(weight, b" ".join(parts[::2]))
         weight.memory += _strings_memory(parts[1::2], parts[2::2])
     return weight
+
+
+def weigh_roughly(raw: bytes) -> Weight:
+    """Never below `weigh`, and ten times as quick: it takes what strings hold for structure too."""
+    counts = {mark: raw.count(mark) for mark in _BYTES_FOR}
+    punctuation = sum(counts.values())
+    memory = sum(count * _BYTES_FOR[mark] for mark, count in counts.items())
+    memory += (punctuation + 1) * (_STRING_BYTES + _NUMBER_BYTES) + len(raw) * _WIDEST
+    has_long_number = b"0" * _SHORT_NUMBER in raw.translate(_NUMBERS_AS_ZEROS)
+    return Weight(punctuation, memory, len(raw) if has_long_number else _SHORT_NUMBER)
 
 
 def held_by(value: Json) -> int:

@@ -200,13 +200,14 @@ def test_the_pace_rises_with_quick_replies_and_falls_with_late_or_throttled_ones
     assert [limit_after(0.1, status=429), limit_after(0.1)] == [1, 1]
 
 
-def test_a_large_list_of_tools_does_not_stop_steps_from_overlapping():
+@pytest.mark.parametrize(("size", "limit"), [(2**21, 8), (2**24, 1)])
+def test_only_a_huge_reply_stops_all_steps_from_overlapping(size, limit):
     """The official SDKs' servers list over a megabyte of schemas."""
     pace = Pace(8, timeout=60)
-    rounds = [Round(method="POST", url="", request_headers={}, status=200, body=bytes(2**21))]
+    rounds = [Round(method="POST", url="", request_headers={}, status=200, body=bytes(size))]
     for _ in range(8):
         pace.note(Exchange(transport="mcp", operation="tools/list", url="", rounds=rounds))
-    assert pace.limit == 8
+    assert pace.limit == limit
 
 
 def test_large_replies_to_one_task_are_asked_for_one_at_a_time():
