@@ -1,4 +1,4 @@
-"""python -m benchmarks [PART ...] [--rounds N]"""
+"""python -m benchmarks [PART ...] [--rounds N] [--cases N]"""
 
 import argparse
 import compileall
@@ -25,11 +25,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks")
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}; all")
     parser.add_argument("--rounds", type=int, default=3, help="each figure is their median; 3")
+    parser.add_argument("--cases", type=int, default=fuzzing.CASES, help="to fuzz; 50,000")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts).difference(PARTS):
         parser.error(f"no part is named {', '.join(sorted(unknown))}")
-    if arguments.rounds < 1:
-        parser.error("--rounds must be 1 or more")
+    if min(arguments.rounds, arguments.cases) < 1:
+        parser.error("--rounds and --cases must be 1 or more")
 
     sys.stdout.reconfigure(line_buffering=True)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the agents are stopped
@@ -41,7 +42,7 @@ def main() -> None:
         print(f"{machine.describe()} Rounds: {arguments.rounds}.\n")
         for name in arguments.parts or PARTS:
             print(f"## {name}\n")
-            PARTS[name](arguments.rounds)
+            PARTS[name](arguments.cases if name == "fuzz" else arguments.rounds)
     except HarnessError as error:
         sys.exit(str(error))
 

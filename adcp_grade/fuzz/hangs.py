@@ -65,3 +65,5 @@ class Hangs:
             if again.fault and again.fault.kind == "timeout":
                 finding = replace(sighting.finding, message=again.fault.message)
                 self._findings.confirm(sighting._replace(finding=finding, is_in_doubt=False))
+            else:
+                self._findings.dismiss(sighting)

@@ -28,7 +28,7 @@ from adcp_grade.results.skips import Skip
 from adcp_grade.results.tallies import Tally, rules_storyboard
 from adcp_grade.rules.base import RULES
 
-_MAX_CAUSES, _MAX_CAUSE_CHARS = 4, 600
+_MAX_CAUSES, _MAX_CAUSE_CHARS = 8, 600
 
 
 def task_reach(task: str, reach: Reach, fields: set[str]) -> TaskReach:

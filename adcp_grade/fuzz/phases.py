@@ -20,7 +20,7 @@ from adcp_grade.spec.sites import Site
 
 _TURNS_A_ROUND = 20
 _UNSERVED = 0.3  # of its share, for a task of which the agent refuses the plainest request
-_ON_A_RESOURCE, _ON_ANY = 8.0, 1.0  # the shares of sequences, by the size of their tasks
+_ON_RESOURCES, _ON_ANY = 0.3, 0.04  # the shares of sequences, against all the other phases
 _IDLE_TURN = 3  # requests that a turn is charged at the least
 
 
@@ -44,15 +44,23 @@ class Phases:
             for phase in of_task.phases():
                 self._add(phase._replace(share=phase.share * scale))
             served += [of_task] if task in prober.served else []
-        for resource in RESOURCES:
-            acting = [each for each in served if acts_on(each, resource)]
-            if acting and not prober.served.isdisjoint(resource.made_by):
-                own = (*resource.changed_by, *resource.made_by)
-                size = max((each.size for each in acting if each.task in own), default=1)
-                size *= 2 if resource.changed_by else 1
-                await self._add_sequences(resource, acting, _ON_A_RESOURCE * size)
+        whole = sum(phase.share for _, _, phase in self._queue)
+        acting = {
+            resource: [each for each in served if acts_on(each, resource)]
+            for resource in RESOURCES
+            if not prober.served.isdisjoint(resource.made_by)
+        }
+        # One that can be changed has the more to go wrong.
+        sizes = {
+            resource: sum(each.size for each in some) * (4 if resource.changed_by else 1)
+            for resource, some in acting.items()
+            if some
+        }
+        for resource, size in sizes.items():
+            share = _ON_RESOURCES * whole * size / sum(sizes.values())
+            await self._add_sequences(resource, acting[resource], share)
         if served:
-            await self._add_sequences(None, served, _ON_ANY * sum(each.size for each in served))
+            await self._add_sequences(None, served, _ON_ANY * whole)
 
     async def round(self) -> bool:
         """Returns whether there is anything to send."""

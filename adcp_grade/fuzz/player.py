@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from itertools import takewhile
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -29,7 +30,7 @@ from adcp_grade.probes.drafts import Edit
 from adcp_grade.probes.prober import Prober
 from adcp_grade.results.skips import SkipStep
 from adcp_grade.spec.resources import Resource, resource_changed_by, resource_made_by
-from adcp_grade.spec.tasks import CAPABILITIES, CONTROLLER
+from adcp_grade.spec.tasks import CAPABILITIES, CONTROLLER, is_write
 
 _UNDO_EVERY = 100  # cases, so that neither the agent nor the ledger fills up
 _EDITS_A_REQUEST = 24  # take about as long to build as a request takes to be answered
@@ -193,7 +194,7 @@ class Player:
             return Outcome()  # its edits cannot all hold, or another arm allows the broken value
         purpose = await prober.purpose(case, is_malformed=not is_valid)
         changed = resource_changed_by(case.task)
-        if self._exchanges and resource_made_by(self._exchanges[-1].operation):
+        if changed and self._may_be_stale(changed):
             await self._read_back(changed)  # as it was before the change
         exchange = await prober.send(case.task, request, purpose, timeout=self._wait(case.task))
         held = frozenset(edit for edit in case.edits if has_effect(edit, request))
@@ -249,6 +250,12 @@ class Player:
         task = resource and (resource.read_by or resource.listed_by)
         if task and task in self.prober.served and not self._exchanges[-1].fault:
             await self.prober.send_plain(task, timeout=self._wait(task))
+
+    def _may_be_stale(self, resource: Resource) -> bool:
+        """Whether anything was written since the last read. A sync may change a media buy."""
+        read = resource.read_by or resource.listed_by
+        since = takewhile(lambda each: each.purpose.probe != read, reversed(self._exchanges))
+        return any(each.succeeded and is_write(each.operation, {}) for each in since)
 
     def _wait(self, task: str) -> float | None:
         is_shrinking = bool(self._target and self._target.code.endswith(":timeout"))

@@ -76,11 +76,15 @@ class Sequences:
         if (style := random.random()) < 0.35 and self._resource:
             mixes = [move for move in living if move.is_mix]
             changes = [move for move in mixes if move.key in self._changes]
-            living = mixes + changes * 2 or living
+            living = mixes + changes * 4 or living
         elif style < 0.7:
             living = random.choices(living, [move.weight**2 for move in living], k=_FEW)
         chosen: list[Move] = []
-        end = random.randrange(_LENGTH) if endings and random.random() < 0.5 else _LENGTH
+        end = (
+            max(random.choices(range(_LENGTH), k=2))
+            if endings and random.random() < 0.5
+            else _LENGTH
+        )
         while len(chosen) < min(_LENGTH, end + 1 + _AFTER_THE_END):
             pool = living if len(chosen) < end else endings if len(chosen) == end else moves
             chosen.append(self._least_tried(pool, chosen))

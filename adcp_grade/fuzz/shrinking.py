@@ -12,7 +12,7 @@ from adcp_grade.spec.sites import Site
 
 T = TypeVar("T")
 
-_MAX_TRIES, _MAX_ADVISORY_TRIES, _TRIES_BEFORE_DOUBT = 160, 25, 8
+_MAX_TRIES, _MAX_ADVISORY_TRIES, _TRIES_BEFORE_DOUBT = 160, 14, 8
 
 Cases = tuple[Case, ...]
 Cuts = Callable[[Cases], Iterator[Cases]]
@@ -22,7 +22,7 @@ async def shrink_and_keep(sighting: Sighting, player: Player, findings: Findings
     """Whatever phase it came from, no call or field is left that the fault can do without."""
     symptom, first = sighting.symptom, sighting
     suspects = findings.suspects(symptom)
-    if len(sighting.cases) > 1 and not findings.has_room_for_sequence(symptom):
+    if len(sighting.cases) > 1 and not findings.has_room_for_sequence(sighting):
         alone = await player.play(sighting.cases[-1:], symptom)
         if not alone:
             return

@@ -13,7 +13,7 @@ from adcp_grade.probes.drafts import Edit
 from adcp_grade.spec.sites import Site
 from adcp_grade.spec.variations import ABSENT, PRESENT
 
-MAX_SEQUENCES = 15  # of one symptom: past that, they are most likely all one fault
+MAX_SEQUENCES = 8  # of one symptom: past that, they are most likely all one fault
 ON_INVALID_WRITES = ("invalid_write_is_refused", "unread_field_is_validated")
 
 _VARYING = re.compile(r"\S*\d\S*|'[^']*'|\"[^\"]*\"")  # ids, numbers and quoted values
@@ -53,7 +53,9 @@ class Sighting(NamedTuple):
         """One symptom may come of several faults, but each further cause takes time to shrink."""
         if self.finding.severity == "advisory":
             return 25 if self.is_about_request else 1
-        return 200 if self.is_about_request else 4
+        if self.is_about_request:
+            return 200
+        return 8 if self.finding.rule == "reply_fits_schema" else 2
 
     @property
     def symptom(self) -> Symptom:
@@ -95,9 +97,10 @@ class Findings:
         played = [_marks(case) for case in sighting.cases]
         return not any(_is_within(cause, played) for cause in causes)
 
-    def has_room_for_sequence(self, symptom: Symptom) -> bool:
-        causes = self._causes.get(symptom, ())
-        return sum(len(cause) > 1 for cause in causes) < MAX_SEQUENCES
+    def has_room_for_sequence(self, sighting: Sighting) -> bool:
+        causes = self._causes.get(sighting.symptom, ())
+        most = MAX_SEQUENCES if sighting.is_about_request else 1
+        return sum(len(cause) > 1 for cause in causes) < most
 
     def suspects(self, symptom: Symptom) -> set[Site]:
         """The fields that have set this off before, with other values."""
@@ -106,13 +109,7 @@ class Findings:
 
     def add(self, sighting: Sighting, *, repeats: bool = True) -> None:
         """One that is in doubt is only steered round, until it is confirmed."""
-        cause = [_marks(case) for case in sighting.cases]
-        if not sighting.is_crash or sighting.is_hang:
-            # Each further value of the same field would only cost time.
-            values = {
-                (e.site.steps, e.variation.name) for e in sighting.cases[-1].edits if e[1].rank
-            }
-            cause[-1] = frozenset(mark for mark in cause[-1] if mark[1:] not in values)
+        cause = _cause_of(sighting)
         self._causes.setdefault(sighting.symptom, []).append(cause)
         last = sighting.cases[-1]
         # A crash on the plainest request may come of the agent's state, and would stop all cases.
@@ -123,6 +120,12 @@ class Findings:
 
     def confirm(self, sighting: Sighting) -> None:
         self.by_symptom.setdefault(sighting.symptom, []).append(sighting)
+
+    def dismiss(self, sighting: Sighting) -> None:
+        """It was only slow, and must not stand in for a hang that comes later."""
+        cause, task = _cause_of(sighting), sighting.cases[-1].task
+        self._causes[sighting.symptom].remove(cause)
+        self._crashing[task] = [each for each in self._crashing.get(task, ()) if each[0] != cause]
 
     def would_crash(self, cases: Sequence[Case]) -> bool:
         """The last is then not sent, since the crash would hide whatever else it could show."""
@@ -140,6 +143,16 @@ class Findings:
                 kept = (edit for edit in case.edits if not marks <= _edit_marks(case.task, edit))
                 case = case._replace(edits=tuple(kept))
         return case
+
+
+def _cause_of(sighting: Sighting) -> _Cause:
+    *earlier, last = map(_marks, sighting.cases)
+    if not sighting.is_crash or sighting.is_hang:
+        # Each further value of the same field would only cost time.
+        awkward = (edit for edit in sighting.cases[-1].edits if edit.variation.rank)
+        values = {(site.steps, variation.name) for site, variation in awkward}
+        last = frozenset(mark for mark in last if mark[1:] not in values)
+    return [*earlier, last]
 
 
 @lru_cache(maxsize=64)

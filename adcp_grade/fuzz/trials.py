@@ -10,6 +10,7 @@ from adcp_grade.probes.cases import Case
 from adcp_grade.spec.resources import RESOURCES
 
 _MOST_SENDS = 4  # of one case, each without the crash that the last one met
+_CHARGE_FOR_SHRINKING = 0.25
 
 
 class Trials:
@@ -46,6 +47,9 @@ class Trials:
         await self.keep(sightings)
 
     async def keep(self, sightings: Sequence[Sighting]) -> None:
+        before = self.player.effort
         for sighting in sightings:
             if self._findings.is_new(sighting):  # an earlier one of these may have explained it
                 await shrink_and_keep(sighting, self.player, self._findings)
+        # A phase that finds faults must not lose its turns to shrinking them.
+        self.player.effort -= (self.player.effort - before) * (1 - _CHARGE_FOR_SHRINKING)

@@ -86,6 +86,8 @@ SHIFTS = {
     "60 days earlier": timedelta(days=-60),
     "400 days later": timedelta(days=400),
 }
+# The changes that buyers make every day.
+MILD = ("twice as much", "half as much", "a week later", "a week earlier")
 DAYS = ("2032-02-29", "1969-12-31", "9999-12-31", "1970-01-01", "2038-01-20", "0001-01-01")
 MOMENTS = {
     "midnight at New Year": "2033-01-01T00:00:00Z",

@@ -21,7 +21,7 @@ class Variation(NamedTuple):
     name: str  # reads after "with PATH set to"
     make: Callable[[Json], Json]  # from the value that stands there; MISSING takes the field out
     breaks: bool = False  # the schema forbids it, so nothing around it is adjusted
-    rank: int = 1  # 0 for the values that the schema itself names, which tell the most
+    rank: int = 1  # 0 for the values that tell the most, such as those that the schema names
     adds: tuple[Shape, ...] = ()  # a list gets a further item of each, about another thing
     keeps_inside: bool = False  # what stands inside the value stays, so that may be varied too
 
@@ -80,7 +80,7 @@ def _numbers(shape: Shape) -> Iterator[Variation]:
     if "number" in shape.types and high == math.inf:
         yield Variation("a little more", partial(_scaled, 1, awkward.SMALL_STEP))
         for name, factor in awkward.FACTORS.items():
-            yield Variation(name, partial(_scaled, factor, 0))
+            yield Variation(name, partial(_scaled, factor, 0), rank=int(name not in awkward.MILD))
 
 
 def _is_fraction_for(shape: Shape, number: float) -> bool:
@@ -110,7 +110,8 @@ def _times() -> Iterator[Variation]:
     yield from (fixed(day, f"{day}T23:59:59Z") for day in awkward.DAYS)
     for name, digits in (("milliseconds", ".120"), ("nanoseconds", ".123456789")):
         yield Variation(f"a time with {name}", partial(_with_fraction, digits))
-    yield from (Variation(name, partial(_shifted, by)) for name, by in awkward.SHIFTS.items())
+    for name, by in awkward.SHIFTS.items():
+        yield Variation(name, partial(_shifted, by), rank=int(name not in awkward.MILD))
     yield from (fixed(name, moment) for name, moment in awkward.MOMENTS.items())
     yield Variation("a time in small letters", lambda text: as_text(text).lower())
 

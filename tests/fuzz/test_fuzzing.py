@@ -2,13 +2,14 @@
 
 import json
 import sys
+import time
 
 import pytest
 from msgspec.structs import replace
 
 import adcp_grade
 from adcp_grade.core.options import FuzzOptions, Network, RunOptions, SuiteOptions
-from adcp_grade.fuzz import phases, run, trials
+from adcp_grade.fuzz import hangs, phases, run, trials
 from adcp_grade.rules import RuleEngine
 from tests.fuzz.shop import CRASH, STRANGERS_BUY, Shop, write_shop_suite
 from tests.support.agent import ScriptedAgent, error
@@ -91,7 +92,7 @@ def test_each_crash_is_found_though_their_replies_are_alike(fuzz, options_for):
         return request.get("channel") == "radio" or request.get("brief") == "" or is_pair
 
     with ScriptedAgent(Shop(get_products=crash_if(trips)).tools) as agent:
-        result = fuzz(options_for(agent, "get_products"), rounds=12)
+        result = fuzz(options_for(agent, "get_products"), rounds=3)
     fields = {frozenset(field.split(" + ")) for _, _, field in defects(result)}
     assert fields == {
         frozenset(["channel"]),
@@ -206,3 +207,28 @@ def test_the_command_restarts_an_agent_that_it_started(tmp_path, port, pytestcon
     assert done.returncode == 1 and "Starting it again" in done.stderr
     assert "ended_by" not in run_info["fuzz"] and "stopped" not in run_info
     assert list((tmp_path / "fuzz-findings").glob("get_products_agent_does_not_crash_*.yaml"))
+
+
+def test_a_hang_is_confirmed_and_a_slow_answer_is_no_fault(fuzz, options_for, monkeypatch):
+    for name in ("_WHILE_SEARCHING", "_WHILE_SHRINKING"):
+        monkeypatch.setattr(hangs, name, (0.1, 0))
+
+    def waits(_shop, request):
+        time.sleep(1.5 * (request.get("channel") == "radio") + 0.15 * (request.get("limit") == 100))
+
+    with ScriptedAgent(Shop(get_products=waits).tools) as agent:
+        agent._server.handle_error = lambda *_: None
+        options = options_for(agent, "get_products", network=Network(allow_http=True, timeout=1))
+        result = fuzz(options)
+    assert defects(result) == {("agent_does_not_crash:timeout", "get_products", "channel")}
+
+
+def test_a_deep_value_is_found_beside_a_field_that_is_always_refused(fuzz, options_for):
+    def picky(_shop, request):
+        if "note" in request:
+            return error("UNSUPPORTED_FEATURE")
+        return CRASH if '"pacing": "asap"' in json.dumps(request.get("packages")) else None
+
+    with ScriptedAgent(Shop(create_media_buy=picky).tools) as agent:
+        result = fuzz(options_for(agent, "create_media_buy"))
+    assert {field for _, _, field in defects(result)} == {"packages[*].pacing"}
