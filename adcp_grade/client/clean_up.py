@@ -102,7 +102,7 @@ class CleanUp:
     async def _undo_what_is_known(self) -> None:
         untried = [made for made in self._ledger.open if not (made.why_left or made.is_replay)]
         waiting = [made for made in untried if self._is_in_scope(made.call)]
-        at_once = min(self._agent.shared.options.jobs, len(waiting))
+        at_once = min(self._agent.shared.pace.limit, len(waiting))
         for kind in KINDS:
             queue = iter([made for made in waiting if made.kind is kind and self._ways(made)])
             await asyncio.gather(*(self._work(queue) for _ in range(at_once)))
