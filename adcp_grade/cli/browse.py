@@ -29,7 +29,7 @@ def list_storyboards(job: Job, json: AsJson = False) -> None:
             "id": each.storyboard.id,
             "origin": each.origin,
             "track": each.storyboard.track,
-            "steps": sum(len(phase.steps) for phase in each.storyboard.phases),
+            "steps": each.storyboard.step_count,
             "title": each.storyboard.title,
         }
         for each in available

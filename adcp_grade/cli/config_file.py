@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args, get_origin
 
 from adcp_grade.core.document import read_text
 from adcp_grade.core.errors import FileError, did_you_mean
-from adcp_grade.core.jsonvalue import same
+from adcp_grade.core.jsonvalue import one_or_more, same
 from adcp_grade.core.option_rows import Row
 from adcp_grade.core.option_table import OPTIONS
 
@@ -77,7 +77,7 @@ class ConfigFile:
     def _typed(self, row: Row, value: Any, kind: Any) -> Any:
         key = row.name
         if get_origin(kind) is list:
-            items = value if isinstance(value, list) else [value]
+            items = one_or_more(value)
             if not items and row.rivals == "selection":
                 raise self.error(key, f"{key} names nothing.")
             return [self._typed(row, item, get_args(kind)[0]) for item in items]

@@ -11,6 +11,7 @@ import typer
 
 from adcp_grade.cli.printing import print_note
 from adcp_grade.core.errors import UsageError
+from adcp_grade.core.jsonvalue import one_or_more
 from adcp_grade.core.option_forms import credential_from
 from adcp_grade.core.option_rows import EACH, Row
 from adcp_grade.core.option_table import OPTIONS
@@ -100,7 +101,7 @@ def _checked(ctx: typer.Context, row: Row, value: Any) -> Any:
 def check_encoding(values: dict[str, Any]) -> None:
     """Bytes that the locale cannot read become surrogates, which no request or report can hold."""
     for name, value in values.items():
-        items = value if isinstance(value, list) else [value]
+        items = one_or_more(value)
         if any(re.search(r"[\ud800-\udfff]", str(item)) for item in items):
             encoding = sys.getfilesystemencoding()
             raise UsageError(f"The value of {name.replace('_', '-')} is not {encoding} text.")

@@ -8,7 +8,11 @@ from dataclasses import dataclass
 from adcp_grade.client.undoing import KINDS, Entry, Kind, Where
 from adcp_grade.core import paths
 from adcp_grade.core.exchange import INTERIM_STATUSES, Exchange
-from adcp_grade.core.jsonvalue import JsonObject, as_object, as_text, objects_in
+from adcp_grade.core.jsonvalue import (
+    JsonObject,
+    as_text,
+    one_or_more_objects,
+)
 from adcp_grade.core.options import Credential
 from adcp_grade.spec import tasks
 
@@ -204,6 +208,6 @@ def _entries(
 
 def _inside(entry: Entry, key: str) -> Iterator[Entry]:
     value = entry.own.get(key)
-    for position, own in enumerate(objects_in(value) or [as_object(value)]):
+    for position, own in enumerate(one_or_more_objects(value)):
         if own:
             yield entry._replace(own=own, fields=entry.fields | own, position=position)

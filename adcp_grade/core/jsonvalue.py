@@ -60,6 +60,11 @@ def objects_in(value: Json) -> list[JsonObject]:
     return [item for item in as_list(value) if isinstance(item, dict)]
 
 
+def one_or_more(value: Json) -> list[Json]:
+    """The items of an array, or else the value alone."""
+    return value if isinstance(value, list) else [value]
+
+
 def one_or_more_objects(value: Json) -> list[JsonObject]:
     """The objects of an array, or else the value itself as an object."""
     return objects_in(value) or [as_object(value)]

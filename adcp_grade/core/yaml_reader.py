@@ -12,7 +12,7 @@ from ruamel.yaml.main import CParser  # type: ignore[attr-defined]
 from ruamel.yaml.reader import ReaderError
 
 from adcp_grade.core.errors import FileError
-from adcp_grade.core.jsonvalue import Json, LineTable
+from adcp_grade.core.jsonvalue import Json, LineTable, one_or_more
 from adcp_grade.core.yaml_scalars import (
     CORE_TAG,
     UNKNOWN_TAG,
@@ -181,9 +181,7 @@ class _Builder:
 
     def _merge(self, node: _Node, sources: Json, line: int) -> None:
         """`<<: *base`: the object's own keys win, then those of the earlier source."""
-        if not isinstance(sources, list):
-            sources = [sources]
-        for source in sources:
+        for source in one_or_more(sources):
             if not isinstance(source, dict):
                 raise FileError(self._path, line, "Only a mapping can be merged with `<<`.")
             for key in source:

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from adcp_grade.core.exchange import Exchange
-from adcp_grade.core.jsonvalue import JsonObject
+from adcp_grade.core.jsonvalue import JsonObject, as_object
 from adcp_grade.results.records import Origin, StepResult
 from adcp_grade.suite.model import Step
 
@@ -16,8 +16,7 @@ class Observation(Struct, kw_only=True, frozen=True):
 
     @property
     def request(self) -> JsonObject:
-        sent = self.exchange.request if self.exchange else None
-        return sent if isinstance(sent, dict) else {}
+        return as_object(self.exchange.request) if self.exchange else {}
 
     @property
     def response(self) -> JsonObject:

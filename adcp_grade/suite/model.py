@@ -83,6 +83,11 @@ class Validation(Node, kw_only=True):
         return self.allowed_values or ([] if self.value is MISSING else [self.value])
 
     @property
+    def expected(self) -> Any:
+        """The same as the author wrote them, for a result to show."""
+        return self.allowed_values or self.value
+
+    @property
     def in_brief(self) -> str:
         """Its kind, its path and the values that it accepts."""
         accepted = " or ".join(map(show, self.candidates))
@@ -241,6 +246,16 @@ class Step(Node, kw_only=True):
     sample_response: JsonObject | None = None
     reviewer_checks: list[str] = []
 
+    def checks_of(self, kind: str) -> list[Validation]:
+        return [check for check in self.validations if check.check == kind]
+
+    def values_accepted_by(self, kind: str) -> list[Any]:
+        return [value for check in self.checks_of(kind) for value in check.candidates]
+
+    @property
+    def has_bad_credential(self) -> bool:
+        return isinstance(self.auth, StepAuth) and self.auth.value_strategy is not None
+
     @property
     def stands_in_for(self) -> list[str]:
         peers = self.provides_state_for
@@ -331,6 +346,10 @@ class Storyboard(Node, kw_only=True):
 
     def steps(self) -> Iterator[tuple[Phase, Step]]:
         return ((phase, step) for phase in self.phases for step in phase.steps)
+
+    @property
+    def step_count(self) -> int:
+        return sum(len(phase.steps) for phase in self.phases)
 
 
 class LoadedStoryboard(Struct, kw_only=True):

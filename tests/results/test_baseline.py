@@ -188,6 +188,12 @@ def test_a_bad_baseline_is_refused_at_its_line(path, text, message):
     assert str(raised.value).startswith(f"{path}{message}")
 
 
+def test_a_quoted_format_version_is_told_from_an_unknown_one(path):
+    path.write_text(ENTRY + 'format_version: "2"\n')
+    with pytest.raises(UsageError, match="Write it with no quotes"):
+        read_baseline(path)
+
+
 @pytest.mark.parametrize("option", ["--baseline", "--write-baseline"])
 def test_another_kind_of_file_is_refused_before_the_run(command, shop, option):
     Path("compose.yaml").write_text("services: {}\n")

@@ -94,7 +94,8 @@ def _check_top_level(document: Document) -> None:
     version = data.get(VERSION, FORMAT_VERSION)
     if not among(version, _READABLE_VERSIONS):
         problem = f"This release reads baselines of formats 1 and 2, not {show(version)}."
-        raise document.error((VERSION,), problem)
+        advice = " Write it with no quotes." if isinstance(version, str) else ""
+        raise document.error((VERSION,), problem + advice)
     _check_keys(document, (), data, (VERSION, FAILURES, GAPS, SUITE, GRADED))
 
 

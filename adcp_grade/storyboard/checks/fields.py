@@ -44,10 +44,6 @@ def _mismatch(value: Json, expected: Json, problem: str) -> ValidationResult:
     return failed(error, expected=expected, actual=value)
 
 
-def _expected(validation: Validation) -> Json:
-    return validation.allowed_values or validation.value
-
-
 def _comparand(validation: Validation, evidence: Evidence) -> Json:
     key = validation.context_key
     return evidence.context.get(key, MISSING) if key else validation.value
@@ -83,7 +79,7 @@ def field_absent(validation: Validation, evidence: Evidence) -> ValidationResult
 def field_value(value: Json, validation: Validation, _: Evidence) -> ValidationResult:
     if among(value, validation.candidates):
         return passed()
-    return _mismatch(value, _expected(validation), "has another value")
+    return _mismatch(value, validation.expected, "has another value")
 
 
 @_on_value("field_value_or_absent", "envelope_field_value_or_absent")
@@ -114,7 +110,7 @@ def field_contains(validation: Validation, evidence: Evidence) -> ValidationResu
     members = [] if paths.has_wildcard(validation.path or "") else as_list(next(iter(values), None))
     if any(includes(v, wanted) for v in (*values, *members) for wanted in validation.candidates):
         return passed()
-    return failed("No value at the path matches.", expected=_expected(validation), actual=values)
+    return failed("No value at the path matches.", expected=validation.expected, actual=values)
 
 
 def includes(actual: Json, wanted: Json) -> bool:

@@ -16,6 +16,7 @@ from adcp_grade.core.jsonvalue import (
     as_text,
     is_number,
     objects_in,
+    one_or_more,
     same,
     show,
 )
@@ -35,9 +36,7 @@ Selection = frozenset[int]  # indexes into a product's `format_options`
 def canonical_format_satisfaction(validation: Validation, evidence: Evidence) -> ValidationResult:
     exchange, wanted = evidence.exchange, validation.value
     chosen = paths.resolve_all(exchange.request, validation.path or "packages") if exchange else []
-    packages = [
-        p for each in chosen for p in objects_in(each if isinstance(each, list) else [each])
-    ]
+    packages = [package for each in chosen for package in objects_in(one_or_more(each))]
     if not exchange or not packages or not isinstance(wanted, bool):
         return failed("The check needs `value: true` or `false`, and a request with packages.")
     for package in packages:
@@ -85,7 +84,9 @@ def _package_fits(package: JsonObject, product: JsonObject, mappings: list[JsonO
 
 
 def _by_reference(ref: JsonObject, options: list[JsonObject]) -> Selection:
-    keys = ["format_option_id", *(["publisher_domain"] if ref.get("scope") == "publisher" else [])]
+    keys = ["format_option_id"]
+    if ref.get("scope") == "publisher":
+        keys.append("publisher_domain")
     return frozenset(
         index
         for index, option in enumerate(options)
@@ -98,6 +99,14 @@ def names_format(format_ids: list[JsonObject], wanted: JsonObject) -> bool:
         return urls.normalised(as_text(ref.get("agent_url"))), ref.get("id")
 
     return any(identity(ref) == identity(wanted) for ref in format_ids)
+
+
+def listed_format(formats: Json, format_id: JsonObject) -> JsonObject:
+    """Of a reply to `list_creative_formats`. Empty if none has that id."""
+    for described in objects_in(formats):
+        if names_format([as_object(described.get("format_id"))], format_id):
+            return described
+    return {}
 
 
 def _by_legacy_id(
@@ -193,7 +202,7 @@ def _narrows(inner: JsonObject, outer: JsonObject) -> bool:
 
 def _is_within(name: str, inner: Json, outer: Json) -> bool:
     if isinstance(outer, list):
-        return all(among(item, outer) for item in (inner if isinstance(inner, list) else [inner]))
+        return all(among(item, outer) for item in one_or_more(inner))
     if is_number(inner) and is_number(outer) and {"min", "max"} & set(name.split("_")):
         return bool(inner >= outer if "min" in name.split("_") else inner <= outer)
     return same(inner, outer)

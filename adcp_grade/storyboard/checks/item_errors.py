@@ -48,7 +48,7 @@ def some_error_has(validation: Validation, evidence: Evidence) -> ValidationResu
         return not_graded(_NO_ERROR)
     if any(among(value, validation.candidates) for value in values):
         return passed()
-    expected = validation.allowed_values or validation.value
+    expected = validation.expected
     message = f"No error has the right {validation.path}."
     return failed(message, expected=expected, actual=values[0], json_pointer=None)
 

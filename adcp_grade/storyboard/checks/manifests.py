@@ -4,7 +4,7 @@ from adcp_grade.core import paths
 from adcp_grade.core.jsonvalue import JsonObject, as_object, as_text, objects_in, strings_in
 from adcp_grade.results.records import ValidationResult
 from adcp_grade.storyboard.checks.base import CHECKS, Evidence, failed, not_graded, passed
-from adcp_grade.storyboard.checks.formats import names_format, size_fits
+from adcp_grade.storyboard.checks.formats import listed_format, size_fits
 from adcp_grade.suite.model import Validation
 
 _SERVING_TAGS = ("html", "javascript", "vast", "daast")
@@ -13,10 +13,7 @@ _SIZE_BOUNDS = ("min_width", "max_width", "min_height", "max_height")
 
 
 def _definition(format_id: JsonObject, evidence: Evidence) -> JsonObject:
-    for described in objects_in(evidence.context.get("formats")):
-        if names_format([as_object(described.get("format_id"))], format_id):
-            return described
-    return {}
+    return listed_format(evidence.context.get("formats"), format_id)
 
 
 @CHECKS.register("manifest_fits_format")

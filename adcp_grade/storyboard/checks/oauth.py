@@ -216,10 +216,8 @@ def _unusable(page: Exchange, code: str, complaint: str, field: str | None = Non
     detail = f"{url} {complaint}."
     if page.fault:
         overrides = {"blocked": "fetch_blocked", "too_large": "graph_limit_exceeded"}
-        code, detail = (
-            overrides.get(page.fault.kind, code),
-            page.fault.message.replace(page.url, url),
-        )
+        code = overrides.get(page.fault.kind, code)
+        detail = page.fault.message.replace(page.url, url)
     return Problem(code, detail, url=url, field=field, http_status=page.status)
 
 

@@ -28,7 +28,7 @@ def status_code(_: Validation, evidence: Evidence) -> ValidationResult:
 def error_code(validation: Validation, evidence: Evidence) -> ValidationResult:
     exchange = evidence.exchange
     code = exchange.error_code if exchange else None
-    expected = validation.allowed_values or validation.value or "any error code"
+    expected = validation.expected or "any error code"
     if exchange and code:
         if not validation.candidates or among(code, validation.candidates):
             return passed()
@@ -51,7 +51,7 @@ def http_status(validation: Validation, evidence: Evidence) -> ValidationResult:
     status = evidence.exchange.status if evidence.exchange else None
     if among(status, validation.candidates):
         return passed()
-    expected = validation.allowed_values or validation.value
+    expected = validation.expected
     return failed("The reply has another HTTP status.", expected=expected, actual=status)
 
 

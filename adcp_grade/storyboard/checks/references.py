@@ -24,7 +24,10 @@ def refs_resolve(validation: Validation, evidence: Evidence) -> ValidationResult
     inside: list[JsonObject] = []
     outside: list[JsonObject] = []
     for ref in _refs(source, evidence):
-        (inside if _in_scope(ref, validation, evidence.agent_url) else outside).append(ref)
+        if _in_scope(ref, validation, evidence.agent_url):
+            inside.append(ref)
+        else:
+            outside.append(ref)
     missing = [ref for ref in inside if identity(ref) not in known]
     more_pages = paths.resolve(evidence.data, "pagination.has_more") is True
     if missing and more_pages and target.root == "current_step":

@@ -11,7 +11,17 @@ import msgspec
 
 from adcp_grade.core import paths
 from adcp_grade.core.exchange import Exchange
-from adcp_grade.core.jsonvalue import Json, JsonObject, among, as_text, objects_in, same, show, walk
+from adcp_grade.core.jsonvalue import (
+    Json,
+    JsonObject,
+    among,
+    as_text,
+    objects_in,
+    one_or_more,
+    same,
+    show,
+    walk,
+)
 from adcp_grade.results.records import RequestRecord, ResponseRecord, ValidationResult
 from adcp_grade.storyboard.checks.base import CHECKS, Evidence, failed, not_graded, passed
 from adcp_grade.storyboard.checks.media_types import is_json_type
@@ -39,7 +49,7 @@ class Traffic(NamedTuple):
 
 def identifiers(validation: Validation, request: Json) -> list[Json]:
     found = (v for path in validation.identifier_paths for v in paths.resolve_all(request, path))
-    values = (item for v in found for item in (v if isinstance(v, list) else [v]))
+    values = (item for v in found for item in (one_or_more(v)))
     return [value for value in values if value is not None]
 
 
@@ -145,7 +155,9 @@ def is_digest(call: JsonObject) -> bool:
 def _in_any(findings: Iterable[bool | None]) -> bool | None:
     """None when it was not found, but some call could not be looked into."""
     found = set(findings)
-    return True if True in found else None if None in found else False
+    if True in found:
+        return True
+    return None if None in found else False
 
 
 def _carried(match: PayloadMatch, calls: list[JsonObject]) -> bool | None:

@@ -39,8 +39,9 @@ def against_schemas(storyboard: Storyboard, schemas: Schemas) -> Problems:
 def _sample(at: Trail, step: Step, ref: str, schemas: Schemas) -> Problems:
     sample = step.sample_request
     yield from _names(at, sample, shapes_of(schemas).of_file(ref))
-    judgement = None if step.expect_error or step.negative_path else schemas.judge(ref, sample)
-    for issue in judgement.lenient.issues if judgement else ():
+    if step.expect_error or step.negative_path or not (judgement := schemas.judge(ref, sample)):
+        return
+    for issue in judgement.lenient.issues:
         value = paths.resolve_pointer(sample, issue.instance_path)
         if issue.keyword not in _NOT_THE_AUTHORS and not any(templates.placeholders(value)):
             tokens = paths.pointer_segments(issue.instance_path)

@@ -148,9 +148,6 @@ class _Batch:
 def _kit_problems(document: Document) -> Problems:
     yield from shape_problems(document.data, kit_schema())
     kit = as_object(document.data)
-    if (
-        kit
-        and "applies_to" not in kit
-        and not as_object(kit.get("auth")).keys() & {"api_key", "basic"}
-    ):
+    has_credential = as_object(kit.get("auth")).keys() & {"api_key", "basic"}
+    if kit and not has_credential and "applies_to" not in kit:
         yield warning((), "The kit has no `auth.api_key`, `auth.basic` or `applies_to`.")

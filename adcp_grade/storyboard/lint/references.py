@@ -90,8 +90,9 @@ def _request(at: Trail, step: Step, scope: _Scope) -> Problems:
     yield from _request_keys((*at, "sample_request"), step.sample_request)
     for name in ("filter", "rate_limit_trip"):
         yield from _placeholders((*at, name), msgspec.to_builtins(getattr(step, name)), scope)
-    for path in step.filter.body if step.filter else ():
-        yield from bad_path((*at, "filter", "body", path), path)
+    if step.filter:
+        for path in step.filter.body:
+            yield from bad_path((*at, "filter", "body", path), path)
 
 
 def _request_keys(at: Trail, request: Json) -> Problems:

@@ -17,6 +17,7 @@ OWN_KEY_PREFIX = "x-"  # for an author's notes, and to hold anchors
 
 _DRAFT = "http://json-schema.org/draft-07/schema#"
 _NOT_OF_THE_VALUE = ("items", "additionalProperties", "patternProperties", "properties", "required")
+_CONTAINERS: dict[type, str] = {dict: "object", list: "array"}
 _WORDS = {"object": "a mapping", "array": "a list", "string": "text", "null": "empty"}
 
 
@@ -73,7 +74,7 @@ def _meant(value: Json, options: list[JsonObject]) -> JsonObject:
         return options[0]
     if value is None:
         return options[-1]
-    kind = "object" if isinstance(value, dict) else "array" if isinstance(value, list) else None
+    kind = _CONTAINERS.get(type(value))
     return next((option for option in options if option.get("type") == kind), options[0])
 
 
@@ -104,8 +105,8 @@ def _validator(schema: bytes) -> Callable[[Json], Json]:
 def _key_problems(value: JsonObject, schema: JsonObject, at: Trail) -> Problems:
     known = schema.get("properties", {})
     unused = [key for key in known if key not in value]
-    for key in value if known else ():
-        if key in known or key.startswith(OWN_KEY_PREFIX):
+    for key in value:
+        if not known or key in known or key.startswith(OWN_KEY_PREFIX):
             continue
         if at[-1:] == ("filter",) and not did_you_mean(key, unused, cutoff=0.8):
             message = f"The filter ignores '{key}'. A field of the payload goes under `body`."

@@ -149,7 +149,9 @@ def fixtures(storyboard: Storyboard) -> Problems:
 
 
 def fixture_resolution(storyboard: Storyboard) -> Problems:
-    for kind in ("products", "pricing_options") if storyboard.fixture_resolution else ():
+    if storyboard.fixture_resolution is None:
+        return
+    for kind in ("products", "pricing_options"):
         for index, rule in enumerate(getattr(storyboard.fixture_resolution, kind)):
             at = ("fixture_resolution", kind, index)
             if "discover" in rule.strategies and not rule.match:

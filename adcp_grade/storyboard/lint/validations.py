@@ -49,12 +49,10 @@ _ARGUMENTS = {
     "cross_response_count_distinct": f"path {_VALUES}",
 }
 _COMMON = {"check", "id", "description", "severity", "expires_after_version", "permanent_advisory"}
-_ONE_VALUE = {"array_length", "field_pattern", "field_value", "field_value_or_absent"} | {
-    "field_less_than",
-    "field_greater_than",
-    "field_equals_context",
-    "field_in_context_array",
-}
+_ONE_VALUE = (
+    *("array_length", "field_pattern", "field_value", "field_value_or_absent", "field_less_than"),
+    *("field_greater_than", "field_equals_context", "field_in_context_array"),
+)
 _NEEDS_OF_THE_STEP = {
     "cross_response_field_equal": "parallel_dispatch",
     "cross_response_count_distinct": "parallel_dispatch",

@@ -77,8 +77,8 @@ def amend(planned: Planned, facts: RunFacts) -> Planned:
         replace(phase, steps=[_amended(phase, step, errata, release) for step in phase.steps])
         for phase in storyboard.phases
     ]
-    loaded = replace(planned.loaded, storyboard=replace(storyboard, phases=phases))
-    return replace(planned, loaded=loaded, errata=errata, skip=skip)
+    amended = planned.with_storyboard(replace(storyboard, phases=phases))
+    return replace(amended, errata=errata, skip=skip)
 
 
 def _holds(erratum: Erratum, profile: AgentProfile, facts: RunFacts) -> bool:

@@ -18,7 +18,7 @@ from adcp_grade.core.jsonvalue import (
 from adcp_grade.results.skips import SkipStep
 from adcp_grade.spec.schemas import Schemas
 from adcp_grade.storyboard import templates
-from adcp_grade.storyboard.checks.formats import names_format, size_fits
+from adcp_grade.storyboard.checks.formats import listed_format, size_fits
 from adcp_grade.suite.model import Step
 
 DIRECTIVE = "$build_assets_from_format"
@@ -87,10 +87,8 @@ class AssetBuilder:
                 yield as_text(slot.get("asset_group_id")), {**params, **slot}
 
     def _legacy_slots(self, format_id: JsonObject) -> Iterator[tuple[str, JsonObject]]:
-        for described in objects_in(self._context.get("formats")):
-            if names_format([as_object(described.get("format_id"))], format_id):
-                break
-        else:
+        described = listed_format(self._context.get("formats"), format_id)
+        if not described:
             detail = f"list_creative_formats did not return the format {show(format_id['id'])}."
             raise SkipStep("prerequisite_failed", detail)
         size = as_object(paths.resolve(described, "renders[0].dimensions")) | format_id
@@ -117,9 +115,8 @@ class AssetBuilder:
             return {"asset_type": kind, "url": self._stock["click_url"]}
         if kind == "text":
             limit = slot.get("max_chars") or slot.get("max_length")
-            for text in strings_in(
-                as_object(self._stock.get("text")).get(_TEXT_SLOTS.get(name, ""))
-            ):
+            texts = as_object(self._stock.get("text")).get(_TEXT_SLOTS.get(name, ""))
+            for text in strings_in(texts):
                 if not isinstance(limit, int | float) or len(text) <= limit:
                     return {"asset_type": kind, "content": text}
             within = f" within {limit} characters" if limit else ""

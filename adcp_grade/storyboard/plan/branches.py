@@ -19,8 +19,9 @@ class Branches:
         self._results: dict[str, list[StepResult]] = {}
         self._members: dict[str, dict[str, None]] = {}  # each flag's phases
         for phase in storyboard.phases:
-            for flag in sorted(phase.branch_flags) if phase.optional else ():
-                self._members.setdefault(flag, {})[phase.id] = None
+            if phase.optional:
+                for flag in sorted(phase.branch_flags):
+                    self._members.setdefault(flag, {})[phase.id] = None
 
     def record(self, phase: Phase, step: Step, result: StepResult) -> None:
         self._results.setdefault(phase.id, []).append(result)
@@ -61,9 +62,9 @@ class Branches:
                 self.binding.update(phases)
                 for result in (each for name in phases for each in self._results.get(name, ())):
                     result.alternative_for = flag
-            for phase_id in (
-                phases.keys() - self._contributors - self.binding if contributor else ()
-            ):
+            if not contributor:
+                continue
+            for phase_id in phases.keys() - self._contributors - self.binding:
                 detail = f"{flag} contributed by {contributor} — {phase_id} is moot"
                 for result in self._results.get(phase_id, ()):
                     if result.outcome == "tolerated":

@@ -1,6 +1,6 @@
 """When an earlier step's outcome means that later stateful steps have no state to work on."""
 
-from adcp_grade.results.records import SkipRecord, StepResult
+from adcp_grade.results.records import StepResult
 from adcp_grade.results.skips import UNSENT_WRITES, Skip, SkipReason
 from adcp_grade.storyboard.plan.webhook_needs import subscribes
 from adcp_grade.suite.model import Phase, Step, Storyboard
@@ -33,8 +33,10 @@ class Cascade:
         }
 
     def blocks(self, phase: Phase, step: Step) -> Skip | None:
+        if not step.stateful:
+            return None
         sources = self._tripped if phase.depends_on is None else (*phase.depends_on, phase.id)
-        for source in sources if step.stateful else ():
+        for source in sources:
             if source in self._tripped and not self._are_alternatives(source, phase.id):
                 return Skip("prerequisite_failed", ending_of(self._tripped[source]))
         return None
@@ -68,7 +70,7 @@ class Cascade:
         for step, result in stateful:
             if result.why_skipped in _MISSING and step.id in providers:
                 detail = f"{step.id} state provided by {phase.id}.{providers[step.id].id}"
-                mark_skipped(result, Skip("peer_substituted", detail))
+                result.mark_skipped(Skip("peer_substituted", detail))
             elif len(stateful) > 1 and (
                 (result.why_skipped == "not_applicable" and not any_passed)
                 or (result.why_skipped in _MISSING and (phase.id, step.id) in self._stood_in_for)
@@ -82,12 +84,7 @@ def ending_of(cause: StepResult) -> str:
     return f"{cause.phase_id}/{cause.step_id} {how}."
 
 
-def mark_skipped(result: StepResult, skip: Skip) -> None:
-    result.passed, result.skipped, result.skip_reason = False, True, skip.reason
-    result.skip = SkipRecord(reason=skip.canonical, detail=skip.detail)
-
-
 def mark_ungraded(result: StepResult, skip: Skip) -> None:
     """Skip a step after all, because what it was failed for cannot be held against the agent."""
-    mark_skipped(result, skip)
+    result.mark_skipped(skip)
     result.validations, result.hints, result.error = [], [], None

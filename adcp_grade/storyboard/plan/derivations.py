@@ -117,7 +117,9 @@ def capability_samples(supported_formats: Json) -> JsonObject:
             "assets": [slot | {"asset_id": slot.get("asset_group_id")} for slot in slots],
         }
         assets = paths.resolve(format_samples([described]), "valid.manifest.assets")
-        for operation in strings_in(entry.get("operations", ["build"])) if assets else ():
+        if not assets:
+            continue
+        for operation in strings_in(entry.get("operations", ["build"])):
             manifest = {"format_kind": "image", "assets": assets}
             samples.setdefault(operation, {"id": entry["capability_id"], "manifest": manifest})
     return samples

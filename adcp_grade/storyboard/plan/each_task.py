@@ -19,8 +19,7 @@ def for_each_task(planned: Planned, facts: RunFacts) -> Planned:
         replace(phase, steps=[new for old in phase.steps for new in _steps(old, planned, facts)])
         for phase in storyboard.phases
     ]
-    loaded = replace(planned.loaded, storyboard=replace(storyboard, phases=phases))
-    return replace(planned, loaded=loaded)
+    return planned.with_storyboard(replace(storyboard, phases=phases))
 
 
 def why_unprobed(step: Step, facts: RunFacts) -> Skip | None:

@@ -33,5 +33,4 @@ def expand(planned: Planned, suite: "Suite | None", facts: RunFacts) -> Planned:
         for phase in phases
         if phase.id in empty or not vectors_only
     ]
-    storyboard = replace(planned.storyboard, phases=phases)
-    return replace(planned, loaded=replace(planned.loaded, storyboard=storyboard))
+    return planned.with_storyboard(replace(planned.storyboard, phases=phases))

@@ -84,7 +84,7 @@ def effect_of(step: Step) -> tuple[Reach, str]:
 
 def watches_upstream(step: Step) -> bool:
     """The agent's record of its upstream calls is one for all accounts."""
-    return any(check.check == "upstream_traffic" for check in step.validations)
+    return bool(step.checks_of("upstream_traffic"))
 
 
 def _changes_state(step: Step) -> bool:

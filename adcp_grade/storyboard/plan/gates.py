@@ -10,7 +10,7 @@ from adcp_grade.results.skips import Skip, SkipReason
 from adcp_grade.spec import tasks
 from adcp_grade.spec.profile import AgentProfile
 from adcp_grade.spec.tasks import CAPABILITIES, CONTROLLER
-from adcp_grade.spec.versions import minor_release, sort_key
+from adcp_grade.spec.versions import is_between
 from adcp_grade.storyboard import expressions
 from adcp_grade.storyboard.plan.errata import Omit, remedies
 from adcp_grade.storyboard.plan.planned import Planned, RunFacts
@@ -25,7 +25,7 @@ def storyboard_gate(planned: Planned, facts: RunFacts) -> Skip | None:
     for gate in (storyboard.requires_capability, *(storyboard.requires_all_capabilities or ())):
         if skip := capability_gate(gate, profile, facts):
             return skip
-    tools = {CAPABILITIES}.union(*(each.tools for each in facts.profiles.values()))
+    tools = facts.tools
     if storyboard.required_tools and tools.isdisjoint(storyboard.required_tools):
         return _missing(storyboard.required_tools)
     if planned.loaded.unreadable:
@@ -145,8 +145,9 @@ def phase_gate(
 
 def _is_of(version: str, release: str) -> bool:
     """A release that ends in `+` takes in the later ones."""
-    graded, named = sort_key(minor_release(version)), sort_key(release.removesuffix("+"))
-    return graded == named or (graded > named and release.endswith("+"))
+    if release.endswith("+"):
+        return is_between(version, release.removesuffix("+"))
+    return is_between(version, release, release)
 
 
 def step_gate(

@@ -10,7 +10,7 @@ from adcp_grade.core.exchange import Expectation, Purpose
 from adcp_grade.core.jsonvalue import Json, JsonObject, as_object, as_text, strings_in
 from adcp_grade.storyboard import templates
 from adcp_grade.storyboard.plan.identity import Names
-from adcp_grade.suite.model import Step, StepAuth, Storyboard
+from adcp_grade.suite.model import Step, Storyboard
 
 _PACKAGE_FIELDS = ("pricing_option_id", "budget", "bid_price")
 _ACCOUNT_TERMS = ("currency", "timezone")
@@ -95,13 +95,11 @@ class Intent:
 
 
 def expects_success(step: Step) -> bool:
-    examines_error = any(check.check == "error_code" for check in step.validations)
-    return not (step.expect_error or step.negative_path or examines_error)
+    return not (step.expect_error or step.negative_path or step.checks_of("error_code"))
 
 
 def is_auth_probe(step: Step) -> bool:
-    is_stranger = isinstance(step.auth, StepAuth) and step.auth.value_strategy
-    return bool(step.task.startswith("$test_kit.auth.") or step.auth == "none" or is_stranger)
+    return step.task.startswith("$test_kit.auth.") or step.auth == "none" or step.has_bad_credential
 
 
 def _expectation(step: Step) -> Expectation:
@@ -113,11 +111,9 @@ def _expectation(step: Step) -> Expectation:
 
 
 def _error_codes(step: Step) -> list[Json]:
-    checks = [check for check in step.validations if check.check == "error_code"]
-    codes = [code for check in checks for code in check.candidates]
-    for check in step.validations:
-        if check.check == "refused_or_excludes":
-            codes += strings_in(check.params.get("codes"))
+    codes = step.values_accepted_by("error_code")
+    for check in step.checks_of("refused_or_excludes"):
+        codes += strings_in(check.params.get("codes"))
     return codes
 
 

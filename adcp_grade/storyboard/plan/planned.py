@@ -1,11 +1,13 @@
 """The facts that gates are judged on, for the run and for one storyboard."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from adcp_grade.core.options import RunOptions
 from adcp_grade.results.skips import Skip
 from adcp_grade.spec.profile import AgentProfile
 from adcp_grade.spec.schemas import Schemas
+from adcp_grade.spec.tasks import CAPABILITIES
 from adcp_grade.storyboard.plan.errata import Erratum
 from adcp_grade.storyboard.plan.kits import Kit
 from adcp_grade.suite.model import LoadedStoryboard, Storyboard
@@ -21,7 +23,15 @@ class RunFacts(Struct, kw_only=True, frozen=True):
 
     @property
     def contracts(self) -> set[str]:
-        return {*self.options.contracts, *(["webhook_receiver_runner"] if self.receiver_on else [])}
+        contracts = set(self.options.contracts)
+        if self.receiver_on:
+            contracts.add("webhook_receiver_runner")
+        return contracts
+
+    @property
+    def tools(self) -> set[str]:
+        """Those that any agent offers."""
+        return {CAPABILITIES}.union(*(each.tools for each in self.profiles.values()))
 
 
 class Planned(Struct, kw_only=True):
@@ -34,3 +44,6 @@ class Planned(Struct, kw_only=True):
     @property
     def storyboard(self) -> Storyboard:
         return self.loaded.storyboard
+
+    def with_storyboard(self, storyboard: Storyboard) -> "Planned":
+        return replace(self, loaded=replace(self.loaded, storyboard=storyboard))

@@ -38,7 +38,7 @@ class Relevance:
     ) -> None:
         self._planned, self._profile = planned, facts.profiles[planned.home]
         self._pseudo_tasks, self._schemas = pseudo_tasks, facts.schemas
-        self._offered = {CAPABILITIES}.union(*(each.tools for each in facts.profiles.values()))
+        self._offered = facts.tools
         self._expected = self._offered | owed
         self._authored = {(p.id, s.id): s for p, s in planned.storyboard.steps()}
         self._conditions = {phase.id: phase.skip_if or "" for phase in planned.storyboard.phases}

@@ -72,9 +72,9 @@ class Dispatcher:
         A stateful step that takes no value from a write is taken to rest on the latest one.
         """
         named = [self._writes[step] for step in dict.fromkeys(source_steps) if step in self._writes]
-        return named or (
-            [next(reversed(self._writes.values()))] if stateful and self._writes else []
-        )
+        if named or not stateful:
+            return named
+        return list(self._writes.values())[-1:]
 
     def choose(self, writes: list[Write]) -> int:
         order = [(self._turn + ahead) % self._replicas for ahead in range(self._replicas)]

@@ -51,15 +51,16 @@ def select(
     for each in available:
         if not exclusions[each.storyboard.id]:
             choose(each)
-    for name in chosen.keys() - options.only if options.only is not None else ():
-        exclusions[name] = "explicit_scope_excluded", OUTSIDE_SUBSET
-        del chosen[name]
+    if options.only is not None:
+        for name in chosen.keys() - options.only:
+            exclusions[name] = "explicit_scope_excluded", OUTSIDE_SUBSET
+            del chosen[name]
     not_selected = [
         NotSelected(
             storyboard_id=name,
             reason=exclusion[0],
             detail=exclusion[1],
-            steps=sum(len(phase.steps) for phase in by_id[name].storyboard.phases),
+            steps=by_id[name].storyboard.step_count,
         )
         for name, exclusion in exclusions.items()
         if exclusion and name not in chosen

@@ -69,7 +69,7 @@ def _self_contained(options: RunOptions, *, must_be: bool) -> list[LoadedStorybo
         or step.response_schema_webhook_ref
         or step.vector_ref
         or step.catalog_bindings
-        or any(check.check == "response_schema" for check in step.validations)
+        or bool(step.checks_of("response_schema"))
         for each in own
         for _, step in each.storyboard.steps()
     )

@@ -2,7 +2,6 @@
 
 import asyncio
 from contextlib import suppress
-from datetime import UTC, datetime
 from functools import partial
 
 from msgspec.structs import replace
@@ -21,6 +20,7 @@ from adcp_grade.results.records import (
     RunResult,
     StepResult,
     StoryboardResult,
+    timestamp,
 )
 from adcp_grade.results.requirements import SCHEMA_RULE, cite_requirements
 from adcp_grade.rules.notices import notices_for
@@ -54,7 +54,7 @@ class Run:
         self._notices: list[Notice] = []
         self._info = RunInfo(
             agent_urls=options.all_urls,
-            started_at=datetime.now(UTC).isoformat(timespec="seconds"),
+            started_at=timestamp(),
             schema_mode=options.schema_mode,
             allow_http=options.network.allow_http,
             shard=options.shard,

@@ -17,7 +17,7 @@ from adcp_grade.storyboard.hints import hints_for
 from adcp_grade.storyboard.invariants import InvariantSet
 from adcp_grade.storyboard.observation import Observation
 from adcp_grade.storyboard.plan.captures import Capture
-from adcp_grade.storyboard.plan.cascade import Cascade, ending_of, mark_skipped, mark_ungraded
+from adcp_grade.storyboard.plan.cascade import Cascade, ending_of, mark_ungraded
 from adcp_grade.storyboard.plan.routing import Dispatcher, UnroutedError, Write, route
 from adcp_grade.storyboard.plan.webhook_needs import NO_WEBHOOK
 from adcp_grade.storyboard.runner.evidence import ContextView, attach_evidence
@@ -26,9 +26,9 @@ from adcp_grade.storyboard.runner.planning import static_gate
 from adcp_grade.storyboard.runner.rereading import Rereader
 from adcp_grade.storyboard.runner.revisions import Attempt, on_both_revisions
 from adcp_grade.storyboard.steps import STEPS, StepOutcome
+from adcp_grade.storyboard.steps.actor import Actor
 from adcp_grade.storyboard.steps.auth import credential_for, skip_if_certificate_admits
 from adcp_grade.storyboard.steps.call import may_be_tolerated
-from adcp_grade.storyboard.steps.handlers import Actor
 from adcp_grade.storyboard.steps.state import StoryboardRun, Turn
 from adcp_grade.suite.model import Phase, Step
 
@@ -69,13 +69,13 @@ class StepGrader:
         run, started = self.run, time.perf_counter()
         result = self._blank(phase, step)
         if halt := run.halt or run.phase_halt:
-            mark_skipped(result, halt)
+            result.mark_skipped(halt)
         else:
             blocked = self.cascade.blocks(phase, step)
             try:
                 await self._attempt(phase, step, result, blocked, is_setup)
             except SkipStep as skipped:
-                mark_skipped(result, skipped.skip)
+                result.mark_skipped(skipped.skip)
             except templates.UnresolvedError as error:
                 _skip_unresolved(result, error.placeholder, self._producers)
             except UnroutedError as error:
@@ -167,7 +167,7 @@ class StepGrader:
         if exchange:
             result.served = exchange.served
             result.extraction = Extraction(path=exchange.extraction, note=exchange.extraction_note)
-        settle(result)
+        result.settle()
         is_call = turn.task not in STEPS
         if is_call and exchange and not result.passed and not may_be_tolerated(turn, exchange):
             result.optional = step.severity == "advisory"
@@ -198,14 +198,14 @@ class StepGrader:
         if outcome.pending:
             self.pending.append((turn, result, outcome.pending))
         elif result.passed and any(check.grader_fault for check in result.validations):
-            mark_skipped(result, Skip("checks_not_graded", "A check raised an error of its own."))
+            result.mark_skipped(Skip("checks_not_graded", "A check raised an error of its own."))
         elif (
             result.passed
             and result.validations
             and all(c.not_applicable for c in result.validations)
         ):
             # The call worked, so its captures stand; but nothing that the step is for was graded.
-            mark_skipped(result, Skip("checks_not_graded", result.validations[0].note or ""))
+            result.mark_skipped(Skip("checks_not_graded", result.validations[0].note or ""))
 
     def _apply_invariants(self, observation: Observation) -> None:
         result = observation.result
@@ -225,15 +225,9 @@ class StepGrader:
             )
             if assertion.missed:
                 result.optional = False  # no phase may break an invariant
-                result.hints += [assertion.hint] if assertion.hint else []
-                settle(result)
-
-
-def settle(result: StepResult) -> None:
-    """Derive a step's verdict from its checks."""
-    blocking = next((check for check in result.validations if check.blocks), None)
-    result.passed = blocking is None
-    result.error = blocking.error if blocking else None
+                if assertion.hint:
+                    result.hints.append(assertion.hint)
+                result.settle()
 
 
 def _skip_unresolved(
@@ -243,7 +237,7 @@ def _skip_unresolved(
     detail = f"No earlier step gave {placeholder.text} a value."
     if placeholder.root in producers:
         detail = f"{placeholder.text} has no value: {ending_of(producers[placeholder.root])}"
-    mark_skipped(result, Skip("prerequisite_failed", detail))
+    result.mark_skipped(Skip("prerequisite_failed", detail))
     finding = failed(
         detail,
         check="unresolved_substitution",

@@ -13,7 +13,7 @@ from adcp_grade.storyboard.runner.evidence import attach_evidence
 from adcp_grade.storyboard.runner.lanes import FIRST_STEP, SEEDING
 from adcp_grade.storyboard.runner.planning import phase_skip
 from adcp_grade.storyboard.runner.scheduler import Lane
-from adcp_grade.storyboard.runner.step import StepGrader, settle
+from adcp_grade.storyboard.runner.step import StepGrader
 from adcp_grade.storyboard.steps import seeding
 from adcp_grade.storyboard.steps.fixtures import set_up
 from adcp_grade.storyboard.steps.isolating import names_for
@@ -76,7 +76,7 @@ class Pass:
         while pending:
             turn, result, task = pending[0]
             result.validations += await task
-            settle(result)
+            result.settle()
             if not result.passed:
                 attach_evidence(result, turn, None)
             del pending[0]

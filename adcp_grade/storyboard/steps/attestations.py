@@ -47,8 +47,7 @@ async def verify_revocation_list(turn: Turn) -> StepOutcome:
     if page.fault and issuer != urls.origin(turn.agent_url):
         raise SkipStep("probe_skipped", f"The issuer is out of reach: {page.fault.message}.")
     if page.status != 200:
-        cause = page.fault_or_status
-        return outcome_of(turn, [f"{page.url} cannot be fetched: {cause}."], page)
+        return outcome_of(turn, [f"{page.url} cannot be fetched: {page.fault_or_status}."], page)
     listing = jws.from_document(page.envelope)
     if listing is None:
         return outcome_of(turn, [f"{page.url} is not a JWS."], page)

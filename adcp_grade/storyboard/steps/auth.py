@@ -1,6 +1,5 @@
 """The credential that a step sends in place of the operator's."""
 
-import base64
 import secrets
 import string
 from collections.abc import Callable
@@ -11,6 +10,7 @@ from adcp_grade.core import paths
 from adcp_grade.core.jsonvalue import as_text
 from adcp_grade.core.options import Credential, Network
 from adcp_grade.results.skips import SkipStep
+from adcp_grade.signing import jws
 from adcp_grade.storyboard import templates
 from adcp_grade.storyboard.plan.kits import Kit, basic_credential
 from adcp_grade.suite.model import Phase, Step, StepAuth
@@ -69,7 +69,7 @@ def credential_for(
 
 def skip_if_certificate_admits(step: Step, operator: Credential, network: Network) -> None:
     """Where a client certificate is the whole credential, the agent is right to serve a probe."""
-    is_probe = step.auth == "none" or (isinstance(step.auth, StepAuth) and step.auth.value_strategy)
+    is_probe = step.auth == "none" or step.has_bad_credential
     if is_probe and network.client_cert and operator.is_anonymous:
         detail = "The client certificate is the only credential, and every request shows it."
         raise SkipStep("probe_skipped", detail)
@@ -108,5 +108,4 @@ def _invalid(auth: StepAuth) -> Credential:
     # Well formed, so that the agent has to check the signature to refuse it.
     claims = f'{{"sub":"invalid-{secrets.token_hex(8)}","aud":"adcp","exp":4102444800}}'
     parts = (b'{"alg":"RS256","typ":"JWT"}', claims.encode(), secrets.token_bytes(256))
-    token = b".".join(base64.urlsafe_b64encode(part).rstrip(b"=") for part in parts)
-    return Credential(secret=token.decode())
+    return Credential(secret=".".join(map(jws.encode, parts)))

@@ -15,7 +15,7 @@ from adcp_grade.storyboard.steps.state import Turn
 
 @dataclass
 class StepOutcome:
-    """What a handler found. The engine then runs the authored checks on it."""
+    """What a handler found. The runner then runs the authored checks on it."""
 
     exchange: Exchange | None = None  # what the checks read
     exchanges: list[Exchange] = field(default_factory=list)  # all of them, if there were several

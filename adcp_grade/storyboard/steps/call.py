@@ -70,7 +70,8 @@ async def _call_once(turn: Turn) -> StepOutcome:
     outcome = StepOutcome(exchange)
     if exchange.succeeded and any(map(awaits_completion, step.context_outputs)):
         outcome.completion, failure = await await_completion(turn, exchange)
-        outcome.findings += [failure] if failure else []
+        if failure:
+            outcome.findings.append(failure)
     return outcome
 
 
@@ -81,7 +82,7 @@ def unexpected_ending(step: Step, exchange: Exchange) -> ValidationResult | None
     if step.expect_error and exchange.refused and not unrelated:
         return None
     if step.expect_error and not exchange.refused:
-        wanted = [c for v in step.validations if v.check == "error_code" for c in v.candidates]
+        wanted = step.values_accepted_by("error_code")
         which = f' ("{step.title}")' if step.title else ""  # only the title says what was wrong
         return failed(
             f"The agent accepted a request that it must refuse{which}.",
@@ -92,7 +93,7 @@ def unexpected_ending(step: Step, exchange: Exchange) -> ValidationResult | None
             json_pointer=None,
         )
     # A step that examines the error itself leaves the verdict to its checks.
-    examines = any(v.check == "error_code" for v in step.validations) or step.negative_path
+    examines = step.checks_of("error_code") or step.negative_path
     if exchange.succeeded:
         return _no_payload(exchange) if exchange.data is None else None
     if _accepts_status(step, exchange) or (examines and not unrelated):
@@ -131,12 +132,12 @@ def _says_nothing_of_request(step: Step, exchange: Exchange) -> bool:
     code, status = exchange.error_code, exchange.status or 0
     if _accepts_status(step, exchange) or (code and _accepts(step, (code,))):
         return False
-    on_code = [v for v in step.validations if v.check == "error_code" and v.severity == "required"]
+    on_code = [check for check in step.checks_of("error_code") if check.severity == "required"]
     if code and any(check.candidates for check in on_code):
         return False  # that check will fail, and say which code it wants
     if asks_for_credential(exchange):
         return not step.auth
-    if (code or status) in (*_THROTTLING, *(_UNROUTED if step.expect_error else ())):
+    if (code or status) in _THROTTLING or (step.expect_error and (code or status) in _UNROUTED):
         return True
     needs_code = step.negative_path == "payload_well_formed" and not on_code
     return breakdown(exchange, needs_code=needs_code) is not None

@@ -6,8 +6,7 @@ from adcp_grade.storyboard.steps.state import Turn
 
 @STEPS.register("assert_contribution")
 async def assert_contribution(turn: Turn) -> StepOutcome:
-    checks = turn.step.validations
-    flags = [str(flag) for check in checks if check.check == "any_of" for flag in check.candidates]
+    flags = [str(flag) for flag in turn.step.values_accepted_by("any_of")]
     if skip := turn.run.branches.untried(flags):
         raise skip.error()
     return StepOutcome()

@@ -71,7 +71,8 @@ class _Resolver:
             name = f"{seed.fixture_type}:{'/'.join(seed.ids.values())}"
             if record["status"] == "failed":
                 return Skip("controller_seeding_failed", f"{name} could not be set up.")
-            unsatisfied += [name] if record["status"] == "unsatisfied" else []
+            if record["status"] == "unsatisfied":
+                unsatisfied.append(name)
         detail = f"Nothing could be seeded or found for {', '.join(unsatisfied)}."
         return Skip("fixture_unsatisfied", detail) if unsatisfied else None
 
@@ -179,7 +180,7 @@ class _Resolver:
         finding = failed(why, check="pagination", description="The whole catalog can be read")
         finding.json_pointer = "/pagination/cursor"
         page.validations.append(finding)
-        page.passed, page.error = False, why
+        page.settle()
         return Attempt("failed", why)
 
     async def _run_step(self, step: Step) -> Attempt | None:

@@ -37,7 +37,7 @@ async def protected_resource_metadata(turn: Turn) -> StepOutcome:
         absent = SkipStep("oauth_not_advertised", f"There is no metadata at {page.url} ({answer}).")
         run.phase_halt = absent.skip
         raise absent
-    walks_graph = any(check.check == METADATA_GRAPH for check in turn.step.validations)
+    walks_graph = bool(turn.step.checks_of(METADATA_GRAPH))
     return StepOutcome(page) if walks_graph else _outcome(page)
 
 

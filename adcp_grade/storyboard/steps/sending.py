@@ -3,10 +3,13 @@
 from adcp_grade.core import paths
 from adcp_grade.core.exchange import Exchange
 from adcp_grade.core.jsonvalue import JsonObject, as_object
+from adcp_grade.results.skips import SkipStep
 from adcp_grade.spec.versions import is_between, is_version
 from adcp_grade.storyboard.plan.assets import AssetBuilder, uses_directive, with_listed_formats
 from adcp_grade.storyboard.plan.handles import Handles
 from adcp_grade.storyboard.steps.state import StoryboardRun, Turn
+from adcp_grade.wire.credentials import Principal
+from adcp_grade.wire.http import HttpFault
 
 _SINCE = "$since"
 # Who the official governance checks claim to be. `--context caller=URL` says who we really are.
@@ -52,6 +55,16 @@ async def send(turn: Turn, task: str, request: JsonObject, *, retry: bool = True
 async def ask(turn: Turn, task: str, request: JsonObject) -> Exchange:
     """A call of the grader's own, such as a poll or a controller query."""
     return await turn.client.ask(task, request, turn.purpose, turn.route)
+
+
+async def operator_headers(turn: Turn) -> dict[str, str]:
+    """The operator's credential, for a request to the agent that no transport sends."""
+    env = turn.env
+    principal = Principal(turn.agent.credential, turn.agent_url, env.http, env.redactor)
+    try:
+        return await principal.headers(env.http.deadline())
+    except HttpFault as error:
+        raise SkipStep("probe_skipped", f"There is no credential to send: {error}.") from None
 
 
 async def controller_scenarios(turn: Turn) -> set[str]:

@@ -18,8 +18,8 @@ _GONE = (404, 410)
 async def fetch_urls(turn: Turn, outcome: StepOutcome) -> dict[str | None, Exchange]:
     data = outcome.exchange.data if outcome.exchange else None
     pages = {}
-    for check in turn.step.validations:
-        url = as_text(paths.resolve(data, check.path or "")) if check.check == _KIND else ""
+    for check in turn.step.checks_of(_KIND):
+        url = as_text(paths.resolve(data, check.path or ""))
         if url.startswith(("https://", "http://")):
             pages[check.path] = await fetch_page(turn, url, accept="*/*")
     return pages
@@ -35,5 +35,4 @@ def url_is_served(validation: Validation, evidence: Evidence) -> ValidationResul
         return failed("Nothing is served at that address.", expected=200, actual=page.status)
     if page.status and page.status < 400:
         return passed()
-    why = page.fault_or_status
-    return not_graded(f"The address could not be read: {why}")
+    return not_graded(f"The address could not be read: {page.fault_or_status}")

@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-import msgspec
 from msgspec.structs import replace
 
 from adcp_grade.client import Agent, Agents, Client, Route
@@ -24,7 +23,7 @@ from adcp_grade.storyboard.plan.identity import Names
 from adcp_grade.storyboard.plan.intent import Intent
 from adcp_grade.storyboard.plan.planned import Planned, RunFacts
 from adcp_grade.storyboard.steps.receiving import PassReceiving, Receiving
-from adcp_grade.suite.model import Phase, Step, StepAuth
+from adcp_grade.suite.model import Phase, Step
 from adcp_grade.wire.transport import Transport
 
 if TYPE_CHECKING:
@@ -65,8 +64,7 @@ class StoryboardRun:
     ) -> None:
         """With `names`, the pass is of the storyboard with those in place of the authored ones."""
         if names:
-            loaded = replace(planned.loaded, storyboard=names.in_storyboard(planned.storyboard))
-            planned = replace(planned, loaded=loaded)
+            planned = planned.with_storyboard(names.in_storyboard(planned.storyboard))
         storyboard = planned.storyboard
         self.names = names or Names()
         self.ids = env.ids.branch(f"{storyboard.id}/{offset}/{bool(names)}")
@@ -210,17 +208,15 @@ class Turn:
 
     @property
     def route(self) -> Route:
-        auth = self.step.auth
-        is_made_up = isinstance(auth, StepAuth) and auth.value_strategy
         route = Route(
             credential=self.credential,
-            role="bad_credential" if is_made_up else "kit",
+            role="bad_credential" if self.step.has_bad_credential else "kit",
             replica=self.replica,
             same_session=self.step.same_session,
             older_revision=self.on_older_revision,
         )
-        if self.step.headers and auth is None:
-            return msgspec.structs.replace(route, role="operator")
+        if self.step.headers and self.step.auth is None:
+            return replace(route, role="operator")
         return route
 
     @property

@@ -16,9 +16,8 @@ from adcp_grade.storyboard.checks import failed, passed
 from adcp_grade.storyboard.checks.schema import schema_result
 from adcp_grade.storyboard.steps.base import STEPS, StepOutcome
 from adcp_grade.storyboard.steps.call import unanswered
+from adcp_grade.storyboard.steps.sending import operator_headers
 from adcp_grade.storyboard.steps.state import Turn
-from adcp_grade.wire.credentials import Principal
-from adcp_grade.wire.http import HttpFault
 
 _SCHEMA_FOLDERS = ("trusted-match", "tmp")  # the second in early releases
 
@@ -90,14 +89,10 @@ async def _post(turn: Turn, credential: dict[str, str], *, identified: bool) -> 
 
 async def _publishers_headers(turn: Turn) -> dict[str, str]:
     """The agent's own credential goes to no other origin than the agent's."""
-    env, given = turn.env, _router(turn).headers
+    given = _router(turn).headers
     if given or urls.origin(_endpoint(turn)) != urls.origin(turn.agent_url):
         return given
-    principal = Principal(turn.agent.credential, turn.agent_url, env.http, env.redactor)
-    try:
-        return await principal.headers(env.http.deadline())
-    except HttpFault as error:
-        raise SkipStep("probe_skipped", f"There is no credential to send: {error}.") from None
+    return await operator_headers(turn)
 
 
 def _reply_findings(turn: Turn, reply: Exchange) -> Iterator[ValidationResult]:

@@ -25,12 +25,7 @@ _MAX_CALLS, _MAX_DIGESTS = 1000, 64  # the controller's own limits
 
 def window_starts(steps: list[Step]) -> set[str]:
     """The steps from which some check counts traffic."""
-    return {
-        check.since or step.id
-        for step in steps
-        for check in step.validations
-        if check.check == UPSTREAM_TRAFFIC
-    }
+    return {check.since or step.id for step in steps for check in step.checks_of(UPSTREAM_TRAFFIC)}
 
 
 async def open_window(turn: Turn) -> None:
@@ -46,7 +41,7 @@ async def open_window(turn: Turn) -> None:
 async def gather_traffic(turn: Turn, outcome: StepOutcome) -> dict[str | None, Traffic] | None:
     if _SCENARIO not in await controller_scenarios(turn):
         return None
-    checks = [check for check in turn.step.validations if check.check == UPSTREAM_TRAFFIC]
+    checks = turn.step.checks_of(UPSTREAM_TRAFFIC)
     request = outcome.exchange.request if outcome.exchange else None
     digests = sorted({digest_of(value) for c in checks for value in identifiers(c, request)})
     found = {}

@@ -21,6 +21,7 @@ from adcp_grade.storyboard.plan.signing_fit import (
     unsendable,
     withheld,
 )
+from adcp_grade.storyboard.steps.sending import operator_headers
 from adcp_grade.storyboard.steps.state import Turn
 from adcp_grade.wire.credentials import Principal
 from adcp_grade.wire.http import HttpFault, parse_json
@@ -85,7 +86,8 @@ class Carrier:
         headers = {name.lower(): value for name, value in wire.headers.items()}
         if is_rpc:  # newer MCP repeats the method, and a tool's name, in headers
             headers.pop("mcp-name", None)
-            headers |= {"mcp-method": recorded.get("method", "")} if "mcp-method" in headers else {}
+            if "mcp-method" in headers:
+                headers["mcp-method"] = recorded.get("method", "")
         return Message("POST", _as_sent(wire.url), headers, body if is_rpc else wire.body)
 
     async def _sandboxed(self, arguments: JsonObject) -> JsonObject:
@@ -108,10 +110,7 @@ class Carrier:
         turn = self.turn
         if turn.agent.credential.is_anonymous or urls.origin(url) != urls.origin(turn.agent_url):
             return {}
-        try:
-            return await self._principal.headers(turn.env.http.deadline())
-        except HttpFault as error:
-            raise SkipStep("probe_skipped", f"There is no credential to send: {error}.") from None
+        return await operator_headers(turn)
 
 
 class Probe(Carrier):

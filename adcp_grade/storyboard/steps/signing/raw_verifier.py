@@ -43,14 +43,14 @@ async def _raw_profile(url: str, principal: Principal, http: HttpClient) -> Agen
     if reply.fault:
         raise NoVerdictError("unreachable", f"Cannot reach the agent: {reply.fault.message}.")
     capabilities = reply.fields if reply.status == 200 else {}
-    return AgentProfile(url=url, tools=frozenset(), capabilities=capabilities)
+    return AgentProfile(url=url, capabilities=capabilities)
 
 
 async def _knock(
     base: str, principal: Principal, options: RunOptions, http: HttpClient, *, cover_digest: bool
 ) -> Exchange:
     """A signature by a key that nobody trusts. A verifier checks its digest policy first."""
-    declares_nothing = AgentProfile(url=base, tools=frozenset(), capabilities={})
+    declares_nothing = AgentProfile(url=base)
     operation = CAPABILITIES if write_gate(declares_nothing, options) else "create_media_buy"
     url, key = raw_url(base, f"/adcp/{operation}"), SigningKey.generate("adcp-grade-probe")
     message = Message("POST", url, principal.routing_headers | _JSON, b"{}")

@@ -94,7 +94,8 @@ def _operation(policy: Policy, in_shadow_mode: bool) -> str:
     required = strings_in(declared.get("required_for"))
     shadowed = [name for name in strings_in(declared.get("warn_for")) if name not in required]
     verified = [name for name in strings_in(declared.get("supported_for")) if name not in shadowed]
-    for name in shadowed if in_shadow_mode else [*required, *verified]:
+    candidates = shadowed if in_shadow_mode else [*required, *verified]
+    for name in candidates:
         if name in policy.tools:
             return name
     lists = "warn_for" if in_shadow_mode else "required_for or supported_for"

@@ -39,8 +39,11 @@ async def grade_vector(turn: Turn) -> StepOutcome:
     probe = Probe(turn)
     if probe.vector.expected_outcome.success:
         return await _positive(probe)
-    contract = probe.vector.requires_contract or ""
-    return await {"replay_window": _replay, "rate_abuse": _flood}.get(contract, _negative)(probe)
+    if probe.vector.requires_contract == "replay_window":
+        return await _replay(probe)
+    if probe.vector.requires_contract == "rate_abuse":
+        return await _flood(probe)
+    return await _negative(probe)
 
 
 async def _positive(probe: Probe) -> StepOutcome:

@@ -3,8 +3,6 @@
 import asyncio
 from collections.abc import Coroutine
 
-from msgspec.structs import replace
-
 from adcp_grade.core.jsonvalue import MISSING, Json, show
 from adcp_grade.results.records import ValidationResult
 from adcp_grade.storyboard.checks import not_graded
@@ -88,17 +86,14 @@ def check_payload(turn: Turn, delivery: Delivery) -> list[ValidationResult]:
     if not ref:
         return []
     judgement = schemas.judge(ref, delivery.payload) if schemas else None
-    result = (
-        schema_result(judgement, turn.env.options.schema_mode)
-        if judgement
-        else not_graded(f"The schema {ref} is not at hand.")
-    )
-    result = replace(result, check="webhook_payload_schema", description=f"The payload fits {ref}")
-    if not result.missed:
-        return [result]
-    return [
-        replace(result, error_code="schema_violation", error=f"schema_violation: {result.error}")
-    ]
+    if judgement:
+        result = schema_result(judgement, turn.env.options.schema_mode)
+    else:
+        result = not_graded(f"The schema {ref} is not at hand.")
+    result.check, result.description = "webhook_payload_schema", f"The payload fits {ref}"
+    if result.missed:
+        result.error_code, result.error = "schema_violation", f"schema_violation: {result.error}"
+    return [result]
 
 
 def _distinct_keys(deliveries: list[Delivery]) -> list[Json]:

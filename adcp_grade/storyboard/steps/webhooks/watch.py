@@ -135,10 +135,10 @@ class Watch:
     def unread(self) -> list[ValidationResult]:
         """A finding if something came that could not be examined, for steps that prove absence."""
         why = self.mailbox.inbox.turned_away
+        if not why:
+            return []
         message = f"A delivery was turned away unread: {why}."
-        return (
-            [fault("unexpected_webhook_received", "Every delivery is read", message)] if why else []
-        )
+        return [fault("unexpected_webhook_received", "Every delivery is read", message)]
 
     @property
     def can_wait_behind(self) -> bool:

@@ -48,12 +48,9 @@ class Actor:
 def _excused_order(turn: Turn, outcome: StepOutcome) -> StepOutcome | None:
     """A seller is right to refuse an order that goes against what it has stated."""
     exchange = outcome.exchange
-    if (
-        not exchange
-        or not exchange.error_code
-        or turn.step.probes
-        or not expects_success(turn.step)
-    ):
+    if not exchange or not exchange.error_code:
+        return None
+    if turn.step.probes or not expects_success(turn.step):
         return None
     clauses = ruled_out(as_object(exchange.request), turn.run.products, turn.agent.profile)
     clause = next(clauses, None)
