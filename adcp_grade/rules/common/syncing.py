@@ -39,7 +39,8 @@ def each_item_answered(call: Call) -> Findings:
 )
 def account_terms_as_asked(call: Call) -> Findings:
     def key(account: JsonObject) -> Json:
-        return [account.get("brand"), account.get("operator")]
+        brand = as_object(account.get("brand"))  # its other fields do not make it another brand
+        return [brand.get("domain"), brand.get("brand_id"), account.get("operator")]
 
     sent = objects_in(call.request.get("accounts"))
     for at, account in entries(call.reply, "accounts"):
