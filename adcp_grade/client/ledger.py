@@ -3,7 +3,7 @@
 import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from adcp_grade.client.undoing import KINDS, Entry, Kind, Where
 from adcp_grade.core import paths
@@ -77,6 +77,9 @@ class Ledger:
     def forget_undone(self, scope: str) -> None:
         """Keep of a scope only what is still on the agent, so that a long run does not grow."""
         self._open = {slot: made for slot, made in self._open.items() if not made.is_undone}
+        for made in self._open.values():
+            if made.why_left and made.call.request:  # it will not be tried again
+                made.entry, made.call = Entry({}, {}, {}, {}, 0), replace(made.call, request={})
         left = {(made.kind.name, made.name) for made in self._open.values()}
         for thing, maker in list(self._ever_made.items()):
             if maker == scope and thing not in left:

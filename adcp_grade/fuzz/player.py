@@ -29,12 +29,14 @@ from adcp_grade.probes.cases import Case, remoteness
 from adcp_grade.probes.drafts import Edit
 from adcp_grade.probes.prober import Prober
 from adcp_grade.results.skips import SkipStep
+from adcp_grade.rules import probe_labels as labels
 from adcp_grade.spec.resources import Resource, resource_changed_by, resource_made_by
 from adcp_grade.spec.tasks import CAPABILITIES, CONTROLLER, is_write
 
 _UNDO_EVERY = 100  # cases, so that neither the agent nor the ledger fills up
 _EDITS_A_REQUEST = 24  # take about as long to build as a request takes to be answered
 _MOST_TRIMS = 4
+_WORDS = {"name", "description"}  # an agent keeps these as they are, and changes nothing else
 _NEAR = 3  # a broken field deeper than this is refused as any other is, so no read follows
 
 
@@ -194,6 +196,8 @@ class Player:
             return Outcome()  # its edits cannot all hold, or another arm allows the broken value
         purpose = await prober.purpose(case, is_malformed=not is_valid)
         changed = resource_changed_by(case.task)
+        if changed and case.edits and is_valid and set(case.fields) <= _WORDS:
+            purpose = replace(purpose, probe=labels.CHANGE)  # a rule then looks for it in the read
         if changed and self._may_be_stale(changed):
             await self._read_back(changed)  # as it was before the change
         exchange = await prober.send(case.task, request, purpose, timeout=self._wait(case.task))
@@ -247,14 +251,20 @@ class Player:
 
     async def _read_back(self, resource: Resource | None) -> None:
         """What a write stored may break a read, and a refused change must not show in one."""
-        task = resource and (resource.read_by or resource.listed_by)
-        if task and task in self.prober.served and not self._exchanges[-1].fault:
-            await self.prober.send_plain(task, timeout=self._wait(task))
+        prober, task = self.prober, resource and (resource.read_by or resource.listed_by)
+        if not resource or not task or task not in prober.served or self._exchanges[-1].fault:
+            return
+        request, purpose = await prober.request(Case(task)), await prober.purpose(Case(task))
+        if task == resource.read_by and resource.id_field in request:
+            may_have_ended = any(each.operation == resource.ended_by for each in self._exchanges)
+            label = labels.AFTER_END if may_have_ended else labels.READ_BACK
+            purpose = replace(purpose, probe=label, field=resource.id_field)
+        await prober.send(task, request, purpose, timeout=self._wait(task))
 
     def _may_be_stale(self, resource: Resource) -> bool:
         """Whether anything was written since the last read. A sync may change a media buy."""
-        read = resource.read_by or resource.listed_by
-        since = takewhile(lambda each: each.purpose.probe != read, reversed(self._exchanges))
+        reads = (resource.read_by or resource.listed_by, labels.READ_BACK)
+        since = takewhile(lambda each: each.purpose.probe not in reads, reversed(self._exchanges))
         return any(each.succeeded and is_write(each.operation, {}) for each in since)
 
     def _wait(self, task: str) -> float | None:

@@ -46,12 +46,12 @@ STRANGERS_BUY = "mb_of_a_stranger"
 CRASH = Http(500, b"Internal Server Error")
 
 
-def write_shop_suite(root):
+def write_shop_suite(root, requests=REQUESTS):
     tools = {
         task: {"request_schema": f"{task}-request.json", "response_schema": "reply.json"}
-        for task in REQUESTS
+        for task in requests
     }
-    schemas = {f"{task}-request.json": schema for task, schema in REQUESTS.items()}
+    schemas = {f"{task}-request.json": schema for task, schema in requests.items()}
     schemas |= {"manifest.json": {"tools": tools}, "reply.json": {"type": "object"}}
     return write_suite(root, storyboard(step("browse")), schemas=schemas)
 

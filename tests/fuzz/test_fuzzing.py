@@ -11,12 +11,13 @@ import adcp_grade
 from adcp_grade.core.options import FuzzOptions, Network, RunOptions, SuiteOptions
 from adcp_grade.fuzz import hangs, phases, run, trials
 from adcp_grade.rules import RuleEngine
-from tests.fuzz.shop import CRASH, STRANGERS_BUY, Shop, write_shop_suite
+from tests.fuzz.shop import CRASH, STRANGERS_BUY, TEXT, Shop, shape, write_shop_suite
 from tests.support.agent import ScriptedAgent, error
 from tests.support.grading import cli
 
 # The shop is too plain for the rules on media buys.
 RULES = {"agent_does_not_crash", "invalid_write_is_refused", "refused_write_changes_nothing"}
+RULES |= {"update_keeps_other_fields"}
 
 
 @pytest.fixture
@@ -232,3 +233,29 @@ def test_a_deep_value_is_found_beside_a_field_that_is_always_refused(fuzz, optio
     with ScriptedAgent(Shop(create_media_buy=picky).tools) as agent:
         result = fuzz(options_for(agent, "create_media_buy"))
     assert {field for _, _, field in defects(result)} == {"packages[*].pacing"}
+
+
+@pytest.mark.parametrize("keeps", [True, False])
+def test_an_update_that_a_later_read_lacks_fails(fuzz, options_for, tmp_path, keeps):
+    lists = {}
+
+    def write(request):
+        name = str(request.get("list_id", f"pl_{len(lists)}"))
+        written = lists.get(name, {}) | request | {"list_id": name}
+        if keeps or name not in lists:
+            lists[name] = written
+        return {"list": written}
+
+    def read(request):
+        return {"list": lists.get(str(request.get("list_id")))}
+
+    requests = {
+        "create_property_list": shape(["name"], name=TEXT),
+        "update_property_list": shape(["list_id"], list_id=TEXT, name=TEXT),
+        "get_property_list": shape(["list_id"], list_id=TEXT),
+    }
+    suite = SuiteOptions(directory=write_shop_suite(tmp_path / "lists", requests))
+    with ScriptedAgent(dict(zip(requests, (write, write, read), strict=True))) as agent:
+        result = fuzz(replace(options_for(agent, "update_property_list"), suite=suite))
+    codes = {code for code, _, _ in defects(result)}
+    assert ("update_keeps_other_fields:lost" in codes) != keeps
