@@ -121,3 +121,34 @@ phases:
         validations:
           - {check: refused_or_item_failed}
           - {check: some_error_has, path: code, value: CREATIVE_REJECTED}
+
+  - id: booking_with_kept
+    optional: true
+    skip_if: "!context.assigned"
+    steps:
+      - id: book_with_kept
+        title: Book the product with the other creative
+        task: create_media_buy
+        doc_ref: *page
+        sample_request:
+          account: *account
+          packages:
+            - <<: &package {product_id: $context.product.product_id, pricing_option_id: test-pricing, budget: 5000}
+              creative_assignments: [{creative_id: *kept}]
+        context_outputs: [{name: booked_with_kept, path: media_buy_id}]
+        validations: *succeeds
+
+  - id: booking_with_rejected
+    skip_if: "!context.booked_with_kept"
+    steps:
+      - id: book_with_rejected
+        title: No buy is booked with the rejected creative
+        task: create_media_buy
+        doc_ref: *page
+        negative_path: payload_well_formed
+        sample_request:
+          account: *account
+          packages: [{<<: *package, creative_assignments: [{creative_id: *dropped}]}]
+        validations:
+          - {check: refused_or_item_failed}
+          - {check: some_error_has, path: code, value: CREATIVE_REJECTED}

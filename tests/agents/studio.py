@@ -98,6 +98,7 @@ class RefusalError(Exception):
 class Studio(ScriptedAgent):
     def __init__(self, *lapses, demands_provenance=False, version="3.1"):
         self.lapses, self.demands_provenance, self.library = lapses, demands_provenance, {}
+        self.has_canceled = False
         super().__init__(
             {task: self._serving(getattr(self, task)) for task in TASKS},
             capabilities=CAPABILITIES
@@ -218,7 +219,8 @@ class Studio(ScriptedAgent):
         self.balk("asset_types" in request.get("filters", {}), "asset_types")
         asked = request.get("filters", {}).get("creative_ids", self.library)
         names = [name for name in self.library if name in asked]
-        return {"creatives": [self.library[name] | {"pricing_options": PRICES} for name in names]}
+        rows = [{"status": "approved"} | self.library[name] for name in names]
+        return {"creatives": [row | {"pricing_options": PRICES} for row in rows]}
 
     def comply_test_controller(self, request):
         if request["scenario"] == "force_creative_status":
@@ -228,14 +230,25 @@ class Studio(ScriptedAgent):
                 self.library[params["creative_id"]]["rejection_reason"] = params["rejection_reason"]
         return {"success": True, "scenarios": ["force_creative_status"]}
 
-    def create_media_buy(self, _):
+    def assign(self, request):
+        for package in request.get("packages", []):
+            for assignment in package.get("creative_assignments", []):
+                self.balk("id" in assignment, "reads_alias")
+                creative = self.library.get(assignment["creative_id"])
+                is_spent = self.has_canceled and "single_use" in self.lapses
+                self.insist(creative and not is_spent, None, "CREATIVE_NOT_FOUND")
+                is_fit = creative.get("status") != "rejected"
+                self.insist(is_fit, "assigns_rejected", "CREATIVE_REJECTED")
+
+    def create_media_buy(self, request):
+        self.assign(request)
         return {"media_buy_id": "b1", "packages": [{"package_id": "k1"}]}
 
     def update_media_buy(self, request):
-        for package in request.get("packages", []):
-            for assignment in package["creative_assignments"]:
-                is_fit = self.library[assignment["creative_id"]].get("status") != "rejected"
-                self.insist(is_fit, "assigns_rejected", "CREATIVE_REJECTED")
+        self.assign(request)
+        self.has_canceled |= request.get("canceled", False)
+        if self.has_canceled and "dies_with_buy" in self.lapses:
+            self.library.clear()
         return {"media_buy_id": "b1"}
 
     def get_creative_delivery(self, _):

@@ -132,7 +132,18 @@ BREACHES = {
     ),
     "extra_rejected_creatives": (
         Studio,
-        {"no_reason": "listed_with_reason", "assigns_rejected": "assign_rejected"},
+        {
+            "no_reason": "listed_with_reason",
+            "assigns_rejected": "assign_rejected book_with_rejected",
+        },
+    ),
+    "extra_assignments": (
+        Studio,
+        {
+            "reads_alias": "assign_with_alias",
+            "dies_with_buy": "list_after",
+            "single_use": "book_again",
+        },
     ),
     "extra_vast": (
         later_studio,

@@ -54,6 +54,8 @@ def book(call: Call, account: Account, request: PackageRequest, where: str) -> J
     if not option:
         raise invalid(f"{where}.pricing_option_id", "The product has no such pricing option.")
     check_price(package, option, where)
+    for entry in request.creative_assignments:
+        check_not_rejected(account, entry.creative_id, f"{where}.creative_assignments")
     options = [each.get("format_option_id") for each in objects_in(product.get("format_options"))]
     for index, ref in enumerate(request.format_option_refs or []):
         if ref.get("format_option_id", "") not in options:
@@ -84,6 +86,11 @@ def check_price(package: JsonObject, option: JsonObject, where: str) -> None:
     floor = option.get("floor_price", 0)
     if package.get("bid_price", floor) < floor:
         raise invalid(f"{where}.bid_price", f"The floor price is {floor}.")
+
+
+def check_not_rejected(account: Account, creative_id: str, field: str) -> None:
+    if account.creatives.get(creative_id, {}).get("status") == "rejected":
+        raise AdcpError("CREATIVE_REJECTED", "The creative was rejected.", field=field)
 
 
 def _offers_goal(product: JsonObject, goal: JsonObject) -> bool:

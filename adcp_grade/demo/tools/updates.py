@@ -15,6 +15,7 @@ from adcp_grade.demo.tools.packages import (
     Pacing,
     PackageRequest,
     book,
+    check_not_rejected,
     check_price,
     pricing_option,
 )
@@ -111,8 +112,7 @@ def _actions(buy: Buy, request: UpdateBuy) -> Iterator[str]:
 def _check_assignable(account: Account, creative_id: str, field: str) -> None:
     if creative_id not in account.creatives:
         raise AdcpError("CREATIVE_NOT_FOUND", "No such creative.", field=field)
-    if account.creatives[creative_id]["status"] == "rejected":
-        raise AdcpError("CREATIVE_REJECTED", "The creative was rejected.", field=field)
+    check_not_rejected(account, creative_id, field)
 
 
 def _apply(call: Call, account: Account, buy: Buy, request: UpdateBuy) -> list[JsonObject]:
