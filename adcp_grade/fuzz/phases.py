@@ -26,7 +26,10 @@ _IDLE_TURN = 3  # requests that a turn is charged at the least
 
 def _openings(site: Site) -> int:
     """A type is handled anew wherever it stands, but far from the top there are too many places."""
-    return 8 if remoteness(site) <= 4 else 2 if remoteness(site) <= 6 else 1
+    distance = remoteness(site)
+    if distance <= 4:
+        return 8
+    return 2 if distance <= 6 else 1
 
 
 class Phases:
@@ -43,7 +46,8 @@ class Phases:
             scale = of_task.size * (1 if task in prober.served else _UNSERVED)
             for phase in of_task.phases():
                 self._add(phase._replace(share=phase.share * scale))
-            served += [of_task] if task in prober.served else []
+            if task in prober.served:
+                served.append(of_task)
         whole = sum(phase.share for _, _, phase in self._queue)
         acting = {
             resource: [each for each in served if acts_on(each, resource)]

@@ -123,8 +123,9 @@ class Player:
             sightings = await self._after_outage(error)
         if reports and task in self.prober.served:
             sightings = await self.play([Case(task)])  # with none of the tries that came first
-        for sighting in sightings if reports else ():
-            self._findings.add(sighting, repeats=task in self.prober.served)
+        if reports:
+            for sighting in sightings:
+                self._findings.add(sighting, repeats=task in self.prober.served)
         self._reports = True
 
     async def start_afresh(self) -> None:
@@ -176,8 +177,9 @@ class Player:
             if self._findings.is_new(sighting):
                 new[sighting.symptom] = sighting
         self._was_hasty = False
-        for sighting in new.values() if self._reports else ():
-            self._findings.note(sighting)
+        if self._reports:
+            for sighting in new.values():
+                self._findings.note(sighting)
         return [each for symptom, each in new.items() if self._target in (None, symptom)]
 
     async def _send(self, case: Case, may_trim: bool) -> Outcome:
@@ -283,8 +285,9 @@ class Player:
         if cursor and all(edit.site.path[:1] == ("pagination",) for edit in case.edits):
             knowledge.learn_latest(case.task, "cursor", cursor)
         resource = resource_changed_by(case.task) or resource_made_by(case.task)
-        for task in resource.changed_by if resource and is_number(reply.get("revision")) else ():
-            knowledge.learn_latest(task, "revision", reply["revision"])
+        if resource and is_number(reply.get("revision")):
+            for task in resource.changed_by:
+                knowledge.learn_latest(task, "revision", reply["revision"])
 
     def _count(self, task: str, outcome: Outcome, *, is_valid: bool) -> None:
         reach, fields = self.reach[task], [edit.site.field for edit in outcome.held]

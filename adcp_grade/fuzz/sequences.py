@@ -86,7 +86,12 @@ class Sequences:
             else _LENGTH
         )
         while len(chosen) < min(_LENGTH, end + 1 + _AFTER_THE_END):
-            pool = living if len(chosen) < end else endings if len(chosen) == end else moves
+            if len(chosen) < end:
+                pool = living
+            elif len(chosen) == end:
+                pool = endings
+            else:
+                pool = moves
             chosen.append(self._least_tried(pool, chosen))
         cases = [move.case()._replace(reuses_name=True) for move in chosen]
         if not self._resource:

@@ -66,8 +66,9 @@ def _fewer(suspects: set[Site], cases: Cases) -> Iterator[Cases]:
 
 def _with_plainer(back: int, cases: Cases) -> Iterator[Cases]:
     index = len(cases) - back
-    for plainer in _plainer(cases[index]) if index >= 0 else ():
-        yield (*cases[:index], plainer, *cases[index + 1 :])
+    if index >= 0:
+        for plainer in _plainer(cases[index]):
+            yield (*cases[:index], plainer, *cases[index + 1 :])
 
 
 def _plainer(case: Case) -> Iterator[Case]:

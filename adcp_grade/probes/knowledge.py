@@ -44,10 +44,11 @@ class Knowledge:
     def learn_shown(self, shape: Shape, reply: JsonObject) -> None:
         """The first that the agent shows stay, so that a request is built alike each time."""
         for record in _records(shape, reply, {}, _MAX_DEPTH):
-            for key in record.keys() if len(self._shown) < _MAX_KEYS else ():
-                kept = self._shown[key]
-                if len(kept) < MAX_RECORDS and not any(_covers(each, record) for each in kept):
-                    kept.append(record)
+            if len(self._shown) < _MAX_KEYS:
+                for key in record:
+                    kept = self._shown[key]
+                    if len(kept) < MAX_RECORDS and not any(_covers(each, record) for each in kept):
+                        kept.append(record)
 
     def learn_made(self, task: str, shape: Shape, reply: JsonObject) -> None:
         for record in reversed(list(_records(shape, reply, {"made_by": task}, _MAX_DEPTH))):

@@ -100,7 +100,9 @@ class Memory:
         if cursor := paths.resolve(reply, "pagination.cursor"):
             ids = {digest(item.get(LISTINGS[task].id_key)) for item in items}
             self.last_page[scope, task] = digest(cursor), ids
-        for product in items if task == "get_products" else ():
+        if task != "get_products":
+            return
+        for product in items:
             for option in objects_in(product.get("pricing_options"))[:MAX_ITEMS]:
                 name = _short(product.get("product_id")), _short(option.get("pricing_option_id"))
                 self.currencies[name] = _short(option.get("currency"))
@@ -163,9 +165,10 @@ def _update(buy: Buy, request: JsonObject, reply: JsonObject) -> None:
         buy.state = "canceled"
         return
     if buy.state != "canceled" and "paused" in request:
-        # A buy that is still pending may stay so when it is paused.
-        is_paused = buy_status(reply) == "paused"
-        buy.state = "resumed" if not request["paused"] else "paused" if is_paused else ""
+        if not request["paused"]:
+            buy.state = "resumed"
+        else:  # a buy that is still pending may stay so when it is paused
+            buy.state = "paused" if buy_status(reply) == "paused" else ""
     buy.added += len(objects_in(request.get("new_packages")))
     buy.is_summed = buy.is_summed and "total_budget" not in request
     buy.terms |= {key: request[key] for key in ("start_time", "end_time") if key in request}

@@ -206,8 +206,9 @@ def _without_forbidden(shape: Shape, value: JsonObject, keep: Route | None) -> J
 def _ruled_out(shape: Shape) -> list[Part]:
     """What the value must not match: each `not`, and the arms of a `oneOf` that were not taken."""
     parts = list(shape.below("not"))
-    for part in shape.parts if shape.each("oneOf") else ():
-        arms = map(part.child, as_list(part.node.get("oneOf")))
-        # An arm that describes fields of its own is told apart by them, and is slow to compile.
-        parts += [arm for arm in arms if not shape.has(arm) and set(arm.node) == {"required"}]
+    if shape.each("oneOf"):
+        for part in shape.parts:
+            arms = map(part.child, as_list(part.node.get("oneOf")))
+            # An arm that describes fields of its own is told apart by them, and is slow to compile.
+            parts += [arm for arm in arms if not shape.has(arm) and set(arm.node) == {"required"}]
     return parts

@@ -109,8 +109,9 @@ class Schemas:
         if self.document(variant_ref):
             return self.judge(variant_ref, payload, status)
         judgement = self.judge(ref, payload)
-        for verdict in judgement[:2] if judgement else ():
-            verdict.variant_fallback_applied, verdict.requested_variant = True, status
+        if judgement:
+            for verdict in judgement[:2]:
+                verdict.variant_fallback_applied, verdict.requested_variant = True, status
         return judgement
 
     def judge(

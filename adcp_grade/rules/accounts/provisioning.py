@@ -68,9 +68,10 @@ class Accounts(Struct):
 def note_accounts(call: Call) -> None:
     known, request = call.state(Accounts), call.request
     if request.get("dry_run"):
-        for _, result, entry in applied(call) if call.task == SYNC else ():
-            if result.get("action") == "created":
-                known.rehearsed[call.scope, _owners(entry)] = True
+        if call.task == SYNC:
+            for _, result, entry in applied(call):
+                if result.get("action") == "created":
+                    known.rehearsed[call.scope, _owners(entry)] = True
         return
     for ref in (request.get("account"), *as_list(request.get("accounts"))):
         known.rehearsed.pop((call.scope, _owners(ref)), None)  # naming an account may open it
@@ -177,10 +178,11 @@ def sandbox_account_is_accepted(call: Call) -> Findings:
     profile = call.subject.profile
     if profile.capability("account.sandbox") is not True or call.purpose.is_malformed:
         return
-    for at, result, entry in applied(call) if call.task == SYNC else ():
-        if entry.get("sandbox") is True:
-            flag = result.get("sandbox")
-            yield expect(flag is not False, f"{at}.sandbox", "It is live.", True, flag)
+    if call.task == SYNC:
+        for at, result, entry in applied(call):
+            if entry.get("sandbox") is True:
+                flag = result.get("sandbox")
+                yield expect(flag is not False, f"{at}.sandbox", "It is live.", True, flag)
     refs = objects_in([call.request.get("account"), *as_list(call.request.get("accounts"))])
     # A seller that assigns account ids has only the sandboxes that it lists.
     if refs and not profile.assigns_account_ids and all(map(_is_sandbox_key, refs)):

@@ -162,7 +162,9 @@ def specialism_protocols_declared(subject: Subject) -> Findings:
 )
 def versions_agree(subject: Subject) -> Findings:
     majors = as_list(subject.profile.capability("adcp.major_versions"))
-    for version in subject.profile.versions if majors else ():
+    if not majors:
+        return
+    for version in subject.profile.versions:
         major = version.partition(".")[0]
         holds = major in subject.profile.major_versions
         yield expect(holds, "adcp.major_versions", "A release's major is left out.", major, majors)

@@ -197,9 +197,10 @@ def write_only_fields_withheld(call: Call) -> Findings:
 @rule.on("success", "No resource has the reserved key ctx_metadata", page="spec-guidelines")
 def adapter_state_withheld(call: Call) -> Findings:
     is_mentioned = "ctx_metadata" in show(call.reply)  # far quicker than a walk
-    for keys, _ in walk(call.reply) if is_mentioned else ():
-        # What the buyer sent, and a vendor's extensions, are not the spec's resources.
-        if keys[-1:] == ("ctx_metadata",) and {"context", "ext"}.isdisjoint(keys):
-            yield expect(False, paths.path_of(map(str, keys)), "It is for the agent's own use.")
-            return
+    if is_mentioned:
+        for keys, _ in walk(call.reply):
+            # What the buyer sent, and a vendor's extensions, are not the spec's resources.
+            if keys[-1:] == ("ctx_metadata",) and {"context", "ext"}.isdisjoint(keys):
+                yield expect(False, paths.path_of(map(str, keys)), "It is for the agent's own use.")
+                return
     yield None

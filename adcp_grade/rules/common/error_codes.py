@@ -128,7 +128,9 @@ def narrowing_is_not_validation(call: Call) -> Findings:
 @rule.on("reply", "No not-found code is made up")
 def not_found_code_is_standard(call: Call) -> Findings:
     standard = standard_codes(call)
-    for at, error in every_error(call) if standard else ():
+    if not standard:
+        return
+    for at, error in every_error(call):
         code = as_text(error.get("code"))
         # 3.0's list lacks this one, which its pages use.
         if code.endswith("_NOT_FOUND") and code != "PROPOSAL_NOT_FOUND":

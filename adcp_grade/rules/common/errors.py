@@ -77,7 +77,9 @@ def _distinct_errors(call: Call) -> Iterator[tuple[str, JsonObject]]:
 def every_error(call: Call) -> Iterator[tuple[str, JsonObject]]:
     """With the errors of a batch's single items."""
     yield from _distinct_errors(call)
-    for items in call.reply if call.task.startswith("sync_") else ():
+    if not call.task.startswith("sync_"):
+        return
+    for items in call.reply:
         for at, item in entries(call.reply, items):
             yield from entries(item, "errors", at)
 
@@ -158,7 +160,9 @@ def error_code_form(call: Call) -> Findings:
 @rule.on("refusal", "An error code is standard or begins X_VENDOR_", page=_TRANSPORT, advisory=True)
 def error_code_known(call: Call) -> Findings:
     standard = standard_codes(call)
-    for at, error in _distinct_errors(call) if standard else ():
+    if not standard:
+        return
+    for at, error in _distinct_errors(call):
         if (code := as_text(error.get("code"))).isupper():
             is_known = code in standard or _VENDOR_CODE.fullmatch(code)
             yield expect(is_known, f"{at}.code", "The code is not a standard one.", actual=code)

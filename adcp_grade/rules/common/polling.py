@@ -79,7 +79,9 @@ def webhook_activity_is_well_kept(call: Call) -> Findings:
 def webhook_activity_is_declared(call: Call) -> Findings:
     profile = call.subject.profile
     surfaces = strings_in(profile.capability("media_buy.propagation_surfaces"))
-    for at, buy in entries(call.reply, "media_buys") if profile.capabilities else ():
+    if not profile.capabilities:
+        return
+    for at, buy in entries(call.reply, "media_buys"):
         if buy.get("webhook_activity") is not None:
             message = "propagation_surfaces does not include webhook."
             yield expect("webhook" in surfaces, f"{at}.webhook_activity", message)

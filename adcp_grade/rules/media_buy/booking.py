@@ -91,7 +91,9 @@ def packages_booked(call: Call) -> Findings:
 @rule.on("result", "A package is booked on the product ordered", CREATE, page=_CREATE_PAGE)
 def product_as_ordered(call: Call) -> Findings:
     yield from _as_ordered(call, "product_id")
-    for _, index, given in paired(call.request, call.reply) if call.subject.speaks("3.1") else ():
+    if not call.subject.speaks("3.1"):
+        return
+    for _, index, given in paired(call.request, call.reply):
         yield expect("product_id" in given, f"packages[{index}].product_id", "It is not echoed.")
 
 

@@ -110,7 +110,9 @@ def added_packages_kept(call: Call) -> Findings:
 def packages_kept(call: Call) -> Findings:
     for at, shown, buy in _known_buys(call):
         listed = paths.resolve_all(shown, "packages[*].package_id")
-        for name in filter(None, buy.packages) if buy.state != "canceled" else ():
+        if buy.state == "canceled":
+            continue
+        for name in filter(None, buy.packages):
             yield expect(name in listed, f"{at}.packages", "A package is left out.", name, listed)
     yield from _terms_kept(call, "product_id", "pricing_option_id")
 
@@ -138,10 +140,11 @@ def settings_kept(call: Call) -> Findings:
 @rule.on("result", "A media buy shows the dates last agreed", READ)
 def flight_kept(call: Call) -> Findings:
     for at, shown, buy in _known_buys(call):
-        for name in ("start_time", "end_time") if buy.state != "canceled" else ():
-            times = buy.terms.get(name), shown.get(name)
-            if (holds := within(*times, FLIGHT_SLACK)) is not None:
-                yield expect(holds, f"{at}.{name}", _differs(buy), *times, case=_since(buy))
+        if buy.state != "canceled":
+            for name in ("start_time", "end_time"):
+                times = buy.terms.get(name), shown.get(name)
+                if (holds := within(*times, FLIGHT_SLACK)) is not None:
+                    yield expect(holds, f"{at}.{name}", _differs(buy), *times, case=_since(buy))
 
 
 @rule.on("result", "A pause, a resumption or a cancellation shows in later reads", READ)
@@ -211,7 +214,9 @@ def currency_kept(call: Call) -> Findings:
         if buy and buy.terms["currency"] and "currency" in shown:
             values = buy.terms["currency"], shown["currency"]
             yield expect(same(*values), f"{at}currency", "It has changed since booking.", *values)
-        for package in objects_in(shown.get("packages")) if buy or call.task == CREATE else ():
+        if not buy and call.task != CREATE:
+            continue
+        for package in objects_in(shown.get("packages")):
             option = as_text(package.get("product_id")), as_text(package.get("pricing_option_id"))
             values = currencies.get(option), package.get("currency", shown.get("currency"))
             if all(values):
@@ -266,9 +271,10 @@ def cancellation_recorded(call: Call) -> Findings:
 def ended_buy_offers_nothing(call: Call) -> Findings:
     for at, shown in buys_in(call):
         status = shown.get("status") if call.task == READ else buy_status(shown)
-        for name in ("valid_actions", "available_actions") if status in _TERMINAL else ():
-            offered = shown.get(name)
-            yield expect(not offered, at + name, "It offers what must be refused.", [], offered)
+        if status in _TERMINAL:
+            for name in ("valid_actions", "available_actions"):
+                offered = shown.get(name)
+                yield expect(not offered, at + name, "It offers what must be refused.", [], offered)
 
 
 @rule.on("result", "A flight ends after it starts", READ, advisory=True)

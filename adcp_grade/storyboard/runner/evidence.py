@@ -51,9 +51,10 @@ def attach_evidence(result: StepResult, turn: Turn, exchange: Exchange | None) -
     for check, found in named_checks(result):
         check.defects = found if check.missed else []
         check.expected, check.actual = clipped(check.expected), clipped(check.actual)
-        for name in _REQUIRED_ON_FAILURE if check.missed else ():
-            if getattr(check, name) is MISSING:
-                setattr(check, name, None)
+        if check.missed:
+            for name in _REQUIRED_ON_FAILURE:
+                if getattr(check, name) is MISSING:
+                    setattr(check, name, None)
     result.narrative = _opening_of(turn.step.narrative)
     if exchange is None:
         return

@@ -53,7 +53,8 @@ class Pass:
     async def walk(self) -> None:
         run, grader = self.run, self.grader
         graded, stage = not run.halt, FIRST_STEP
-        for phase in run.storyboard.phases if any(run.storyboard.steps()) else [_PLACEHOLDER]:
+        phases = run.storyboard.phases if run.storyboard.step_count else [_PLACEHOLDER]
+        for phase in phases:
             results: list[StepResult] = []
             self.phases.append((phase, results))
             run.phase_halt = run.halt or phase_skip(run.planned, phase, run.env.facts, run.context)
@@ -90,15 +91,8 @@ class Pass:
         own = [r for phase, results in phases if phase.id != seeding.PHASE_ID for r in results]
         if all(result.skipped for result in own):  # seeding alone must not make it look graded
             phases = [(p, [r for r in results if not r.passed]) for p, results in phases]
-        return verdict.pass_result(
-            offset,
-            [
-                verdict.phase_result(p.id, p.title or p.id, results)
-                for p, results in phases
-                if results
-            ],
-            self.grader.assertions,
-        )
+        shown = [verdict.phase_result(p.id, p.title or p.id, steps) for p, steps in phases if steps]
+        return verdict.pass_result(offset, shown, self.grader.assertions)
 
 
 class StoryboardGrader:

@@ -21,9 +21,10 @@ def value_sources(
         values += [item for _, item in walk(exchange.request)]
     wanted = {each for each in values if isinstance(each, str) and len(each) <= _MAX_VALUE_CHARS}
     sources: dict[str, str] = {}
-    for item, source in _known_values(run) if wanted else ():
-        if item and item in wanted:
-            sources.setdefault(item, f"{show(item)} {source}.")
+    if wanted:
+        for item, source in _known_values(run):
+            if item and item in wanted:
+                sources.setdefault(item, f"{show(item)} {source}.")
     return list(sources.values())[:_MAX_SOURCES]
 
 
@@ -32,6 +33,8 @@ def _known_values(run: StoryboardRun) -> Iterator[tuple[str, str]]:
         if origin.source_kind != "generator":
             where = f"{origin.response_path or key} in the agent's reply to {origin.source_task}"
             yield as_text(run.context.get(key)), f"was {where} (step {origin.source_step_id})"
-    for seed in seeds_of(run) if run.storyboard.prerequisites.controller_seeding else ():
+    if not run.storyboard.prerequisites.controller_seeding:
+        return
+    for seed in seeds_of(run):
         for _, item in walk((seed.step.sample_request or {}).get("params")):
             yield as_text(item), f"is from a fixture, which {seed.scenario} gives to the agent"
