@@ -11,6 +11,7 @@ from adcp_grade.spec.sites import Site, value_at
 from adcp_grade.spec.variations import (
     ABSENT,
     PRESENT,
+    UNLISTED_VALUE,
     Variation,
     allowed_variations,
     broken_variations,
@@ -72,6 +73,8 @@ def ends_resource(edit: Edit) -> bool:
 def _wait(edit: Edit, place: int) -> float:
     """A deep field's listed values come before a near one's tenth text."""
     site, rank = edit.site, edit.variation.rank
+    if edit.variation.name == UNLISTED_VALUE:
+        return remoteness(site) / 3  # the check that is most often left out
     if site.shape.members and site.path[-1:] == (0,) and place > 1:
         rank = 1  # the list gets every allowed item at once
     return remoteness(site) * (1 + rank) + place / (3 if rank else 8)

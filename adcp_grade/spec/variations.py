@@ -12,6 +12,8 @@ from adcp_grade.spec.awkward import LONG_LIST, LONG_TEXT, NO_DAY
 from adcp_grade.spec.shapes import Shape
 from adcp_grade.spec.sites import Site
 
+UNLISTED_VALUE = "an unlisted value"
+
 _PLAIN_TEXT = samples.WORD.ljust(36, "0")  # as long as an id
 _ANY_TIME = datetime(2030, 1, 1)
 _MOST_ARMS = 6  # in one list
@@ -172,7 +174,7 @@ def _wrong_values(site: Site) -> Iterator[Variation]:
     if site.is_required:
         yield fixed("nothing", MISSING, breaks=True)
     if shape.members is not None:
-        yield fixed("an unlisted value", "not_a_listed_value", breaks=True)
+        yield fixed(UNLISTED_VALUE, "not_a_listed_value", breaks=True)
     if shape.get("pattern") or shape.get("format"):
         yield fixed("text of the wrong form", "not the right form!", breaks=True)
     if shape.get("format") == "date":
