@@ -68,7 +68,9 @@ class Phases:
 
     async def round(self) -> bool:
         """Returns whether there is anything to send."""
-        for _ in range(_TURNS_A_ROUND if self._queue else 0):
+        if not self._queue:
+            return False
+        for _ in range(_TURNS_A_ROUND):
             had, number, phase = heapq.heappop(self._queue)
             await self._player.start_afresh()
             before = self._player.effort

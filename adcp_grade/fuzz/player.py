@@ -191,7 +191,7 @@ class Player:
         prober = self.prober
         if any(edit.site.path[:1] != ("pagination",) for edit in case.edits):
             prober.knowledge.learn_latest(case.task, "cursor", MISSING)  # it is of another query
-        case, request = await self._built(case, _MOST_TRIMS * may_trim)
+        case, request = await self._built(case, _MOST_TRIMS if may_trim else 0)
         self.played[-1] = case
         is_valid = prober.is_valid(case.task, request)
         if is_valid == case.breaks_schema:
@@ -277,10 +277,8 @@ class Player:
 
     def _learn(self, case: Case, outcome: Outcome, is_valid: bool) -> None:
         self._count(case.task, outcome, is_valid=is_valid)
-        knowledge, reply = (
-            self.prober.knowledge,
-            outcome.exchange.fields if outcome.exchange else {},
-        )
+        knowledge = self.prober.knowledge
+        reply = outcome.exchange.fields if outcome.exchange else {}
         cursor = as_text(paths.resolve(reply, "pagination.cursor"))
         if cursor and all(edit.site.path[:1] == ("pagination",) for edit in case.edits):
             knowledge.learn_latest(case.task, "cursor", cursor)

@@ -91,6 +91,4 @@ def _templated(value: Json, sources: dict[str, tuple[JsonObject, str]]) -> Json:
     if made_up := _MADE_UP_NAME.fullmatch(value):
         return f"$generate:uuid_v4#name_{made_up[1][:8]}"
     # An alias would swallow the text after it.
-    return (
-        _MADE_UP_NAME.sub(r"$generate:uuid_v4#name_\1~", value) if samples.WORD in value else value
-    )
+    return _MADE_UP_NAME.sub(r"$generate:uuid_v4#name_\1~", value)

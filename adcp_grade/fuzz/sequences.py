@@ -13,7 +13,7 @@ from adcp_grade.fuzz.task_phases import TaskPhases
 from adcp_grade.probes.cases import Case, remoteness
 from adcp_grade.probes.drafts import Edit
 from adcp_grade.spec import tasks
-from adcp_grade.spec.resources import RESOURCES, Resource
+from adcp_grade.spec.resources import ENDING_TASKS, Resource
 from adcp_grade.spec.variations import ABSENT, PRESENT, is_reference
 
 _LENGTH, _AFTER_THE_END = 14, 5
@@ -43,8 +43,8 @@ def acts_on(phases: TaskPhases, resource: Resource) -> bool:
 
 
 def _names(name: str, resource: Resource) -> bool:
-    own = (resource.id_field, *(("package_id",) if resource.name == "media_buy" else ()))
-    return name.removesuffix("s") in own
+    field = name.removesuffix("s")
+    return field == resource.id_field or (field == "package_id" and resource.name == "media_buy")
 
 
 class Sequences:
@@ -80,11 +80,9 @@ class Sequences:
         elif style < 0.7:
             living = random.choices(living, [move.weight**2 for move in living], k=_FEW)
         chosen: list[Move] = []
-        end = (
-            max(random.choices(range(_LENGTH), k=2))
-            if endings and random.random() < 0.5
-            else _LENGTH
-        )
+        end = _LENGTH
+        if endings and random.random() < 0.5:
+            end = max(random.choices(range(_LENGTH), k=2))
         while len(chosen) < min(_LENGTH, end + 1 + _AFTER_THE_END):
             if len(chosen) < end:
                 pool = living
@@ -124,7 +122,7 @@ class Sequences:
     def _moves_of(self, phases: TaskPhases) -> Iterator[Move]:
         task, resource = phases.task, self._resource
         is_write = tasks.is_write(task, {})
-        is_last = any(task == each.ended_by for each in RESOURCES)
+        is_last = task in ENDING_TASKS
         if is_write:
             yield Move((task, "again"), partial(Case, task, is_retry=True))
         if resource and task in resource.made_by and not resource.batch:

@@ -7,7 +7,7 @@ from adcp_grade.fuzz.player import Outcome, Player
 from adcp_grade.fuzz.shrinking import shrink_and_keep
 from adcp_grade.fuzz.sightings import Findings, Sighting
 from adcp_grade.probes.cases import Case
-from adcp_grade.spec.resources import RESOURCES
+from adcp_grade.spec.resources import ENDING_TASKS
 
 _MOST_SENDS = 4  # of one case, each without the crash that the last one met
 _CHARGE_FOR_SHRINKING = 0.25
@@ -27,8 +27,7 @@ class Trials:
             had_history = bool(player.played)
             outcome = await player.send(case, may_trim=True)
             await self.keep(outcome.sightings)
-            is_ended = any(map(ends_resource, case.edits))
-            is_ended |= any(case.task == each.ended_by for each in RESOURCES)
+            is_ended = any(map(ends_resource, case.edits)) or case.task in ENDING_TASKS
             if outcome.sightings or outcome.has_crashed or is_ended:
                 await player.start_afresh()
             if not outcome.has_crashed or not (had_history or self._findings.steered(case) != case):

@@ -38,10 +38,6 @@ class Case(NamedTuple):
         return words + (" sent again" if self.is_retry else "")
 
 
-def field_of(site: Site) -> str:
-    return site.field
-
-
 def _in_words(edit: Edit) -> str:
     field = edit.site.field or "another form of the request"
     return field if edit.variation is PRESENT else f"{field} set to {edit.variation.name}"

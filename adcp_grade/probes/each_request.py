@@ -6,7 +6,7 @@ from itertools import islice
 
 from adcp_grade.core.exchange import is_served
 from adcp_grade.core.jsonvalue import MISSING, JsonObject
-from adcp_grade.probes.cases import Case, field_of
+from adcp_grade.probes.cases import Case
 from adcp_grade.probes.drafts import Edit
 from adcp_grade.probes.examiner import Subject, target_of
 from adcp_grade.results.skips import SkipStep
@@ -80,12 +80,14 @@ async def listed_values(subject: Subject) -> None:
     Statuses come first, since the rules can tell whether a filter on them is applied.
     """
     examiner, task = subject.examiner, subject.task
+    if not subject.is_served:
+        return
     choices = {
-        field_of(site): site
+        site.field: site
         for site in sorted(subject.sites, key=lambda site: "status" not in site.name)
         if len(site.shape.members or ()) > 1 and site.path[0] not in (*_ENVELOPE, "account")
     }
-    for field, site in islice(choices.items(), _VALUES_FOR[_kind(task)] * subject.is_served):
+    for field, site in islice(choices.items(), _VALUES_FOR[_kind(task)]):
         value = (site.shape.members or [])[-1]
         request = await examiner.request(Case(task, (Edit(site, fixed(repr(value), value)),)))
         if examiner.is_valid(task, request):

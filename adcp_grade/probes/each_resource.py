@@ -29,27 +29,38 @@ async def life(subject: Subject) -> None:
         return
     if not is_served(await examiner.send(subject.task, request, await examiner.purpose(case))):
         return
-    await _read(subject, resource, labels.READ_BACK)
-    if resource.listed_by in examiner.served:
-        request = await examiner.listing(resource.listed_by)
-        await examiner.probe(resource.listed_by, request, labels.WHOLE_LIST)
-    for task in filter(
-        examiner.served.__contains__, resource.changed_by if resource.read_by else ()
-    ):
+    await _read(subject, resource)
+    await _list(subject, resource)
+    if resource.read_by:
+        await _change(subject, resource)
+    await _end(subject, resource)
+
+
+async def _change(subject: Subject, resource: Resource) -> None:
+    examiner = subject.examiner
+    for task in resource.changed_by:
+        if task not in examiner.served:
+            continue
         for name in [each for each in _WORDS if each in examiner.shape(task).names][:_MAX_CHANGES]:
             change = {name: f"{samples.WORD} {examiner.client.ids.tag()}"}
             request = await examiner.working(task) | change
             if examiner.is_valid(task, request):
                 await examiner.probe(task, request, labels.CHANGE, field=name)
-                await _read(subject, resource, labels.READ_BACK)
-    await _end(subject, resource)
+                await _read(subject, resource)
 
 
-async def _read(subject: Subject, resource: Resource, label: str) -> None:
+async def _read(subject: Subject, resource: Resource) -> None:
     examiner = subject.examiner
     if resource.read_by in examiner.served:
         request = await examiner.working(resource.read_by)
-        await examiner.probe(resource.read_by, request, label)
+        await examiner.probe(resource.read_by, request, labels.READ_BACK)
+
+
+async def _list(subject: Subject, resource: Resource) -> None:
+    examiner = subject.examiner
+    if resource.listed_by in examiner.served:
+        request = await examiner.listing(resource.listed_by)
+        await examiner.probe(resource.listed_by, request, labels.WHOLE_LIST)
 
 
 async def _end(subject: Subject, resource: Resource) -> None:
@@ -64,9 +75,7 @@ async def _end(subject: Subject, resource: Resource) -> None:
         await examiner.probe(
             task, request, labels.AFTER_END, field=resource.id_field, expects="refusal"
         )
-    if resource.listed_by in examiner.served:
-        request = await examiner.listing(resource.listed_by)
-        await examiner.probe(resource.listed_by, request, labels.WHOLE_LIST)
+    await _list(subject, resource)
 
 
 def can_be_walked(task: str) -> bool:

@@ -16,7 +16,7 @@ from adcp_grade.probes.overlap import Overlap
 from adcp_grade.probes.prober import Prober
 from adcp_grade.results.skips import SkipStep
 from adcp_grade.spec import tasks
-from adcp_grade.spec.resources import RESOURCES, resource_made_by
+from adcp_grade.spec.resources import ENDING_TASKS, RESOURCES, resource_made_by
 from adcp_grade.spec.schemas import Schemas
 from adcp_grade.spec.sites import Site
 
@@ -24,7 +24,6 @@ FULL_PAGE = 100
 _MAX_TIMEOUTS = 2  # in one step
 _NEAR_SITES = 120
 _MAX_REMOTENESS = 2
-_ENDERS = frozenset(each.ended_by for each in RESOURCES)
 _ID_FIELDS = (
     *dict.fromkeys(each.id_field for each in RESOURCES),
     *("signal_agent_segment_id", "brand_id", "task_id"),
@@ -102,7 +101,7 @@ class Examiner(Prober):
 
     def _keep(self, exchange: Exchange) -> Exchange:
         self.sent.append(exchange)
-        if exchange.operation in _ENDERS and is_served(exchange):
+        if exchange.operation in ENDING_TASKS and is_served(exchange):
             self.knowledge.forget_made()
         return exchange
 

@@ -19,7 +19,12 @@ from adcp_grade.results.skips import Skip, SkipStep
 from adcp_grade.spec import tasks
 from adcp_grade.spec.examples import Examples
 from adcp_grade.spec.profile import AgentProfile
-from adcp_grade.spec.resources import RESOURCES, Resource, resource_changed_by, resource_made_by
+from adcp_grade.spec.resources import (
+    ENDING_TASKS,
+    Resource,
+    resource_changed_by,
+    resource_made_by,
+)
 from adcp_grade.spec.schemas import Schemas
 from adcp_grade.spec.shapes import Shape, shapes_of
 from adcp_grade.spec.sites import Site, sites_of, value_at
@@ -253,6 +258,8 @@ def _place_in_life(task: str) -> tuple[int, str]:
         return 0, task
     if resource_made_by(task):
         return 1, task
-    if any(task == resource.ended_by for resource in RESOURCES):
+    if task in ENDING_TASKS:
         return 4, task
-    return 2 + tasks.is_write(task, {}), task
+    if tasks.is_write(task, {}):
+        return 3, task
+    return 2, task

@@ -75,15 +75,12 @@ def _fix(issue: SchemaIssue, root: Shape, above: int, payload: Json) -> str:
 
 
 def _what_fits(shape: Shape, name: str, keep: Route | None = None) -> str:
-    if (
-        name == "status"
-        and "completed" in (shape.members or ())
-        and "working" in (shape.members or ())
-    ):
+    members = shape.members or []
+    if name == "status" and "completed" in members and "working" in members:
         return '"completed", unless the task is still going on'
-    if shape.members:
-        listed = ", ".join(map(show, shape.members))
-        return f"one of {listed}" if len(shape.members) > 1 else listed
+    if members:
+        listed = ", ".join(map(show, members))
+        return f"one of {listed}" if len(members) > 1 else listed
     example = show(examples_for(shape.shapes.schemas).complete(shape, name, keep=keep))
     if len(example) > _MAX_EXAMPLE_CHARS:
         return "a value like that in `adcp-grade explain TASK.FIELD`"

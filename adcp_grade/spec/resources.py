@@ -65,6 +65,9 @@ RESOURCES = (
 )
 
 
+ENDING_TASKS = frozenset(each.ended_by for each in RESOURCES if each.ended_by)
+
+
 def resource_made_by(task: str) -> Resource | None:
     return next((each for each in RESOURCES if task in each.made_by), None)
 

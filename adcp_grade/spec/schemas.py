@@ -110,7 +110,7 @@ class Schemas:
             return self.judge(variant_ref, payload, status)
         judgement = self.judge(ref, payload)
         if judgement:
-            for verdict in judgement[:2]:
+            for verdict in (judgement.strict, judgement.lenient):
                 verdict.variant_fallback_applied, verdict.requested_variant = True, status
         return judgement
 
@@ -160,7 +160,8 @@ class Schemas:
         if fields is not None:
             if known and fields <= known.fields:
                 return known.validator
-            fields |= known.fields if known else set()
+            if known:
+                fields |= known.fields
             left_out = self._parts.out_of_reach(ref, fields)
         if known and known.left_out <= left_out:
             validator, left_out = known.validator, known.left_out
