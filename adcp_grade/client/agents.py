@@ -13,7 +13,7 @@ from adcp_grade.client.declarations import Declarations
 from adcp_grade.client.envelope import lift_task_fields
 from adcp_grade.client.first_writes import FirstWrites
 from adcp_grade.client.ledger import Ledger
-from adcp_grade.client.live_signs import is_called_live
+from adcp_grade.client.live_accounts import LiveAccounts, live_accounts
 from adcp_grade.client.outages import OutageWatch
 from adcp_grade.client.pace import Pace
 from adcp_grade.client.signed_calls import SIGNATURE_REQUIRED, CallSigner, signature_refusal
@@ -172,33 +172,36 @@ class Agent:
 
     async def guard_writes(self, account: JsonObject | None) -> None:
         """Give the agent its gate. `account` is the operator's sandbox on this agent."""
-        options, listings = self.shared.options, list[Exchange]()
+        options, live = self.shared.options, frozenset[str]()
         if not is_throwaway(self.profile, options):
             self.profile = await with_evidence(self.profile, self.ask, len(self.replicas), account)
-            can_list = "list_accounts" in self.profile.tools
-            if can_list and self.profile.controller_serves_us:
-                # One deployment may serve both kinds of account, and so be production too.
-                listings.append(await self.ask("list_accounts", {"sandbox": False}))
-                rows = objects_in(listings[0].fields.get("accounts"))
-                has_live = any(map(is_called_live, rows))
-                self.profile = replace(self.profile, lists_live_account=has_live)
-            if can_list and account:  # the operator may have named a live account by mistake
-                listings.append(await self.ask("list_accounts", {}))
+            # One deployment may serve both kinds of account, and so be production too. And the
+            # operator may have named a live account by mistake.
+            if "list_accounts" in self.profile.tools and (
+                account or self.profile.controller_serves_us
+            ):
+                live, are_all = await self._live_accounts()
+                self.profile = replace(
+                    self.profile, may_have_live_account=bool(live) or not are_all
+                )
         self.gate = WriteGate(self.profile, options, account, self.ledger)
+        self.gate.note_live(live)
         self.declarations = Declarations(self.profile)
-        for listing in listings:
-            self.gate.learn(listing)
+
+    async def _live_accounts(self) -> LiveAccounts:
+        return await live_accounts(partial(self.ask, "list_accounts"))
 
     async def confirm_sandbox(self) -> None:
         """Where the agent has said nothing of a sandbox, make the reads in which it still may."""
 
-        async def look(task: str, request: JsonObject, replica: int = 0) -> None:
+        async def look(task: str, request: JsonObject, replica: int) -> None:
             self.gate.learn(await self.ask(task, request, replica))
 
         if not self.gate.needs_confirming:
             return
         if self.gate.has_assumed_accounts and "list_accounts" in self.profile.tools:
-            await self.once("live accounts", partial(look, "list_accounts", {"sandbox": False}))
+            live = await self.once("live accounts", self._live_accounts)
+            self.gate.note_live(live.ids)
         poll = next((name for name in tasks.POLLING_TASKS if name in self.profile.tools), None)
         for call in self.ledger.unsettled:
             if poll and call.task_id and call.credential is None:

@@ -154,7 +154,6 @@ class Client:
         if self._declares and not purpose.tests_account:
             await self._declare_accounts(task, request, purpose, route)
         if task != SYNC and is_write(task, request):
-            await agent.confirm_sandbox()
             refusal = agent.declarations.refusal_of(task, request)
             if refusal and agent.gate.needs_confirming:
                 raise refusal.error()
@@ -301,13 +300,15 @@ class Client:
         writes = is_write(task, request)
         # Calls that race must leave together.
         async with agent.first_writes.turn(task) if writes and not purpose.is_racing else _AT_ONCE:
+            if writes and task != SYNC:  # in its turn, so that it asks after the write before
+                await agent.confirm_sandbox()
             self.pass_gate(task, request, as_operator=is_operator)  # a reply may have closed it
             sent = agent.ledger.sending(task, request, route.credential, route.replica, self.scope)
             call = partial(agent.call, self.transport(route), task, request)
             exchange = await call(retry=retry, may_sign=is_operator, timeout=timeout)
             agent.ledger.answered(sent, exchange)
             accounts.note_sandboxes(agent.gate.learn(exchange))
-            if writes and exchange.succeeded:
+            if writes and exchange.succeeded and not agent.gate.may_turn_out_live(exchange):
                 agent.first_writes.served.add(task)
         agent.record(exchange, replace(purpose, scope=purpose.scope or self.scope), route.caller)
         await agent.watch.stop_if_gone(exchange, route.replica)

@@ -34,14 +34,16 @@ class _Declaration:
 
     is_sent: bool = False
     is_active: bool = False
-    is_refused: bool = False
+    is_unopened: bool = False  # nothing shows that the seller has it as a sandbox
     obstacle: Skip | None = None  # why the agent may rightly refuse calls on it
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     def note_status(self, row: JsonObject) -> None:
         self.is_active, self.obstacle = row.get("status") == "active", None
-        self.is_refused = row.get("status") == "rejected"
-        if row.get("status") in ("pending_approval", "payment_required", "rejected"):
+        is_held = row.get("status") in ("pending_approval", "payment_required", "rejected")
+        is_held_sandbox = row.get("sandbox") is True and row.get("status") != "rejected"
+        self.is_unopened = is_held and not is_held_sandbox
+        if is_held:
             detail = f"The seller holds the account that was declared for it as {row['status']}."
             self.obstacle = Skip("account_not_active", detail)
 
@@ -74,12 +76,12 @@ class Declarations:
             codes = strings_in([reply.error_code, *row_codes])
             if not any(code.startswith("BILLING_") for code in codes):
                 break
-        if reply.succeeded and row.get("action") != "failed":
+        if reply.succeeded and row and row.get("action") != "failed":
             declaration.note_status(row)
-        elif code := next(filter(as_text, codes), None):
-            detail = f"The seller answered the declaration of its account with {code}."
-            declaration.obstacle = Skip("account_not_active", detail)
-            declaration.is_refused = True
+            return
+        answer = next(filter(as_text, codes), "no account")
+        detail = f"The seller answered the declaration of its account with {answer}."
+        declaration.obstacle, declaration.is_unopened = Skip("account_not_active", detail), True
 
     def note_tested(self, exchange: Exchange) -> None:
         """Declaring these again could undo the settings that a test gave them."""
@@ -99,7 +101,7 @@ class Declarations:
         bearing = [self._by_key[key] for key in keys if key in self._by_key]
         if not any(each.is_active for each in self._by_key.values()):
             bearing = list(self._by_key.values())  # it has opened no sandbox at all
-        return next((each.obstacle for each in bearing if each.is_refused), None)
+        return next((each.obstacle for each in bearing if each.is_unopened), None)
 
     def excuse_for(self, exchange: Exchange) -> Skip | None:
         """The agent is right to refuse an account that could not be declared, or is not open."""

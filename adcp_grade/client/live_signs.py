@@ -12,10 +12,16 @@ def is_called_live(thing: JsonObject) -> bool:
     return any(each.get("sandbox") is False for each in (thing, as_object(thing.get("account"))))
 
 
-def calls_a_write_live(exchange: Exchange) -> bool:
+def outcome_of(exchange: Exchange) -> tuple[str, JsonObject]:
+    """The task that a reply is about, and its result. A poll answers for another task."""
     task, reply = exchange.operation, exchange.fields
     if task in tasks.POLLING_TASKS:
-        task, reply = as_text(reply.get("task_type")), as_object(reply.get("result"))
+        return as_text(reply.get("task_type")), as_object(reply.get("result"))
+    return task, reply
+
+
+def calls_a_write_live(exchange: Exchange) -> bool:
+    task, reply = outcome_of(exchange)
     if not tasks.is_write(task, as_object(exchange.request)):
         return False
     return any(map(is_called_live, (reply, *objects_in(reply.get("accounts")))))

@@ -6,11 +6,21 @@ from adcp_grade.client.accounts import FALLBACK_KEY
 from adcp_grade.client.outages import Ask, is_no_answer
 from adcp_grade.client.write_gate import is_local
 from adcp_grade.core.exchange import Exchange
-from adcp_grade.core.jsonvalue import JsonObject
+from adcp_grade.core.jsonvalue import JsonObject, as_object, strings_in
 from adcp_grade.spec.profile import AgentProfile
 from adcp_grade.spec.tasks import CAPABILITIES, CONTROLLER
 
 _NO_SCENARIO = "no_such_scenario"
+_NOTHING = "adcp_grade_no_such_id"
+# By scenario, valid params that name nothing, so that no state changes.
+_IDLE_PARAMS: dict[str, JsonObject] = {
+    "force_media_buy_status": {"media_buy_id": _NOTHING, "status": "paused"},
+    "force_creative_status": {"creative_id": _NOTHING, "status": "archived"},
+    "force_account_status": {"account_id": _NOTHING, "status": "active"},
+    "force_session_status": {"session_id": _NOTHING, "status": "complete"},
+    "simulate_delivery": {"media_buy_id": _NOTHING, "impressions": 0},
+    "simulate_budget_spend": {"media_buy_id": _NOTHING, "spend_percentage": 0},
+}
 _DENIALS = ("FORBIDDEN", "PERMISSION_DENIED")
 
 
@@ -53,7 +63,16 @@ async def _controller_serves(ask: Ask, replica: int, account: JsonObject | None)
         if not (cannot_list or (reply.succeeded and success is True)):
             continue
         # Some list them for anybody, and turn a live caller away only from the rest.
-        reply = await ask(CONTROLLER, {**request, "scenario": _NO_SCENARIO}, replica)
+        reply = await ask(CONTROLLER, request | _idle_call(reply), replica)
         if not reply.fault and reply.error_code not in _DENIALS and reply.status not in (401, 403):
             return True
     return False
+
+
+def _idle_call(listing: Exchange) -> JsonObject:
+    """A controller may check the scenario and its params before it looks at the caller."""
+    listed = listing.fields.get("scenarios")
+    for scenario, params in _IDLE_PARAMS.items():
+        if scenario in (*strings_in(listed), *as_object(listed)):
+            return {"scenario": scenario, "params": params}
+    return {"scenario": _NO_SCENARIO}

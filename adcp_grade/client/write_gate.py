@@ -4,7 +4,7 @@ from adcp_grade.client import live_signs
 from adcp_grade.client.accounts import accounts_in, sandboxed
 from adcp_grade.client.ledger import Ledger
 from adcp_grade.core import urls
-from adcp_grade.core.exchange import Exchange
+from adcp_grade.core.exchange import INTERIM_STATUSES, Exchange
 from adcp_grade.core.jsonvalue import JsonObject, as_object, as_text, objects_in
 from adcp_grade.core.options import RunOptions
 from adcp_grade.results.skips import Skip
@@ -22,8 +22,8 @@ def write_gate(profile: AgentProfile, options: RunOptions) -> Skip | None:
     detail = "It changes state, and the agent declares no sandbox."
     if profile.declares_sandbox:
         detail = "It changes state, and not every replica declares the same sandbox."
-    if profile.lists_live_account:
-        detail += " Its test controller does not count, since it lists a live account."
+    if profile.controller_serves_us and profile.may_have_live_account:
+        detail += " Its test controller does not count: list_accounts rules out no live account."
     elif CONTROLLER in profile.tools and is_local(profile):
         detail += " Its test controller does not serve this credential."
     elif CONTROLLER in profile.tools:
@@ -49,7 +49,7 @@ def _origins(*addresses: str) -> set[str]:
 
 def _takes_any_write(profile: AgentProfile, options: RunOptions) -> bool:
     """Loopback alone shows nothing, since a tunnel may lead to production."""
-    is_test_copy = profile.controller_serves_us and not profile.lists_live_account
+    is_test_copy = profile.controller_serves_us and not profile.may_have_live_account
     return is_throwaway(profile, options) or (is_test_copy and is_local(profile))
 
 
@@ -95,7 +95,7 @@ class WriteGate:
         if is_throwaway(self._profile, self._options):
             return None
         if self._live_reply:
-            detail = f"The reply to an earlier {self._live_reply} said `sandbox: false`."
+            detail = f"The reply to an earlier {self._live_reply} showed the sandbox to be live."
             return Skip("live_write_seen", detail)
         if live := self._live_ids.intersection(_account_ids(task, request)):
             return Skip("outside_sandbox", f"The agent lists the account {min(live)} as live.")
@@ -111,6 +111,18 @@ class WriteGate:
         detail = f"{task} changes state, and not only on accounts known to be sandboxes."
         return Skip("outside_sandbox", detail)
 
+    def may_turn_out_live(self, exchange: Exchange) -> bool:
+        """A write that is still in hand may be called live only in its result."""
+        is_in_hand = exchange.fields.get("status") in INTERIM_STATUSES
+        is_trusted = exchange.operation in self._sandboxed_writes
+        return is_in_hand and self.needs_confirming and not is_trusted
+
+    def note_live(self, account_ids: frozenset[str]) -> None:
+        """`list_accounts` holds these to be live."""
+        self._live_ids |= account_ids
+        if account_ids & self._assumed_ids:
+            self._live_reply = self._live_reply or "list_accounts"
+
     def learn(self, exchange: Exchange) -> set[str]:
         """Returns the ids of the accounts that this reply shows to be sandboxes."""
         task, request = exchange.operation, as_object(exchange.request)
@@ -118,8 +130,9 @@ class WriteGate:
             self._live_reply = task
         if not exchange.succeeded:
             return set()
-        if exchange.fields.get("sandbox") is True and tasks.is_write(task, request):
-            self._sandboxed_writes.add(task)
+        answered, result = live_signs.outcome_of(exchange)
+        if result.get("sandbox") is True and tasks.is_write(answered, request):
+            self._sandboxed_writes.add(answered)
         opened_sandboxes = task == "sync_accounts" and self._stays_in_sandbox(task, request, True)
         shown = set()
         for account in objects_in(exchange.fields.get("accounts")):

@@ -16,7 +16,7 @@ class AgentProfile(Struct, kw_only=True, frozen=True):
     rejected_tools: dict[str, str] | None = None  # of an MCP agent, each with the reason
     # These are asked only where the answer decides about writes.
     controller_serves_us: bool = False
-    lists_live_account: bool = False
+    may_have_live_account: bool = False  # it lists one, or its list could not be read
     replicas_share_sandbox: bool = True
 
     def capability(self, path: str) -> Json:
