@@ -19,7 +19,9 @@ from adcp_grade.client.clean_up import CleanUp
 from adcp_grade.client.declarations import payers_on_rehearsal
 from adcp_grade.client.defaults import Facts, apply_defaults, needs_offer
 from adcp_grade.client.envelope import as_task_call
+from adcp_grade.client.given_account import excuse_for_given
 from adcp_grade.client.offers import Offer, cheapest_offer
+from adcp_grade.client.outages import is_from_gateway
 from adcp_grade.client.signed_calls import signature_skip
 from adcp_grade.core.exchange import ASIDE, RATE_LIMITED, Exchange, Purpose
 from adcp_grade.core.ids import IdSource
@@ -157,18 +159,17 @@ class Client:
             refusal = agent.declarations.refusal_of(task, request)
             if refusal and agent.gate.needs_confirming:
                 raise refusal.error()
-        attempt = partial(self._call, task, request, purpose, route, retry, timeout)
         if retry:
-            deadline = agent.shared.http.deadline(timeout)
-            exchange = await agent.patience.wait_out(attempt, _asked_wait, deadline)
+            exchange = await self._call_patiently(task, request, purpose, route, timeout)
         else:
-            exchange = await attempt()
+            exchange = await self._call(task, request, purpose, route, False, timeout)
         if task == SYNC and not purpose.is_aside:
             agent.declarations.note_tested(exchange)
         skip = None
         # The account is never a second principal's, so how that caller is refused is the test.
         if not purpose.tests_account and route.caller != "second_principal":
             skip = agent.declarations.excuse_for(exchange)
+            skip = skip or excuse_for_given(agent.gate.account, exchange)
         if is_operator and not skip:  # to another caller, this refusal is as good as any other
             skip = signature_skip(exchange, self.profile, has_key=agent.signer is not None)
         if skip:
@@ -285,6 +286,28 @@ class Client:
         if offer:
             self.products[offer.product_id] = offer.product
         return offer
+
+    async def _call_patiently(
+        self, task: str, request: JsonObject, purpose: Purpose, route: Route, timeout: float | None
+    ) -> Exchange:
+        """A gateway's error that comes again for the same request is the agent's own."""
+        agent = self.agent
+
+        async def call(purpose: Purpose) -> Exchange:
+            attempt = partial(self._call, task, request, purpose, route, True, timeout)
+            deadline = agent.shared.http.deadline(timeout)
+            return await agent.patience.wait_out(attempt, _asked_wait, deadline)
+
+        exchange = await call(purpose)
+        if is_from_gateway(exchange):
+            replays = agent.profile.replays_writes and request.get("idempotency_key")
+            # One that is malformed on purpose must be refused, however often it is sent.
+            if is_write(task, request) and not replays and not purpose.is_malformed:
+                raise agent.watch.lost_at_gateway(exchange, route.replica)
+            exchange = await call(replace(purpose, has_fresh_key=False))
+        if route.caller == "operator":
+            await agent.watch.stop_if_throttled(exchange, route.replica)
+        return exchange
 
     async def _call(
         self,

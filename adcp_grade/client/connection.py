@@ -103,6 +103,9 @@ def _targets(options: RunOptions) -> list[Target]:
             raise UsageError(f"'{_UNNAMED}' is the key of the URL given without --agent.")
         credential = replace(agent.credential, variable=variable_for(key))
         found[key] = Target(key, (agent.url,), credential)
+    second, first = options.second_credential, options.credential
+    if second and second.secret and second.secret == first.secret:
+        raise UsageError("--second-auth must be another buyer's credential than --auth.")
     if not found:
         raise UsageError("Give the URL of the agent to grade.")
     default = options.default_agent or next(iter(found))

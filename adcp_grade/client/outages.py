@@ -8,7 +8,7 @@ import time
 from collections.abc import Awaitable, Callable
 
 from adcp_grade.core.errors import NoVerdictError
-from adcp_grade.core.exchange import AUTH_CODES, Exchange
+from adcp_grade.core.exchange import AUTH_CODES, RATE_LIMITED, Exchange
 from adcp_grade.core.jsonvalue import JsonObject, as_object
 from adcp_grade.spec import tasks
 from adcp_grade.spec.tasks import CAPABILITIES
@@ -16,7 +16,7 @@ from adcp_grade.spec.tasks import CAPABILITIES
 MAX_TIMEOUTS_IN_A_ROW = 3
 _READS_TO_REPEAT = 3  # an agent may serve some of them to anyone
 _GATEWAY_STATUSES = frozenset([502, 503, 504, *range(520, 531)])  # 52x are Cloudflare's
-_THROTTLED = 429
+_THROTTLED, _UNAVAILABLE = 429, 503
 _ADVICE = "Pass a valid one with --auth or ADCP_AUTH_TOKEN."
 
 Ask = Callable[[str, JsonObject, int], Awaitable[Exchange]]  # given a task, a request and a replica
@@ -89,6 +89,26 @@ class OutageWatch:
                     f"The credential may have expired. {_ADVICE}",
                 )
 
+    async def stop_if_throttled(self, exchange: Exchange, replica: int) -> None:
+        """For a call that waiting did not get through. A spent quota is no fault of the agent."""
+        if not self._ask or not _is_throttled(exchange):
+            return
+        for task, request in self._reads_to_repeat(exchange.operation)[:1]:
+            if _is_throttled(await self._ask(task, request, replica)):
+                raise NoVerdictError(
+                    "cut_short",
+                    f"{self._urls[replica]} throttles {exchange.operation} for longer than the "
+                    f"run can wait, and {task} too. Raise this caller's rate limit, or --timeout.",
+                )
+
+    def lost_at_gateway(self, exchange: Exchange, replica: int) -> NoVerdictError:
+        return NoVerdictError(
+            "unreachable",
+            f"A gateway before {self._urls[replica]} answered {exchange.operation} with HTTP "
+            f"{exchange.status}. That write is not safe to send again, so the fault may be "
+            "the gateway's or the agent's.",
+        )
+
     def _remember(self, exchange: Exchange) -> None:
         task, request = exchange.operation, as_object(exchange.request)
         if task == CAPABILITIES:
@@ -118,6 +138,17 @@ def is_no_answer(exchange: Exchange) -> bool:
     if exchange.error_code or "jsonrpc" in as_object(exchange.envelope):
         return False
     return status >= 400 and status not in (401, 403, _THROTTLED)
+
+
+def is_from_gateway(exchange: Exchange) -> bool:
+    """A proxy says that it got no answer. With `Retry-After`, the transport has waited already."""
+    is_agents_own = exchange.error_code or "jsonrpc" in as_object(exchange.envelope)
+    was_waited_out = exchange.status == _UNAVAILABLE and "retry-after" in exchange.headers
+    return exchange.status in _GATEWAY_STATUSES and not (is_agents_own or was_waited_out)
+
+
+def _is_throttled(exchange: Exchange) -> bool:
+    return exchange.status == _THROTTLED or exchange.error_code == RATE_LIMITED
 
 
 def _refuses_credential(exchange: Exchange) -> bool:

@@ -27,6 +27,7 @@ from adcp_grade.results.records import (
 from adcp_grade.results.skips import Skip
 from adcp_grade.results.tallies import Tally, rules_storyboard
 from adcp_grade.rules.base import RULES
+from adcp_grade.spec.tasks import CAPABILITIES
 
 _MAX_CAUSES, _MAX_CAUSE_CHARS = 8, 600
 
@@ -50,6 +51,13 @@ def tasks_storyboard(
     steps = [_task_step(each, withheld.get(each.task)) for each in reached]
     name = track = FUZZ_STORYBOARD
     return verdict.own_storyboard(name, "Generated requests", track, steps, agent_url, tested_at)
+
+
+def served_only_discovery(reached: list[TaskReach]) -> bool:
+    """Such a run has fuzzed nothing that the agent is for, unless it was asked for no more."""
+    return len(reached) > 1 and [each.task for each in reached if each.served_cases] == [
+        CAPABILITIES
+    ]
 
 
 def _task_step(reach: TaskReach, skip: Skip | None) -> StepResult:

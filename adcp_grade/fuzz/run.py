@@ -166,6 +166,9 @@ class Fuzzing:
             )
             storyboards.append(found)
             cite_requirements([found], {}, [prober.client.profile], info.suite.version)
+        if not info.stopped and not self._findings and outcome.served_only_discovery(reached):
+            info.stopped = "cut_short"
+            info.stop_detail = f"The agent served no task but {tasks.CAPABILITIES}."
         if fault := describe_faults([self._engine.result(*place)]):
             info.stopped, info.stop_detail = (
                 info.stopped or "grader_fault",

@@ -15,7 +15,7 @@ from adcp_grade.results.records import (
     StepResult,
     StoryboardResult,
 )
-from adcp_grade.results.skips import REASONS, SkipReason
+from adcp_grade.results.skips import REASONS, UNSENT_WRITES, SkipReason
 from adcp_grade.spec.protocols import UNIVERSAL
 from adcp_grade.spec.tasks import CAPABILITIES
 
@@ -28,6 +28,15 @@ _SECOND_HAND: tuple[SkipReason, ...] = (
     "missing_test_controller",
     "controller_required",
     "receiver_required",
+)
+_HELD_BACK: tuple[SkipReason, ...] = (
+    *UNSENT_WRITES,
+    "account_not_active",
+    "missing_tool",
+    "nothing_served",
+    "scope_insufficient",
+    "signature_refused",
+    "signature_required",
 )
 
 
@@ -91,7 +100,8 @@ def _judge(
     steps = [step for _, step in share.steps]
     official = coverage_of(step for board, step in share.steps if board.origin == "official")
     served = {step.task for step in everything if step.served and step.outcome != "tolerated"}
-    required = terms.required
+    tried = {step.task for step in everything if _was_tried(step)}
+    required = [r for r in terms.required if not r.if_tried or not tried.isdisjoint(r.any_of)]
     if info.narrowed_by:
         asked = {step.task for step in steps if _must_be_served(step)}
         required = [each for each in required if not asked.isdisjoint(each.any_of)]
@@ -103,9 +113,9 @@ def _judge(
         unserved, unshown = [], []
     gaps = _gaps(official, unrun, info)
 
-    broken = [a for board in share.storyboards for a in board.assertions if a.missed]
+    broken = [a for board in share.storyboards for a in board.assertions if a.fails_storyboard]
     is_new = any(step.is_new_failure for step in steps) or any(
-        each.fails_storyboard and each.known_failure is None for each in broken
+        each.known_failure is None for each in broken
     )
     accepted = False
     verdict: ClaimVerdict = "partial" if gaps else "full"
@@ -134,9 +144,15 @@ def _must_be_served(step: StepResult) -> bool:
     return step.applies and not (step.expect_error or step.optional or was_rightly_refused)
 
 
+def _was_tried(step: StepResult) -> bool:
+    """It wanted the task served, and neither an earlier step nor the suite stood in its way."""
+    is_held_back = step.why_skipped in _HELD_BACK
+    return step.applies and not step.expect_error and (is_held_back or not step.skipped)
+
+
 def _was_tested(terms: ClaimTerms, share: _Share) -> bool:
     """Neither set-up nor making a claim tests it, and the rules pass on any traffic."""
-    required = {task for each in terms.required for task in each.any_of}
+    required = {task for each in terms.required if not each.if_tried for task in each.any_of}
     return any(
         not board.is_rules and (board.status != "skipped" or step.task in required)
         for board, step in share.steps
@@ -156,6 +172,8 @@ def _why_unserved(required: RequiredTask, steps: list[StepResult]) -> str:
     if not required.offered:
         return "Not among the tools that the agent offers."
     tries = [step for step in steps if step.task in required.any_of and not step.expect_error]
+    if any(step.deferred for step in tries):
+        return "The agent took it on as a task, and none was seen to complete."
     if any(not step.skipped for step in tries):
         return "The agent turned down each call."
     skips = [step for step in tries if step.applies] or tries

@@ -233,6 +233,7 @@ class StepResult(Record, kw_only=True):
     skip: SkipRecord | None = None  # with the canonical reason
     applies: bool = True  # false on a skipped step of something that the agent does not claim
     served: bool = False  # the agent carried the task out, whatever the checks made of its reply
+    deferred: bool = False  # it took the task on, and this step did not see it complete
     expect_error: bool = False
     optional: bool = False  # a failure here is shown, but the storyboard does not count it
     error: str | None = None
@@ -382,6 +383,7 @@ class SuiteRecord(Record, kw_only=True):
 class RequiredTask(Record, kw_only=True):
     any_of: Annotated[list[str], Meta(min_length=1)]  # the task, or else those that replace it
     offered: bool
+    if_tried: bool = False  # it counts only in a run that has a step for it
 
 
 class ClaimTerms(Record, kw_only=True):
@@ -526,7 +528,7 @@ class RunInfo(Record, kw_only=True):
 
     @property
     def is_part(self) -> bool:
-        return self.subset or self.shard is not None
+        return self.subset or self.shard not in (None, (1, 1))
 
     @property
     def is_whole(self) -> bool:

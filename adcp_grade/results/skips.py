@@ -18,7 +18,7 @@ SkipReason = Literal[
     "no_sandbox_account", "outside_sandbox", "live_write_seen", "signature_required",
     "signature_refused", "rate_abuse_opt_out", "operator_skip", "fixture_unavailable",
     "fixture_unsatisfied", "peer_branch_taken", "peer_substituted", "nothing_served",
-    "suite_required", "second_auth_required", "not_in_traffic",
+    "suite_required", "second_auth_required", "not_in_traffic", "scope_insufficient",
 ]  # fmt: skip
 
 
@@ -82,6 +82,7 @@ REASONS: dict[SkipReason, Reason] = {
     "live_write_seen": Reason(_CONTRACT, f"keep sandbox writes in the sandbox, or {_THROWAWAY}"),
     "signature_required": Reason(_CONTRACT, "give a key that the agent trusts with --signing-key"),
     "signature_refused": Reason(_CONTRACT, "make the agent trust the key of --signing-key"),
+    "scope_insufficient": Reason(_CONTRACT, "grade with a credential whose scope has the task"),
     "rate_abuse_opt_out": Reason(_CONTRACT, "leave out --skip-rate-abuse"),
     "operator_skip": Reason(_CONTRACT, "leave out --skip"),
     "fixture_unavailable": Reason("fixture_unavailable", "add a fitting asset with --test-kit"),

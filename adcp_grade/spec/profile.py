@@ -32,6 +32,10 @@ class AgentProfile(Struct, kw_only=True, frozen=True):
         return self.capability("account.sandbox") is True
 
     @property
+    def replays_writes(self) -> bool:
+        return self.capability("adcp.idempotency.supported") is True
+
+    @property
     def protocols(self) -> list[str]:
         return strings_in(self.capability("supported_protocols"))
 

@@ -102,6 +102,12 @@ SPECIALISMS = {
 }
 
 
+# An agent that offers one of these does its main work through it, so it must be seen to serve it.
+MAIN_WORK = _names("sync_creatives build_creative activate_signal acquire_rights")
+# Required to be offered, yet rightly declined for a buy that has not delivered.
+MAY_BE_DECLINED = ("provide_performance_feedback",)
+
+
 def roles_of(protocol: str) -> list[Role]:
     return [role for role in ROLES.values() if role.protocol == protocol]
 

@@ -4,6 +4,8 @@ import time
 
 import pytest
 
+from adcp_grade.core.errors import UsageError
+from adcp_grade.core.options import Credential
 from adcp_grade.results.baseline import write_baseline
 from adcp_grade.results.verdict import exit_code
 from tests.support.agent import Http, ScriptedAgent, error
@@ -91,3 +93,48 @@ def test_one_timeout_at_discovery_does_not_lose_what_the_agent_declares():
         agent.tools["get_adcp_capabilities"] = [lambda _: time.sleep(2) or {}, agent.capabilities]
         result = grade(agent, storyboard(step("first"), requires_capability=gate), timeout=1)
     assert outcomes(result) == {"first": "passed"}
+
+
+@pytest.mark.parametrize(
+    ("task", "replays", "replies", "code", "sent"),
+    [
+        ("get_signals", False, [Http(502), LISTING], 0, 2),
+        ("get_signals", False, [Http(504)], 1, 2),
+        ("get_signals", False, [Http(500), LISTING], 1, 1),
+        ("activate_signal", True, [Http(502), LISTING], 0, 2),
+        ("activate_signal", True, [Http(502)], 1, 3),  # the clean-up asks once more
+        ("activate_signal", False, [Http(502), LISTING], 3, 1),
+    ],
+)
+def test_a_gateways_error_is_the_agents_only_if_it_comes_again(task, replays, replies, code, sent):
+    adcp = {"major_versions": [3], "idempotency": {"supported": replays}}
+    with ScriptedAgent({task: replies}, capabilities={"adcp": adcp}) as agent:
+        result = grade(agent, storyboard(step("call", task)))
+    first, *others = agent.requests_to(task)
+    assert (exit_code(result), others) == (code, [first] * (sent - 1))
+
+
+@pytest.mark.parametrize(
+    "throttled",
+    [Http(429, headers={"Retry-After": "3600"}), error("RATE_LIMITED", retry_after=3600)],
+)
+@pytest.mark.parametrize(("is_everywhere", "code"), [(True, 3), (False, 1)])
+def test_a_spent_quota_gives_no_verdict(throttled, is_everywhere, code):
+    listing = [LISTING, throttled] if is_everywhere else LISTING
+    with ScriptedAgent({"get_products": listing, "get_signals": throttled}) as agent:
+        assert exit_code(grade(agent, tour())) == code
+
+
+@pytest.mark.parametrize(
+    ("account", "outcome"), [({"account_id": "typo"}, "account_not_active"), (None, "failed")]
+)
+def test_an_unknown_account_that_the_operator_named_is_not_held_against_it(account, outcome):
+    with ScriptedAgent({"get_media_buys": error("ACCOUNT_NOT_FOUND")}) as agent:
+        result = grade(agent, storyboard(step("read", "get_media_buys")), account=account)
+    assert outcomes(result) == {"read": outcome}
+
+
+def test_the_second_principal_cannot_be_the_first():
+    token = Credential(secret="one-token")
+    with ScriptedAgent() as agent, pytest.raises(UsageError, match="another buyer"):
+        grade(agent, tour(), credential=token, second_credential=token)

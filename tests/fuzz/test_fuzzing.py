@@ -259,3 +259,16 @@ def test_an_update_that_a_later_read_lacks_fails(fuzz, options_for, tmp_path, ke
         result = fuzz(replace(options_for(agent, "update_property_list"), suite=suite))
     codes = {code for code, _, _ in defects(result)}
     assert ("update_keeps_other_fields:lost" in codes) != keeps
+
+
+def test_an_agent_that_serves_only_its_capabilities_has_not_been_fuzzed(
+    tmp_path, fuzz, options_for
+):
+    schemas = tmp_path / "suite" / "schemas"
+    manifest = json.loads((schemas / "manifest.json").read_text())
+    manifest["tools"]["get_adcp_capabilities"] = {"request_schema": "hello.json"}
+    (schemas / "manifest.json").write_text(json.dumps(manifest))
+    (schemas / "hello.json").write_text('{"type": "object", "properties": {"ext": {}}}')
+    with ScriptedAgent({"get_products": error("POLICY_VIOLATION")}) as agent:
+        result = fuzz(options_for(agent))
+    assert result.status == "incomplete"

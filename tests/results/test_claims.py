@@ -63,8 +63,8 @@ SUITE = {
 
 def run(tools, *protocols, specialisms=(), more=None, **options):
     declared = {"supported_protocols": list(protocols), "specialisms": list(specialisms)}
-    if tools.get("create_media_buy") is MUST_SIGN:
-        declared["request_signing"] = {"supported": True, "required_for": ["create_media_buy"]}
+    if signed := [task for task, reply in tools.items() if reply is MUST_SIGN]:
+        declared["request_signing"] = {"supported": True, "required_for": signed}
     with ScriptedAgent(tools, capabilities=declared) as agent:
         return grade(agent, files=SUITE | (more or {}), **options)
 
@@ -95,12 +95,56 @@ def test_a_failure_belongs_to_its_own_claim():
 
 
 def test_a_step_that_applies_and_was_not_graded_makes_it_partial():
-    more = {"protocols/media-buy/edits.yaml": flow("edits", "update_media_buy")}
+    more = {"protocols/media-buy/edits.yaml": flow("edits", "provide_performance_feedback")}
     result = run(SELLER, "media_buy", more=more)
     assert (verdicts(result)["media_buy"], verdict.exit_code(result)) == ("partial", 0)
     view = overview(result)
     assert "partial" in view.headline
     assert [(skip.reason, skip.steps) for skip in view.skips] == [("missing_tool", 1)]
+
+
+ALL_FAILED = {"creatives": [{"creative_id": "c", "action": "failed"}]}
+
+
+@pytest.mark.parametrize(
+    ("task", "reply", "why"),
+    [
+        ("update_media_buy", OK, None),
+        ("update_media_buy", None, "Not among the tools"),
+        ("update_media_buy", error("POLICY_VIOLATION"), "turned down"),
+        ("update_media_buy", {"status": "submitted", "task_id": "t"}, "none was seen to complete"),
+        ("update_media_buy", error("SCOPE_INSUFFICIENT"), "whose scope"),
+        ("get_media_buys", MUST_SIGN, "--signing-key"),
+        ("sync_creatives", OK, None),
+        ("sync_creatives", None, None),
+        ("sync_creatives", ALL_FAILED, "turned down"),
+        ("provide_performance_feedback", error("POLICY_VIOLATION"), None),
+    ],
+)
+def test_a_protocol_takes_more_tasks_than_its_index_names(task, reply, why):
+    phase = {"id": "main", "optional": True, "steps": [step("try", task, sample_request={})]}
+    more = {"protocols/media-buy/more.yaml": storyboard(phases=[phase])}
+    result = run(SELLER | ({task: reply} if reply else {}), "media_buy", more=more)
+    assert verdict.exit_code(result) == (3 if why else 0)
+    assert not why or why in claim(result, "media_buy").missing[0]
+
+
+@pytest.mark.parametrize("allow_writes", [True, False])
+def test_a_list_alone_does_not_show_a_keeper_of_standards(allow_writes):
+    tasks = ("list_content_standards", "create_content_standards")
+    board = flow("standards", *tasks, requires=tasks[:1], protocol="governance")
+    result = run(
+        dict.fromkeys(tasks, OK),
+        "governance",
+        specialisms=["content-standards"],
+        more={"specialisms/content-standards/index.yaml": board},
+        allow_writes=allow_writes,
+    )
+    assert verdict.exit_code(result) == (0 if allow_writes else 3)
+
+
+def test_the_only_shard_is_a_whole_run():
+    assert verdict.exit_code(run(SELLER, "media_buy", allow_writes=False, shard=(1, 1))) == 3
 
 
 def test_what_is_not_claimed_is_no_skip_and_no_part_of_a_percentage():

@@ -311,7 +311,14 @@ CASES = {
             {"media_buy_deliveries": [], "request:start_date": "2020-01-01"},
         ],
     ),
-    "delivery_by_package": case(REPORT, breaks=[{f"{DELIVERY}.by_package": []}]),
+    "delivery_by_package": case(
+        book(),
+        REPORT,
+        breaks=[
+            {f"{DELIVERY}.by_package": []},
+            {f"{DELIVERY}.by_package": [], f"{DELIVERY}.totals.impressions": 0},
+        ],
+    ),
     "delivery_packages_belong": case(
         book(), REPORT, breaks=[{f"{DELIVERY}.by_package[0].package_id": "k9"}]
     ),

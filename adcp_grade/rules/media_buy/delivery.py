@@ -19,6 +19,7 @@ from adcp_grade.spec.tasks import CONTROLLER
 
 rule = Group("delivery", "media-buy/task-reference/get_media_buy_delivery")
 REPORT = "get_media_buy_delivery"
+_WITHOUT_FIGURES = ("reporting_delayed", "failed", "canceled", "rejected")
 _ADDITIVE = ("impressions", "spend", "clicks")
 
 
@@ -66,8 +67,13 @@ def named_buy_is_reported(call: Call) -> Findings:
 
 @rule.on("result", "Delivery is reported by package", REPORT, page="media-buy/specification")
 def delivery_by_package(call: Call) -> Findings:
-    for at, delivery in _real_deliveries(call):
-        if as_object(delivery.get("totals")).get("impressions"):
+    real = dict(_real_deliveries(call))
+    for at, delivery in entries(call.reply, "media_buy_deliveries"):
+        buy = remembered(call, delivery.get("media_buy_id"))
+        # A range of dates may miss every package's flight.
+        has_packages = buy and buy.packages and "start_date" not in call.request
+        has_run = at in real and as_object(delivery.get("totals")).get("impressions")
+        if (has_packages or has_run) and delivery.get("status") not in _WITHOUT_FIGURES:
             yield expect(delivery.get("by_package"), f"{at}.by_package", "No package is listed.")
 
 

@@ -3,10 +3,19 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from adcp_grade.core.jsonvalue import JsonObject, as_object, as_text
 from adcp_grade.results.records import ClaimTerms, RequiredTask
 from adcp_grade.spec.profile import AgentProfile
-from adcp_grade.spec.protocols import UNIVERSAL, Role, role_of_specialism, roles_of
+from adcp_grade.spec.protocols import (
+    MAIN_WORK,
+    MAY_BE_DECLINED,
+    UNIVERSAL,
+    Role,
+    role_of_specialism,
+    roles_of,
+)
 from adcp_grade.spec.tasks import CAPABILITIES
 from adcp_grade.suite.model import LoadedStoryboard, Storyboard
 
@@ -41,6 +50,9 @@ def plan_claims(
     for name, demand in specialisms.items():
         demands.setdefault(name, demand)
 
+    # A later release may have retired a task that the specification's table once required.
+    retired = {name for name, tool in _tools_in(manifest).items() if tool.get("deprecated_in")}
+    needed = {task for each in demands.values() for task in each.required}
     by_id = {each.storyboard.id: each.storyboard for each in official}
     terms, owed = [], set[str]()
     for name, demand in demands.items():
@@ -48,19 +60,29 @@ def plan_claims(
         tasks = {task for each in required for task in each.any_of}
         roles = roles_of(demand.protocol)
         owed.update(each.any_of[0] for each in required if not each.offered)
-        for role in roles:
-            if not tasks.isdisjoint(role.core) and not tools.isdisjoint(role.core):
-                owed.update(role.also_required)
+        taken = [r for r in roles if not tasks.isdisjoint(r.core) and not tools.isdisjoint(r.core)]
+        owed.update(task for role in taken for task in role.also_required)
         if name in protocols:
+            required += [
+                replace(_required(task, tools, manifest), if_tried=True)
+                for task in _beyond_the_core(taken, tools)
+                if task not in tasks and task not in retired
+            ]
             tasks.update(task for role in roles for task in role.tasks)
         storyboards = _with_scenarios(demand.storyboards, by_id)
         terms.append(
             ClaimTerms(claim=name, required=required, storyboards=storyboards, tasks=sorted(tasks))
         )
-    # A later release may have retired a task that the specification's table once required.
-    retired = {name for name, tool in _tools_in(manifest).items() if tool.get("deprecated_in")}
-    needed = {task for each in demands.values() for task in each.required}
     return Claims(terms, frozenset(owed - (retired - needed)))
+
+
+def _beyond_the_core(roles: list[Role], tools: set[str]) -> list[str]:
+    """A suite names only the tasks that select its storyboards. A protocol takes more."""
+    required = [task for role in roles for task in role.also_required]
+    offered = [task for role in roles for task in role.optional if task in tools]
+    return [task for task in required if task not in MAY_BE_DECLINED] + [
+        task for task in offered if task in MAIN_WORK
+    ]
 
 
 def _distinct(names: Iterable[str]) -> list[str]:

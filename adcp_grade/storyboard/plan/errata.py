@@ -77,6 +77,7 @@ class Offer(msgspec.Struct, forbid_unknown_fields=True):
 class Forgive(Remedy):
     """Send the step, and set it aside only if it fails in a way that fits every field here."""
 
+    tasks: list[str] = []  # the step calls one of these; none means any
     checks: list[str] = []  # no check of another kind, or with another code, failed
     reply: JsonObject = {}  # the reply includes this
     reply_lacks: str | None = None  # a path
@@ -84,6 +85,7 @@ class Forgive(Remedy):
     request_mentions: str = ""
     request_lacks: str | None = None  # a field
     after: str | None = None  # a task that the storyboard has already called
+    after_unserved: str | None = None  # a task that the storyboard called, and never had served
     unless_offered: Offer | None = None
 
 

@@ -1,7 +1,7 @@
 """The errata that depend on a reply: which checks, or which failures, are the suite's fault."""
 
 import re
-from collections.abc import Container
+from collections.abc import Mapping
 
 from msgspec.structs import replace
 
@@ -83,11 +83,12 @@ class Excuses:
         return check
 
     def pardon(
-        self, checks: list[ValidationResult], formats: list[Json], called: Container[str]
+        self, checks: list[ValidationResult], formats: list[Json], called: Mapping[str, bool]
     ) -> Skip | None:
         """Why the step is not graded, if an erratum explains all of its failure.
 
-        `formats` are those that the agent has listed, and `called` the storyboard's tasks so far.
+        `formats` are those that the agent has listed, and `called` the storyboard's tasks so far,
+        each with whether it was ever served.
         """
         exchange = self._exchange
         missed = {check.error_code or check.check for check in checks if check.blocks}
@@ -100,12 +101,16 @@ class Excuses:
                 continue
             if forgive.after and forgive.after not in called:
                 continue
+            if forgive.after_unserved and called.get(forgive.after_unserved, True):
+                continue
             if self._fits(forgive, missed, exchange):
                 reason: SkipReason = "suite_request_refused" if exchange.refused else "suite_defect"
                 return Skip(reason, erratum.explanation)
         return None
 
     def _fits(self, forgive: Forgive, missed: set[str], exchange: Exchange) -> bool:
+        if forgive.tasks and exchange.operation not in forgive.tasks:
+            return False
         if forgive.refused_with:
             if exchange.error_code not in forgive.refused_with:
                 return False

@@ -84,7 +84,9 @@ def pardon(turn: Turn, outcome: StepOutcome, checks: list[ValidationResult]) -> 
     run = turn.run
     declared = turn.agent.profile.capability("creative.supported_formats")
     formats = [*as_list(declared), *as_list(run.context.get("formats"))]
-    called = {trace.result.task for trace in run.history.values() if not trace.result.skipped}
+    results = [trace.result for trace in run.history.values()]
+    served = {result.task for result in results if result.served}
+    called = {result.task: result.task in served for result in results if not result.skipped}
     excuses = Excuses(run.planned.errata, turn.phase, turn.step, outcome.exchange)
     return excuses.pardon(checks, formats, called)
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from adcp_grade.core.exchange import INTERIM_STATUSES
 from adcp_grade.core.hints import ReplicaState
 from adcp_grade.core.jsonvalue import as_object
 from adcp_grade.results.records import AssertionResult, Extraction, StepResult, ValidationResult
@@ -165,7 +166,10 @@ class StepGrader:
         run, step, exchange = self.run, turn.step, outcome.exchange
         result.rules_applied = turn.rules_applied
         if exchange:
-            result.served = exchange.served
+            is_in_hand = exchange.fields.get("status") in INTERIM_STATUSES
+            has_ended = not is_in_hand or isinstance(outcome.completion, dict)
+            result.served = exchange.served and has_ended
+            result.deferred = exchange.served and not has_ended
             result.extraction = Extraction(path=exchange.extraction, note=exchange.extraction_note)
         result.settle()
         is_call = turn.task not in STEPS

@@ -19,6 +19,7 @@ from adcp_grade.suite.model import Step
 
 _THROTTLING = (429, 503, "RATE_LIMITED", "SERVICE_UNAVAILABLE")
 _UNKNOWN_SCENARIO = "UNKNOWN_SCENARIO"
+_OUT_OF_SCOPE = ("SCOPE_INSUFFICIENT", "READ_ONLY_SCOPE")
 _UNROUTED = (404, 405)
 
 
@@ -191,3 +192,6 @@ def _skip_if_unsupported(turn: Turn, exchange: Exchange) -> None:
     if unknown and not _accepts(turn.step, (_UNKNOWN_SCENARIO,)) and not _is_live_caller(turn):
         scenario = as_text(exchange.request.get("scenario"))
         raise SkipStep("force_scenario_unsupported", f"The controller has no {scenario}.")
+    code = exchange.error_code
+    if code in _OUT_OF_SCOPE and turn.credential is None and not _accepts(turn.step, (code,)):
+        raise SkipStep("scope_insufficient", f"The agent answers this credential with {code}.")

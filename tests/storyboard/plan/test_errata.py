@@ -372,3 +372,36 @@ def test_a_closed_schema_admits_a_well_formed_envelope(extra, errata, outcome):
     reply = {"products": [], "status": "completed", "adcp_version": "3.2-beta.5", **extra}
     options = {"schemas": schemas, "version": BETA, "errata": errata}
     assert verdicts(storyboard(only), {"list_products": reply}, **options) == {"s": outcome}
+
+
+@pytest.mark.parametrize(
+    ("reply", "outcome"),
+    [
+        ({"status": "submitted", "task_id": "t"}, "suite_defect"),
+        ({"status": "completed"}, "failed"),
+    ],
+)
+def test_a_change_under_review_has_no_result_yet(reply, outcome):
+    board = storyboard(step("change", "update_media_buy", present("affected_packages")))
+    assert verdicts(board, {"update_media_buy": reply}) == {"change": outcome}
+
+
+@pytest.mark.parametrize(
+    ("action", "outcome"), [("failed", "suite_request_refused"), ("created", "failed")]
+)
+def test_only_a_creative_that_was_taken_must_be_found(action, outcome):
+    tools = {
+        "sync_creatives": {"creatives": [{"creative_id": "c", "action": action}]},
+        "update_media_buy": error("CREATIVE_NOT_FOUND"),
+    }
+    board = storyboard(step("sync", "sync_creatives"), step("assign", "update_media_buy"))
+    assert verdicts(board, tools)["assign"] == outcome
+
+
+@pytest.mark.parametrize(
+    ("brand", "outcome"), [("nova_motors", "suite_request_refused"), ("its_own", "failed")]
+)
+def test_a_brand_agent_need_not_hold_the_sample_brand(brand, outcome):
+    task = "get_brand_identity"
+    board = storyboard(step(task, task, sample_request={"brand_id": brand}), id="brand_baseline")
+    assert verdicts(board, {task: error("REFERENCE_NOT_FOUND")}) == {task: outcome}
