@@ -84,7 +84,7 @@ class CleanUp:
         if self._is_gone or not kind or kind.ways[0].task not in agent.profile.tools:
             return
         # Only an agent that replays can be asked twice without acting twice.
-        replays = call.key and agent.profile.capability("adcp.idempotency.supported") is True
+        replays = call.key and agent.profile.replays_writes
         as_operator = call.credential is None
         may_send = not agent.gate.check(call.task, call.request, as_operator=as_operator)
         if not call.task_id and replays and may_send:

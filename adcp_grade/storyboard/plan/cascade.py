@@ -13,6 +13,7 @@ _WITHHELD: tuple[SkipReason, ...] = (
     "force_scenario_unsupported",
     "signature_required",
     "signature_refused",
+    "scope_insufficient",
 )
 _NO_RECEIVER: tuple[SkipReason, ...] = ("receiver_required", "receiver_unusable")
 _UNMET: tuple[SkipReason, ...] = (
@@ -58,7 +59,8 @@ class Cascade:
         else:
             has_failed = not result.passed and not result.skipped
             is_unmet = reason in _UNMET and not step.triggered_by  # a wait makes no state
-            trips = reason in _WITHHELD or (step.stateful and (has_failed or is_unmet))
+            is_withheld = reason in _WITHHELD or (result.skipped and result.deferred)
+            trips = is_withheld or (step.stateful and (has_failed or is_unmet))
         if trips:
             self._tripped.setdefault(phase.id, result)
 

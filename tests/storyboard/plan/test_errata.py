@@ -405,3 +405,20 @@ def test_a_brand_agent_need_not_hold_the_sample_brand(brand, outcome):
     task = "get_brand_identity"
     board = storyboard(step(task, task, sample_request={"brand_id": brand}), id="brand_baseline")
     assert verdicts(board, {task: error("REFERENCE_NOT_FOUND")}) == {task: outcome}
+
+
+@pytest.mark.parametrize(
+    ("reply", "outcome"),
+    [
+        ({"status": "submitted", "task_id": "t"}, "prerequisite_failed"),
+        (error("READ_ONLY_SCOPE"), "prerequisite_failed"),
+        ({"affected_packages": []}, "failed"),
+    ],
+)
+def test_a_change_that_was_not_made_is_not_looked_for(reply, outcome):
+    board = storyboard(
+        step("change", "update_media_buy", present("affected_packages")),
+        step("read", "get_media_buys", present("changed"), stateful=True),
+    )
+    tools = {"update_media_buy": reply, "get_media_buys": {"media_buys": []}}
+    assert verdicts(board, tools)["read"] == outcome
