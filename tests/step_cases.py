@@ -5,7 +5,7 @@ A step that only has to succeed, and leaves the judging to the rules, need not m
 
 import pytest
 
-from adcp_grade.results import verdict
+from adcp_grade.results import assembly
 from adcp_grade.spec.tasks import TASKS
 from adcp_grade.storyboard.plan.each_task import EACH_TASK
 from adcp_grade.suite import builtin_storyboards
@@ -15,7 +15,7 @@ SEEN = {"conforming": set(), "breaking": set()}
 
 @pytest.fixture(scope="session", autouse=True)
 def _watch_steps():
-    conclude = verdict.storyboard_result
+    conclude = assembly.storyboard_result
 
     def watched(*given, **named):
         result = conclude(*given, **named)
@@ -27,7 +27,7 @@ def _watch_steps():
         return result
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(verdict, "storyboard_result", watched)
+        patch.setattr(assembly, "storyboard_result", watched)
         yield
 
 

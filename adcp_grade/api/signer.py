@@ -24,7 +24,7 @@ from adcp_grade.core.errors import NoVerdictError, UsageError
 from adcp_grade.core.jsonvalue import JsonObject, as_text
 from adcp_grade.core.options import RunOptions
 from adcp_grade.core.redaction import Redactor
-from adcp_grade.results import verdict
+from adcp_grade.results import assembly, verdict
 from adcp_grade.results.ending import work_until
 from adcp_grade.results.events import Note, Observer
 from adcp_grade.results.records import RunInfo, RunResult, StepResult, ValidationResult, timestamp
@@ -96,7 +96,7 @@ class _SignerGrading:
         )
         await work_until(self._grade(), stop, None, info)
         place = options.urls[0], info.started_at
-        storyboard = verdict.own_storyboard("signer", "A signer", "security", self._steps, *place)
+        storyboard = assembly.own_storyboard("signer", "A signer", "security", self._steps, *place)
         clean = self._redactor.clean
         return verdict.conclude(clean(info), clean([storyboard] if self._steps else []))
 
@@ -192,7 +192,7 @@ class _SignerGrading:
         check = ValidationResult(check=name, passed=not error, description=title)
         check.error, check.error_code, check.remediation = error or None, code or None, fix or None
         check.note = f"The signature base was:\n{base}" if base else None
-        step = verdict.step_result(f"signer/signing/{name}", title, "", [check])
+        step = assembly.step_result(f"signer/signing/{name}", title, "", [check])
         if error:
             step.spec_url = f"{DOCS_URL}/building/by-layer/L1/security#verifier-checklist-requests"
         self._steps.append(step)

@@ -202,7 +202,7 @@ class Agent:
         if self.gate.has_assumed_accounts and "list_accounts" in self.profile.tools:
             live = await self.once("live accounts", self._live_accounts)
             self.gate.note_live(live.ids)
-        poll = next((name for name in tasks.POLLING_TASKS if name in self.profile.tools), None)
+        poll = self.profile.polling_task
         for call in self.ledger.unsettled:
             if poll and call.task_id and call.credential is None:
                 question = partial(look, poll, call.poll_request, call.replica)

@@ -89,7 +89,7 @@ class CleanUp:
         may_send = not agent.gate.check(call.task, call.request, as_operator=as_operator)
         if not call.task_id and replays and may_send:
             await self._ask(call, call.task, call.request)
-        poll = next((name for name in tasks.POLLING_TASKS if name in agent.profile.tools), None)
+        poll = agent.profile.polling_task
         if call.task_id and poll:
             await self._ask(call, poll, call.poll_request)
 

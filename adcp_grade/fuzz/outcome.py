@@ -16,7 +16,7 @@ from adcp_grade.core.rerun import command_line
 from adcp_grade.fuzz.player import Reach
 from adcp_grade.fuzz.regression import as_yaml, regression_storyboard
 from adcp_grade.fuzz.sightings import Findings, Sighting, Symptom
-from adcp_grade.results import verdict
+from adcp_grade.results import assembly
 from adcp_grade.results.records import (
     FUZZ_STORYBOARD,
     StepResult,
@@ -50,7 +50,7 @@ def tasks_storyboard(
     """A task passes only as far as it was reached. Its findings are reported by rule."""
     steps = [_task_step(each, withheld.get(each.task)) for each in reached]
     name = track = FUZZ_STORYBOARD
-    return verdict.own_storyboard(name, "Generated requests", track, steps, agent_url, tested_at)
+    return assembly.own_storyboard(name, "Generated requests", track, steps, agent_url, tested_at)
 
 
 def served_only_discovery(reached: list[TaskReach]) -> bool:
@@ -64,7 +64,7 @@ def _task_step(reach: TaskReach, skip: Skip | None) -> StepResult:
     if not skip and not reach.served_cases:
         skip = Skip("nothing_served", f"The agent served no generated {reach.task} request.")
     title = f"{reach.task} serves generated requests"
-    step = verdict.step_result(f"{FUZZ_STORYBOARD}/tasks/{reach.task}", title, reach.task, [])
+    step = assembly.step_result(f"{FUZZ_STORYBOARD}/tasks/{reach.task}", title, reach.task, [])
     if skip:
         step.mark_skipped(skip)
     else:

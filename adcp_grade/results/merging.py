@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from adcp_grade.core.errors import UsageError
-from adcp_grade.results import verdict
+from adcp_grade.results import assembly, verdict
 from adcp_grade.results.records import (
     BaselineRecord,
     Notice,
@@ -118,18 +118,18 @@ def combined_rules(copies: list[StoryboardResult]) -> StoryboardResult:
         for step in phase.steps:
             steps.setdefault(phase.phase_id, {}).setdefault(step.step_id, []).append(step)
     phases = [
-        verdict.phase_result(name, titles[name], [_worst(each) for each in by_id.values()])
+        assembly.phase_result(name, titles[name], [_worst(each) for each in by_id.values()])
         for name, by_id in steps.items()
     ]
     first = copies[0]
-    return verdict.storyboard_result(
+    return assembly.storyboard_result(
         first.storyboard_id,
         title=first.storyboard_title,
         track=first.track,
         origin=first.origin,
         agent_url=first.agent_url,
         tested_at=first.tested_at,
-        passes=[verdict.pass_result(0, phases, ())],
+        passes=[assembly.pass_result(0, phases, ())],
     )
 
 

@@ -88,7 +88,7 @@ def schema_issues(check: ValidationResult) -> list[SchemaIssue]:
 
 def with_a_reason(step: StepResult) -> StepResult:
     """The step, given a missed check if it failed with none to blame."""
-    if step.passed or step.skipped or any(check.blocks for check in step.validations):
+    if not step.missed or any(check.blocks for check in step.validations):
         return step
     error = step.error or "The step failed."
     reason = ValidationResult(check="step", passed=False, description="", error=error)

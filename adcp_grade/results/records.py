@@ -44,6 +44,7 @@ Outcome = Literal["passed", "failed", "tolerated", "skipped"]
 CheckOutcome = Literal["held", "missed", "not_graded"]
 Stop = Literal["interrupted", "cut_short", "unreachable", "auth_required", "grader_fault"]
 Standing = Literal["passed", "failed", "skipped"]
+ExclusionReason = Literal["explicit_scope_excluded", "version_excluded", "profile_excluded"]
 ClaimVerdict = Literal["full", "partial", "not_shown", "failed"]
 
 
@@ -268,6 +269,11 @@ class StepResult(Record, kw_only=True):
         return "tolerated" if self.optional else "failed"
 
     @property
+    def missed(self) -> bool:
+        """It was graded and did not pass, whether or not the storyboard counts that."""
+        return not self.passed and not self.skipped
+
+    @property
     def why_skipped(self) -> SkipReason | None:
         return known_reason(self.skip_reason)
 
@@ -369,7 +375,7 @@ class StoryboardResult(Record, kw_only=True):
 
 class NotSelected(Record, kw_only=True):
     storyboard_id: str
-    reason: Literal["explicit_scope_excluded", "version_excluded", "profile_excluded"]
+    reason: ExclusionReason
     detail: str
     steps: int
 

@@ -8,7 +8,7 @@ from adcp_grade.core import defects, paths
 from adcp_grade.core.exchange import Exchange
 from adcp_grade.core.finding import Defect, Finding
 from adcp_grade.core.jsonvalue import MISSING, Json
-from adcp_grade.results import verdict
+from adcp_grade.results import assembly
 from adcp_grade.results.clipping import clipped, records
 from adcp_grade.results.records import (
     RULES_STORYBOARD,
@@ -121,7 +121,7 @@ class Tally(Struct, kw_only=True):
 
     def step(self) -> StepResult:
         checks = self._misses()
-        step = verdict.step_result(
+        step = assembly.step_result(
             f"{RULES_STORYBOARD}/{self.group}/{self.rule}", self.title, self.task, checks
         )
         was_graded = not step.passed or (self.judged > 0 and self.fault is None)
@@ -149,4 +149,4 @@ def rules_storyboard(tallies: Iterable[Tally], agent_url: str, tested_at: str) -
     """A step for each rule, and a phase for each group of them."""
     steps = (tally.step() for tally in tallies)
     title = "Rules over every exchange"
-    return verdict.own_storyboard(RULES_STORYBOARD, title, "extra", steps, agent_url, tested_at)
+    return assembly.own_storyboard(RULES_STORYBOARD, title, "extra", steps, agent_url, tested_at)

@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from adcp_grade.core import paths
 from adcp_grade.core.jsonvalue import MISSING, Json, JsonObject, as_list, strings_in, whole
+from adcp_grade.spec.tasks import POLLING_TASKS
 from adcp_grade.spec.versions import best_first, is_version, minor_release, release_of
 
 
@@ -50,6 +51,10 @@ class AgentProfile(Struct, kw_only=True, frozen=True):
     @property
     def versions(self) -> list[str]:
         return strings_in(self.capability("adcp.supported_versions"))
+
+    @property
+    def polling_task(self) -> str | None:
+        return next((name for name in POLLING_TASKS if name in self.tools), None)
 
     def release_for(self, version: str) -> str:
         """The release to ask for under a suite of that version.

@@ -1,6 +1,6 @@
 """Results built by hand, through the same functions that the engine uses."""
 
-from adcp_grade.results import verdict
+from adcp_grade.results import assembly, verdict
 from adcp_grade.results.records import (
     AssertionResult,
     BaselineRecord,
@@ -85,15 +85,15 @@ def invariant(passed=False, error="status went from active to draft"):
 
 
 def storyboard(*steps, assertions=(), origin="official", track="core"):
-    phases = [verdict.phase_result("p", "Phase", list(steps))]
-    return verdict.storyboard_result(
+    phases = [assembly.phase_result("p", "Phase", list(steps))]
+    return assembly.storyboard_result(
         steps[0].storyboard_id,
         title="A storyboard",
         track=track,
         origin=origin,
         agent_url=URL,
         tested_at="2027-01-02T03:04:05Z",
-        passes=[verdict.pass_result(0, phases, assertions)],
+        passes=[assembly.pass_result(0, phases, assertions)],
         assertions=assertions,
     )
 
@@ -188,7 +188,7 @@ def _with_baseline(*steps, stale=()):
 
 def _twice():
     board = storyboard(step("a/one", check()))
-    board.passes = [verdict.pass_result(offset, board.phases, ()) for offset in range(2)]
+    board.passes = [assembly.pass_result(offset, board.phases, ()) for offset in range(2)]
     return run(board)
 
 

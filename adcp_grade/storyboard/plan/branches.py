@@ -75,4 +75,4 @@ class Branches:
 
 
 def _has_failure(results: list[StepResult]) -> bool:
-    return any(not result.passed and not result.skipped for result in results)
+    return any(result.missed for result in results)

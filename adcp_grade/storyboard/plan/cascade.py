@@ -57,10 +57,9 @@ class Cascade:
         elif reason in _NO_RECEIVER:
             trips = subscribes(step) and not step.expect_error
         else:
-            has_failed = not result.passed and not result.skipped
             is_unmet = reason in _UNMET and not step.triggered_by  # a wait makes no state
             is_withheld = reason in _WITHHELD or (result.skipped and result.deferred)
-            trips = is_withheld or (step.stateful and (has_failed or is_unmet))
+            trips = is_withheld or (step.stateful and (result.missed or is_unmet))
         if trips:
             self._tripped.setdefault(phase.id, result)
 

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from adcp_grade.core.errors import UsageError, did_you_mean
 from adcp_grade.core.jsonvalue import as_text
 from adcp_grade.core.options import RunOptions
-from adcp_grade.results.records import NotSelected
+from adcp_grade.results.records import ExclusionReason, NotSelected
 from adcp_grade.spec.profile import AgentProfile
 from adcp_grade.spec.versions import minor_release, sort_key
 from adcp_grade.suite.model import LoadedStoryboard
 
-_Exclusion = tuple[Literal["explicit_scope_excluded", "version_excluded", "profile_excluded"], str]
+_Exclusion = tuple[ExclusionReason, str]
 
 OUTSIDE_SUBSET = "Not among the storyboards to repeat."
 

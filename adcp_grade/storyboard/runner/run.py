@@ -268,7 +268,7 @@ def _narrowed_by(options: RunOptions) -> list[str]:
 
 
 def _missed(result: StoryboardResult) -> list[StepResult]:
-    return [step for step in result.steps() if not step.passed and not step.skipped]
+    return [step for step in result.steps() if step.missed]
 
 
 def _rules_apply(options: RunOptions, storyboards: list[Planned]) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from adcp_grade.results import verdict
+from adcp_grade.results import assembly, verdict
 from adcp_grade.results.records import PassResult, StepResult, StoryboardResult
 from adcp_grade.storyboard.observation import Observation
 from adcp_grade.storyboard.plan.gates import seeds_fixtures
@@ -91,8 +91,10 @@ class Pass:
         own = [r for phase, results in phases if phase.id != seeding.PHASE_ID for r in results]
         if all(result.skipped for result in own):  # seeding alone must not make it look graded
             phases = [(p, [r for r in results if not r.passed]) for p, results in phases]
-        shown = [verdict.phase_result(p.id, p.title or p.id, steps) for p, steps in phases if steps]
-        return verdict.pass_result(offset, shown, self.grader.assertions)
+        shown = [
+            assembly.phase_result(p.id, p.title or p.id, steps) for p, steps in phases if steps
+        ]
+        return assembly.pass_result(offset, shown, self.grader.assertions)
 
 
 class StoryboardGrader:
@@ -147,7 +149,7 @@ class StoryboardGrader:
 
     def result(self) -> StoryboardResult:
         storyboard, first = self.planned.storyboard, self.passes[0].run
-        result = verdict.storyboard_result(
+        result = assembly.storyboard_result(
             storyboard.id,
             title=storyboard.title or storyboard.id,
             track=storyboard.track,

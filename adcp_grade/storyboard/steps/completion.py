@@ -6,7 +6,6 @@ from adcp_grade.core.exchange import INTERIM_STATUSES, Exchange
 from adcp_grade.core.jsonvalue import MISSING, Json, as_object, as_text
 from adcp_grade.results.records import ValidationResult
 from adcp_grade.results.skips import SkipStep
-from adcp_grade.spec import tasks
 from adcp_grade.storyboard.checks import failed
 from adcp_grade.storyboard.checks.outcome import describe_refusal
 from adcp_grade.storyboard.steps.sending import ask
@@ -21,7 +20,7 @@ async def await_completion(turn: Turn, first: Exchange) -> tuple[Json, Validatio
     task_id = as_text(first.fields.get("task_id"))
     if first.fields.get("status") not in INTERIM_STATUSES or not task_id:
         return first.data, None
-    tool = next((name for name in tasks.POLLING_TASKS if name in turn.agent.profile.tools), None)
+    tool = turn.agent.profile.polling_task
     if tool is None:
         raise SkipStep("missing_tool", "The task was submitted, and there is no get_task_status.")
     request = {"task_id": task_id, "include_result": True}
