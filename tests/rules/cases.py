@@ -317,6 +317,14 @@ CASES = {
         breaks=[
             {f"{DELIVERY}.by_package": []},
             {f"{DELIVERY}.by_package": [], f"{DELIVERY}.totals.impressions": 0},
+            {f"{DELIVERY}.by_package": [], f"{DELIVERY}.status": "pending_start"},
+        ],
+        allows=[
+            {
+                f"{DELIVERY}.by_package": [],
+                f"{DELIVERY}.totals.impressions": 0,
+                f"{DELIVERY}.status": "pending_creatives",
+            }
         ],
     ),
     "delivery_packages_belong": case(
@@ -400,7 +408,11 @@ CASES = {
     "each_item_answered": case(SYNC, breaks=[{"creatives[0].creative_id": "c2"}]),
     "account_terms_as_asked": case(
         Turn("sync_accounts", {"accounts": [TERMS]}, {"accounts": [TERMS]}),
-        breaks=[{"accounts[0].billing": "operator"}, {"accounts[0].payment_terms": "prepay"}],
+        breaks=[
+            {"accounts[0].billing": "operator"},
+            {"accounts[0].payment_terms": "prepay"},
+            {"accounts[0].billing": "operator", "request:accounts[0].brand.industries": ["toys"]},
+        ],
     ),
     "events_are_counted": case(
         Turn("log_event", {"events": [{}, {}]}, {"events_received": 2, "events_processed": 1}),

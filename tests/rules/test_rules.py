@@ -289,3 +289,10 @@ def test_an_agent_that_has_only_a_pre_release_is_told_so_and_held_to_the_schemas
     assert judge(reply, schemas=schemas, profiles=[agent])["reply_fits_schema"].outcome == "failed"
     codes = [notice.code for notice in notices_for(agent, schemas)]
     assert ("suite_release_not_declared" in codes) == is_told
+
+
+@pytest.mark.parametrize(("offered", "is_fault"), [("resume", False), ("cancel", True)])
+def test_a_buy_that_is_held_may_be_paused_again(offered, is_fault):
+    booked = book(available_actions=[{"action": offered}])
+    failed = failing(judge(booked, update({"paused": True})))
+    assert ("unoffered_action_is_refused" in failed) == is_fault

@@ -20,6 +20,7 @@ from adcp_grade.spec.tasks import CONTROLLER
 rule = Group("delivery", "media-buy/task-reference/get_media_buy_delivery")
 REPORT = "get_media_buy_delivery"
 _WITHOUT_FIGURES = ("reporting_delayed", "failed", "canceled", "rejected")
+_NOT_BEGUN = ("pending", "pending_creatives", "pending_start")
 _ADDITIVE = ("impressions", "spend", "clicks")
 
 
@@ -72,7 +73,10 @@ def delivery_by_package(call: Call) -> Findings:
         buy = remembered(call, delivery.get("media_buy_id"))
         # A range of dates may miss every package's flight.
         has_packages = buy and buy.packages and "start_date" not in call.request
-        has_run = at in real and as_object(delivery.get("totals")).get("impressions")
+        impressions = as_object(delivery.get("totals")).get("impressions")
+        if not impressions and delivery.get("status") in _NOT_BEGUN:
+            continue  # there are no metrics to break down yet
+        has_run = at in real and impressions
         if (has_packages or has_run) and delivery.get("status") not in _WITHOUT_FIGURES:
             yield expect(delivery.get("by_package"), f"{at}.by_package", "No package is listed.")
 
