@@ -58,6 +58,7 @@ class Route(Struct, kw_only=True, frozen=True):
     role: Literal["operator", "second_principal", "kit", "bad_credential"] = "second_principal"
     replica: int = 0
     same_session: bool = False  # start on the operator's MCP session
+    new_session: bool = False  # keep off the operator's MCP session or A2A conversation
     older_revision: bool = False  # of MCP, where the agent speaks two
 
     @property
@@ -214,17 +215,17 @@ class Conversations:
 
     def __init__(self, agent: Agent) -> None:
         self._agent = agent
-        self._open: dict[tuple[int, str | None, bool], Transport] = {}
+        self._open: dict[tuple[int, str | None, bool, bool], Transport] = {}
 
     def transport(self, route: Route) -> Transport:
         credential = route.credential
         secret = None
         if credential is not None:
             secret = credential.secret or credential.headers.get("authorization", "")
-        slot = (route.replica, secret, route.same_session)
+        slot = (route.replica, secret, route.same_session, route.new_session)
         first = self._agent.replicas[route.replica]
         # An MCP session costs three round trips. Over A2A, a conversation is free and has state.
-        if credential is None and first.name == "mcp":
+        if credential is None and first.name == "mcp" and not route.new_session:
             newest = first
         elif slot in self._open:
             newest = self._open[slot]

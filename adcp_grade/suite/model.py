@@ -198,6 +198,7 @@ class Step(Node, kw_only=True):
     auth: Literal["none"] | StepAuth | None = None
     headers: dict[str, str] = {}  # sent beside the operator's credential
     same_session: bool = False  # send `auth` on the operator's MCP session, not on a new one
+    new_session: bool = False  # send it on a second MCP session or A2A conversation
     stateful: bool = False
     expect_error: bool = False
     severity: Severity = "required"

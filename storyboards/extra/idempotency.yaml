@@ -55,9 +55,10 @@ phases:
     skip_if: "!context.order || context.order.status == 'working' || context.order.status == 'input-required'"
     steps:
       - id: retry
-        title: A retry of the order succeeds, with its fields in another order and a new context
+        title: A retry of the order succeeds, on a new session, with its fields in another order and a new context
         task: create_media_buy
         doc_ref: *page
+        new_session: true
         sample_request: &retry
           idempotency_key: *key
           account: *account

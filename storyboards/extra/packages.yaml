@@ -148,4 +148,15 @@ phases:
         task: update_media_buy
         doc_ref: *update_page
         sample_request: {account: *account, media_buy_id: $context.order.media_buy_id, canceled: true, paused: true}
+        context_outputs: [{name: canceled, path: ""}]
         validations: [{check: status_code}]
+
+  - id: canceled_listing
+    skip_if: "context.canceled.media_buy_status != 'canceled' && context.canceled.status != 'canceled'"
+    steps:
+      - id: list_canceled
+        title: The account's canceled buys can be listed
+        task: get_media_buys
+        doc_ref: *page
+        sample_request: {account: *account, status_filter: [canceled], pagination: {max_results: 5}}
+        validations: [{check: array_length, path: media_buys, min: 1}]

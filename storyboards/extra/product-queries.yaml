@@ -74,7 +74,7 @@ phases:
         title: Ask to keep a product
         task: get_products
         doc_ref: &refinement /media-buy/product-discovery/refinement
-        sample_request:
+        sample_request: &keep
           account: *account
           buying_mode: refine
           refine:
@@ -94,4 +94,12 @@ phases:
           account: *account
           buying_mode: refine
           refine: [{scope: product, product_id: "$context.offers[0].product_id"}]
+        validations: *served
+
+      - id: include_on_new_session
+        title: The same refinement is served on a session that has seen no products
+        task: get_products
+        doc_ref: /media-buy/product-discovery/refinement#statelessness
+        new_session: true
+        sample_request: *keep
         validations: *served

@@ -1,6 +1,6 @@
 id: extra_rejected_creatives
 title: A creative that has been rejected
-summary: Of two like creatives, the one that is rejected is listed with its reason and cannot be assigned.
+summary: Of two like creatives, the one that is rejected is listed with its reason and cannot be assigned, and suspending the other impairs its buy.
 track: extra
 required_tools: [comply_test_controller]
 requires_capability: {path: supported_protocols, contains: creative}
@@ -152,3 +152,30 @@ phases:
         validations:
           - {check: refused_or_item_failed}
           - {check: some_error_has, path: code, value: CREATIVE_REJECTED}
+
+  # The official suites only ever reject a creative. `impairment.coherence` judges the read.
+  - id: suspending
+    optional: true
+    releases: ["3.1+"]
+    skip_if: "!context.assigned"
+    steps:
+      - id: suspend
+        title: Have the assigned creative suspended
+        task: comply_test_controller
+        doc_ref: &impairments /media-buy/media-buys/lifecycle#compliance
+        sample_request:
+          account: *account
+          scenario: force_creative_status
+          params: {creative_id: *kept, status: suspended}
+        context_outputs: [{name: suspended, path: ""}]
+        validations: [{check: field_value, path: success, value: true}]
+
+  - id: impairment
+    skip_if: "!context.suspended"
+    steps:
+      - id: read_impaired
+        title: The buy that depends on it shows the impairment
+        task: get_media_buys
+        doc_ref: *impairments
+        sample_request: {account: *account, media_buy_ids: [$context.buy]}
+        validations: *succeeds

@@ -87,6 +87,7 @@ class Seller:
     def __init__(self, release="3.1", lapse="", has_options=False):
         self.release, self.lapse, self.has_options = release, lapse, has_options
         self.buys, self.is_held = {}, False
+        self.keeping = 0  # how often it was asked to keep its selection
         self.synced = {"audience": {}, "catalog": {}, "event_source": {}}
         self._numbers, self._lock = itertools.count(1), threading.Lock()
 
@@ -140,6 +141,8 @@ class Seller:
         self.serve("rare_metrics", "required_metrics" in filters)
         self.serve("unknown_vendor", "required_vendor_metrics" in filters)
         self.serve("include_by_default", actions == [None])
+        self.keeping += actions == [None, "include"]
+        self.serve("include_on_new_session", self.keeping == 2, "PRODUCT_NOT_FOUND")
         self.refuse("mixed_finalize", "finalize" in actions and len(set(actions)) > 1)
         named = {ask.get("proposal_id") for ask in asks} - {None, "plan"}
         self.refuse("finalize_with_unknown", named, "PROPOSAL_NOT_FOUND")

@@ -86,7 +86,7 @@ CAPABILITIES = {
 TASKS = (
     *("list_creative_formats", "list_transformers", "list_creatives", "get_creative_delivery"),
     *("sync_creatives", "preview_creative", "build_creative", "validate_input", "get_products"),
-    *("comply_test_controller", "create_media_buy", "update_media_buy"),
+    *("comply_test_controller", "create_media_buy", "update_media_buy", "get_media_buys"),
 )
 
 
@@ -226,7 +226,7 @@ class Studio(ScriptedAgent):
         if request["scenario"] == "force_creative_status":
             params = request["params"]
             self.library[params["creative_id"]]["status"] = params["status"]
-            if "no_reason" not in self.lapses:
+            if "rejection_reason" in params and "no_reason" not in self.lapses:
                 self.library[params["creative_id"]]["rejection_reason"] = params["rejection_reason"]
         return {"success": True, "scenarios": ["force_creative_status"]}
 
@@ -250,6 +250,15 @@ class Studio(ScriptedAgent):
         if self.has_canceled and "dies_with_buy" in self.lapses:
             self.library.clear()
         return {"media_buy_id": "b1"}
+
+    def get_media_buys(self, _):
+        lost = [name for name, each in self.library.items() if each.get("status") == "suspended"]
+        package = {"package_id": "k1", "creative_assignments": [{"creative_id": n} for n in lost]}
+        buy = {"media_buy_id": "b1", "status": "pending_start", "packages": [package]}
+        if lost and "overlooks_suspension" not in self.lapses:
+            impairment = {"resource_type": "creative", "resource_id": lost[0]}
+            buy |= {"health": "impaired", "impairments": [impairment | {"package_ids": ["k1"]}]}
+        return {"media_buys": [buy]}
 
     def get_creative_delivery(self, _):
         return {"creatives": []}

@@ -102,3 +102,18 @@ def test_only_a_page_that_is_gone_fails_a_preview(status, outcome):
         agent.tools["preview_creative"] = {"url": f"{agent.origin}/page"}
 
         assert ending(grade(agent, board)) == outcome
+
+
+@pytest.mark.parametrize(
+    ("more", "cannot_speak"),
+    [
+        ({}, True),
+        ({"supported_disclosure_positions": ["audio"]}, False),
+        ({"assets": [slot("picture", "image"), slot("voice", "audio", required=False)]}, False),
+        ({"assets": [slot("picture", "image"), slot("markup", "html")]}, False),
+    ],
+)
+def test_a_spoken_disclosure_is_asked_only_of_a_format_with_no_sound(more, cannot_speak):
+    samples = format_samples([described("still", slot("picture", "image")) | more])
+
+    assert ("'position': 'audio'" in str(samples.get("undisclosable"))) == cannot_speak

@@ -134,6 +134,7 @@ BREACHES = {
         Studio,
         {
             "no_reason": "listed_with_reason",
+            "overlooks_suspension": "read_impaired",
             "assigns_rejected": "assign_rejected book_with_rejected",
         },
     ),

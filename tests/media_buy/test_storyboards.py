@@ -10,7 +10,8 @@ from tests.rules.test_storyboards import options, shared_store  # noqa: F401
 
 # For each storyboard, the steps that catch the lapse of the same name.
 IN_3_1 = {
-    "extra_product_queries": "rare_metrics unknown_vendor include_by_default",
+    "extra_product_queries": """
+        rare_metrics unknown_vendor include_by_default include_on_new_session""",
     "extra_wholesale": "reordered_filters",
     "extra_proposals": "buy_draft mixed_finalize finalize_with_unknown",
     "extra_order_terms": """

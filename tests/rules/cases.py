@@ -254,7 +254,11 @@ CASES = {
     ),
     "buy_is_readable": case(book(), CANCEL, CANCELED, breaks=[{"media_buys": []}]),
     "open_buy_is_listed": case(
-        book(), read({"account": ACCOUNT, "status_filter": ALL_OPEN}), breaks=[{"media_buys": []}]
+        book(),
+        PAUSE,
+        read({"account": ACCOUNT, "status_filter": ALL_OPEN}),
+        breaks=[{"media_buys": []}, {"media_buys": [], "request:status_filter": "paused"}],
+        allows=[{"media_buys": [], "request:status_filter": ["active", "canceled"]}],
     ),
     "added_packages_kept": case(
         book(),

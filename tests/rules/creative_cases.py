@@ -136,15 +136,12 @@ CASES = {
         ],
     ),
     "own_formats_are_listed": case(
-        Turn(
-            "get_products",
-            {},
-            {"products": [{"format_ids": [BANNER, SHARED]}]},
-            exchange={"url": "https://studio.example/mcp"},
-        ),
+        Turn("get_products", {}, {"products": [{"format_ids": [BANNER, SHARED]}]}),
         FORMATS,
         breaks=[{"formats[0].format_id.id": "another"}],
         allows=[
+            {"formats[0].format_id": SHARED | {"id": "another"}},
+            {"formats[0].format_id.id": "another", "creative_agents": [BANNER]},
             {"formats": [], "request:name_search": "none"},
             {"formats": [], "request:account": ACCOUNT},
             {"formats": [], "pagination": {"has_more": True}},

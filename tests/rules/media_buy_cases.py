@@ -399,11 +399,32 @@ BUY_CASES = {
             {"request:paused": True},
             {"request:canceled": True},
             {"request:new_packages": ORDERED},
+            {"request:packages[0].pacing": "asap"},
         ],
         allows=[
             {"request:end_time": "2099-06-01T00:00:00Z"},
             {"request:paused": False},
             {"request:paused": True, "implementation_date": None},
+        ],
+    ),
+    "self_serve_action_is_taken": case(
+        book(
+            available_actions=[
+                {"action": "update_pacing", "mode": "self_serve"},
+                {"action": "pause", "mode": "requires_approval"},
+                {"action": "cancel", "mode": "self_serve", "terms_ref": "notice"},
+            ]
+        ),
+        refusal(
+            "UNSUPPORTED_FEATURE",
+            update({"packages": [{"package_id": "k0", "pacing": "asap"}]}).request,
+            "update_media_buy",
+        ),
+        breaks=[{"adcp_error.code": "INVALID_STATE"}, {"adcp_error.code": "ACTION_NOT_ALLOWED"}],
+        allows=[
+            {"adcp_error.code": "INVALID_STATE", "request:packages[0].bid_price": 2},
+            {"adcp_error.code": "INVALID_STATE", "request:packages": [], "request:paused": True},
+            {"adcp_error.code": "INVALID_STATE", "request:packages": [], "request:canceled": True},
         ],
     ),
     "adding_packages_is_advertised": case(

@@ -86,6 +86,15 @@ PAUSER = changed(
     update_media_buy=pauses_only,
     get_media_buys=[{"media_buys": [BOOKED | {"revision": number}]} for number in (1, 2)],
 )
+OFFERER = changed(seller, create_media_buy=BOOKED | {"available_actions": [{"action": "cancel"}]})
+CANCELER = changed(seller, update_media_buy=BOOKED | {"media_buy_status": "canceled"})
+SEEDER = changed(
+    seller,
+    comply_test_controller={"success": True, "scenarios": ["seed_media_buy"]},
+    get_media_buys=lambda request: {
+        "media_buys": [{"media_buy_id": request.get("media_buy_ids", ["b"])[0], "status": "paused"}]
+    },
+)
 READS = ("get_signals", "get_media_buys", "get_media_buy_delivery", "list_creatives")
 STRANGER = changed(seller, **dict.fromkeys(READS, UNKNOWN_ACCOUNT))
 
@@ -111,6 +120,14 @@ CASES = [
     ("extra_lifecycle/read_canceled", seller, always, {"media_buys": []}),
     ("extra_lifecycle/report", seller, always, CRASH),
     ("extra_lifecycle/stale_resumption", PAUSER, has("paused"), BOOKED),
+    ("extra_offered_actions/book", OFFERER, always, CRASH),
+    ("extra_offered_actions/change_pacing", OFFERER, has("pacing"), CRASH),
+    ("extra_offered_actions/lower_budget", OFFERER, has("budget"), CRASH),
+    ("extra_offered_actions/shorten_flight", OFFERER, has("end_time"), CRASH),
+    ("extra_outside_buys/list_paused", SEEDER, has("paused"), {"media_buys": []}),
+    ("extra_outside_buys/read", SEEDER, has("media_buy_ids"), {"media_buys": []}),
+    ("extra_outside_buys/seed", SEEDER, has("seed_media_buy"), {"success": "no"}),
+    ("extra_packages/list_canceled", CANCELER, has("['canceled']"), {"media_buys": []}),
     ("extra_packages/second_page", seller, is_later_page, {"media_buys": []}),
     ("extra_products/all_products", unpaged("get_products"), always, CRASH),
     ("extra_products/second_page", seller, is_later_page, {"products": []}),
@@ -119,6 +136,7 @@ CASES = [
     ("extra_read_keys/read", seller, always, CRASH),
     ("extra_rejected_creatives/formats", NO_PRODUCTS, always, CRASH),
     ("extra_rejected_creatives/reject", Studio, has("force_creative"), {"success": "no"}),
+    ("extra_rejected_creatives/suspend", Studio, has("suspended"), {"success": "no"}),
     ("extra_rejected_creatives/sync", Studio, always, NOT_TAKEN),
     ("extra_split_spend/sync", GovernanceAgent, always, {"plans": []}),
     ("extra_vast/sync", LATER_STUDIO, always, NOT_TAKEN),

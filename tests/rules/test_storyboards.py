@@ -256,6 +256,14 @@ def test_every_write_names_a_sandbox_account():
     assert all(each["account"].get("sandbox") is True for each in writes if each not in unnamed)
 
 
+@pytest.mark.parametrize("name", ["extra_offered_actions", "extra_outside_buys"])
+def test_the_demo_passes_every_step_of(name):
+    result = grade_demo(storyboards=(name,))
+
+    assert {step.outcome for step in result.steps() if step.storyboard_id == name} == {"passed"}
+    assert not with_outcome(result, "failed")
+
+
 def extra_storyboards():
     return [each.storyboard for each in builtin_storyboards() if each.storyboard.track == "extra"]
 

@@ -244,3 +244,18 @@ def test_a_probe_on_the_operators_session_finds_auth_that_guards_only_the_handsh
         result = grade(agent, board, credential=Credential(secret="the-operators-token"))
     assert outcomes(result) == {"new": "passed", "borrowed": outcome}
     assert sum(request.method == "DELETE" for request in agent.requests) == 1
+
+
+def test_a_step_on_a_new_session_keeps_the_credential_and_leaves_the_operators_session():
+    check = {"check": "status_code"}
+    board = storyboard(
+        step("usual", "get_products", check),
+        step("apart", "get_products", check, new_session=True),
+    )
+    with McpAgent(sessions=True) as agent:
+        result = grade(agent, board, credential=Credential(secret="the-operators-token"))
+    assert outcomes(result) == {"usual": "passed", "apart": "passed"}
+    calls = [r for r in agent.requests if r.rpc.get("params", {}).get("name") == "get_products"]
+    assert len({each.headers["mcp-session-id"] for each in calls}) == 2
+    assert {each.headers["authorization"] for each in calls} == {"Bearer the-operators-token"}
+    assert sum(request.method == "DELETE" for request in agent.requests) == 2

@@ -21,12 +21,14 @@ from adcp_grade.rules.values import entries
 
 rule = Group("formats", "creative/specification")
 _LIST = "list_creative_formats"
+_STANDARD_FORMATS = urls.agent_identity("https://creative.adcontextprotocol.org")
 _NOT_FILTERS = {"account", "pagination", "context", "adcp_version", "adcp_major_version"}
 
 
 class Catalogue(msgspec.Struct):
     names_formats: bool = False
-    own_formats: Recent[str, None] = msgspec.field(default_factory=Recent)
+    # The agent and the id of each format that a product names.
+    formats: Recent[tuple[str, str], None] = msgspec.field(default_factory=Recent)
 
 
 @rule.after("result", "get_products")
@@ -35,14 +37,24 @@ def note_named_formats(call: Call) -> None:
         call.state(Catalogue).names_formats = True
     if "account" in call.request:  # an account may have formats that no other is shown
         return
-    agent = urls.agent_identity(call.exchange.url)
     for product in objects_in(call.reply.get("products")):
         is_fixture = as_text(product.get("product_id")) in call.subject.memory.simulated
         if is_fixture or product.get("is_custom"):
             continue
         for named in objects_in(product.get("format_ids")):
-            if urls.agent_identity(as_text(named.get("agent_url"))) == agent:
-                call.state(Catalogue).own_formats[as_text(named.get("id"))] = None
+            agent = urls.agent_identity(as_text(named.get("agent_url")))
+            call.state(Catalogue).formats[agent, as_text(named.get("id"))] = None
+
+
+def _agents_at(reply: JsonObject, path: str) -> set[str]:
+    return {urls.agent_identity(as_text(url)) for url in paths.resolve_all(reply, path)}
+
+
+def _own_names(call: Call) -> set[str]:
+    """Behind a proxy, a seller's formats carry its public URL and not the one that is graded."""
+    named = _agents_at(call.reply, "formats[*].format_id.agent_url")
+    others = _agents_at(call.reply, "creative_agents[*].agent_url") | {_STANDARD_FORMATS}
+    return {urls.agent_identity(call.exchange.url)} | (named - others if len(named) == 1 else set())
 
 
 def _is_whole_list(call: Call) -> bool:
@@ -74,8 +86,10 @@ def supported_formats_are_listed(call: Call) -> Findings:
 def own_formats_are_listed(call: Call) -> Findings:
     if "account" not in call.request and _is_whole_list(call):
         listed = set(map(as_text, paths.resolve_all(call.reply, "formats[*].format_id.id")))
-        for name in call.state(Catalogue).own_formats:
-            yield expect(name in listed, "formats", "A product's format is left out.", name)
+        own = _own_names(call)
+        for agent, name in call.state(Catalogue).formats:
+            if agent in own:
+                yield expect(name in listed, "formats", "A product's format is left out.", name)
 
 
 def _defined_formats(call: Call) -> Iterator[tuple[str, JsonObject]]:

@@ -21,7 +21,7 @@ CREATE, UPDATE = "create_media_buy", "update_media_buy"
 FLIGHT_SLACK = timedelta(days=1)  # an ad server may round a flight to its own midnight
 _CREATE_PAGE = "media-buy/task-reference/create_media_buy"
 _UPDATE_PAGE = "media-buy/task-reference/update_media_buy"
-_NOT_CHANGES = frozenset(
+NOT_CHANGES = frozenset(
     {"account", "media_buy_id", "idempotency_key", "context", "revision", "cancellation_reason"}
     | {"adcp_version", "adcp_major_version"}
 )
@@ -141,7 +141,7 @@ def _actions_asked(request: JsonObject) -> set[str]:
     changes = objects_in(request.get("packages"))
     if all(change.keys() == {"package_id", "budget"} for change in changes):
         names["packages"] = "update_budget"
-    return {names.get(field, "other") for field in request.keys() - _NOT_CHANGES}
+    return {names.get(field, "other") for field in request.keys() - NOT_CHANGES}
 
 
 @rule.on("refusal", "A booked buy takes the actions that it offers", UPDATE, page=_UPDATE_PAGE)

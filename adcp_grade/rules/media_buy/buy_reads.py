@@ -84,17 +84,22 @@ def buy_is_readable(call: Call) -> Findings:
                 )
 
 
-@rule.on("result", "A whole list of an account's open buys leaves none out", READ)
+@rule.on(
+    "result", "A whole list of an account's buys leaves out none that its statuses select", READ
+)
 def open_buy_is_listed(call: Call) -> Findings:
     request = call.request
     is_part = paths.resolve(request, "pagination.cursor") or "media_buy_ids" in request
     has_more = paths.resolve(call.reply, "pagination.has_more")
-    if is_part or has_more or not {*OPEN_STATUSES} <= {*strings_in(request.get("status_filter"))}:
+    if is_part or has_more:
         return
+    wanted = request.get("status_filter")
+    selected = {as_text(wanted), *strings_in(wanted)}
     shown = paths.resolve_all(call.reply, "media_buys[*].media_buy_id")
     for (storyboard, name), buy in call.subject.memory.buys.items():
-        is_ours = storyboard == call.scope
-        if is_ours and buy.state != "canceled" and same(request.get("account"), buy.account):
+        possible = {buy.state} if buy.state in ("paused", "canceled") else {*OPEN_STATUSES}
+        is_ours = storyboard == call.scope and same(request.get("account"), buy.account)
+        if is_ours and possible <= selected:
             yield expect(name in shown, "media_buys", "A booked buy is left out.", name, shown)
 
 

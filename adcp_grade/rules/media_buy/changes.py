@@ -13,11 +13,12 @@ from adcp_grade.core.jsonvalue import (
     as_text,
     is_number,
     objects_in,
+    same,
     strings_in,
 )
 from adcp_grade.core.recent import Recent
 from adcp_grade.rules.base import Call, Findings, Group, expect
-from adcp_grade.rules.media_buy.booking import CREATE, FLIGHT_SLACK, UPDATE, remembered
+from adcp_grade.rules.media_buy.booking import CREATE, FLIGHT_SLACK, NOT_CHANGES, UPDATE, remembered
 from adcp_grade.rules.media_buy.buy_reads import READ, buys_in
 from adcp_grade.rules.memory import Buy
 from adcp_grade.rules.replies import MAX_ITEMS, MAX_TEXT, buy_status, is_applied
@@ -31,14 +32,20 @@ _ALSO_LISTED_AS = {
     "increase_budget": ("update_budget", "update_packages"),
     "decrease_budget": ("update_budget", "update_packages"),
     "extend_flight": ("update_dates", "update_flight_dates"),
+    "shorten_flight": ("update_dates", "update_flight_dates"),
     "remove_packages": ("update_packages",),
+    "update_pacing": ("update_packages",),
 }
+_NOT_OFFERED_CODES = ("INVALID_STATE", "ACTION_NOT_ALLOWED", "NOT_CANCELLABLE")
+# A seller may take these actions, and still not support what one asks for.
+_WITH_OPTIONS = ("add_packages", "update_pacing")
 
 
 class Sighting(Struct):
     """What replies have shown of a buy that its storyboard booked."""
 
     actions: list[str] | None = None  # its available_actions, while nothing can have changed them
+    self_serve: list[str] = []  # those of them that come with no approval and no terms
     was_active: bool = False
     history: list[tuple[float, bytes]] = []  # each entry's revision and digest
 
@@ -67,6 +74,11 @@ def note_sighting(call: Call) -> None:
         sighting.actions = None
         if "available_actions" in shown:
             sighting.actions = [name[:MAX_TEXT] for name in names[:MAX_ITEMS]]
+        sighting.self_serve = [
+            as_text(each.get("action"))[:MAX_TEXT]
+            for each in objects_in(shown.get("available_actions"))[:MAX_ITEMS]
+            if each.get("mode") == "self_serve" and each.keys() <= {"action", "mode", "sla"}
+        ]
         sighting.was_active |= buy_status(shown) == "active"
         sighting.history = _history_of(shown) or sighting.history
         name = as_text(shown.get("media_buy_id"))[:MAX_TEXT]
@@ -110,16 +122,52 @@ def _actions_taken(request: JsonObject, buy: Buy) -> Iterator[str]:
     if request.get("new_packages"):
         yield "add_packages"
     old_end, new_end = instant(buy.terms.get("end_time")), instant(request.get("end_time"))
-    if old_end and new_end and new_end - old_end > FLIGHT_SLACK and "start_time" not in request:
-        yield "extend_flight"
+    if (
+        old_end
+        and new_end
+        and abs(new_end - old_end) > FLIGHT_SLACK
+        and "start_time" not in request
+    ):
+        yield "extend_flight" if new_end > old_end else "shorten_flight"
     changes = objects_in(request.get("packages"))
     if any(change.get("canceled") for change in changes):
         yield "remove_packages"
     elif len(changes) == 1:  # several may be a reallocation
-        old: Json = buy.packages.get(as_text(changes[0].get("package_id")), {}).get("budget")
+        terms = buy.packages.get(as_text(changes[0].get("package_id")), {})
+        old: Json = terms.get("budget")
         new: Json = changes[0].get("budget")
         if is_number(old) and is_number(new) and not agree(old, new):
             yield "increase_budget" if new > old else "decrease_budget"
+        if terms and changes[0].get("pacing") not in (None, terms.get("pacing", "even")):
+            yield "update_pacing"
+
+
+def _changes_one_field(request: JsonObject) -> bool:
+    changes = objects_in(request.get("packages"))
+    fields = [*(request.keys() - NOT_CHANGES - {"packages"})]
+    fields += [name for change in changes for name in change if name != "package_id"]
+    return len(fields) == 1
+
+
+@rule.on("refusal", "A self-serve action that a buy offers is not refused", UPDATE, since="3.1")
+def self_serve_action_is_taken(call: Call) -> Findings:
+    buy, sighting = (
+        remembered(call, call.request.get("media_buy_id")),
+        _sighting(call, call.request),
+    )
+    if not buy or sighting.actions is None or not instant(buy.terms.get("start_time")):
+        return
+    is_plain = call.purpose.expects != "refusal" and _changes_one_field(call.request)
+    if not is_plain or not same(call.request.get("account"), buy.account):
+        return
+    code = call.exchange.error_code
+    for action in _actions_taken(call.request, buy):
+        # A buy's last package may have to stay.
+        if action in sighting.self_serve and action != "remove_packages":
+            is_denied = code in _NOT_OFFERED_CODES
+            is_denied |= code == "UNSUPPORTED_FEATURE" and action not in _WITH_OPTIONS
+            message = f"The buy offered {action}. Take it, or leave it out of available_actions."
+            yield expect(not is_denied, "", message, action, code, case=action)
 
 
 @rule.on("result", "A change outside available_actions is not applied", UPDATE, since="3.1")

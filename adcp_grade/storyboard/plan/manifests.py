@@ -18,6 +18,8 @@ _TEXT = "Summit sale"
 _MACROS = "t={TIMESTAMP}&cb={CACHEBUSTER}&c={CLICK_URL}&r={REDIRECT_URL}"
 _USUAL: JsonObject = {"width": 300, "height": 250, "duration_ms": 15_000}
 _POSITIONS = ("audio", "subtitle", "end_card", "pre_roll", "companion", "overlay", "footer")
+_STILL = ("image", "text", "markdown", "url")
+_WITH_SOUND = ("audio", "video", "vast", "daast")
 _LONGEST_TEXT = 5000  # a limit comes from the agent, and must not decide the size of a request
 _MOST_FORMATS, _MOST_SLOTS = 200, 50
 _FIXED_ASSETS: dict[str, JsonObject] = {
@@ -54,7 +56,21 @@ def format_samples(formats: Json) -> JsonObject:
         candidates = usable if name == "undisclosable" else plain
         if sample := _first_spoilt(candidates, spoil):
             samples[name] = sample
+    if "undisclosable" not in samples and (sample := _spoken_on_a_still(plain)):
+        samples["undisclosable"] = sample
     return samples
+
+
+def _spoken_on_a_still(candidates: list[tuple[JsonObject, JsonObject]]) -> JsonObject | None:
+    """A format that is made of pictures and text cannot speak, though it may not say so."""
+    for described, manifest in candidates:
+        kinds = {as_text(slot.get("asset_type")) for slot in objects_in(described.get("assets"))}
+        is_still = _has_image(manifest) and kinds.isdisjoint(_WITH_SOUND)
+        is_still &= all(each["asset_type"] in _STILL for each in manifest["assets"].values())
+        if is_still and "audio" not in _disclosure_positions(described):
+            brief = {"asset_type": "brief", **_FIXED_ASSETS["brief"], **_disclosure_at("audio")}
+            return _changed(manifest, "brief", brief)
+    return None
 
 
 def _has_image(manifest: JsonObject) -> bool:
@@ -214,8 +230,13 @@ def _undisclosable(asset: JsonObject, limits: JsonObject) -> JsonObject | None:
     lacking = [position for position in _POSITIONS if position not in limits["positions"]]
     if asset["asset_type"] != "brief" or not limits["positions"] or not lacking:
         return None
-    disclosure = {"text": "Terms apply.", "position": lacking[0]}
-    return {"compliance": {"required_disclosures": [disclosure]}}
+    return _disclosure_at(lacking[0])
+
+
+def _disclosure_at(position: str) -> JsonObject:
+    return {
+        "compliance": {"required_disclosures": [{"text": "Terms apply.", "position": position}]}
+    }
 
 
 _SPOILERS: dict[str, Spoiler] = {

@@ -213,6 +213,7 @@ class Turn:
             role="bad_credential" if self.step.has_bad_credential else "kit",
             replica=self.replica,
             same_session=self.step.same_session,
+            new_session=self.step.new_session,
             older_revision=self.on_older_revision,
         )
         if self.step.headers and self.step.auth is None:
