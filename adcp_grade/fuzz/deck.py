@@ -43,6 +43,16 @@ def broken_edits(sites: Iterable[Site]) -> Edits:
     return {site: _edits(site, list(broken_variations(site)), number) for number, site in fields}
 
 
+def parted(edits: Edits, working: JsonObject) -> tuple[Edits, Edits]:
+    """Those of the fields that the working request has, which every agent reads, and the rest."""
+    core = {
+        site: each
+        for site, each in edits.items()
+        if each and not goes_alone(each[0]) and value_at(working, site.path) is not MISSING
+    }
+    return core, {site: each for site, each in edits.items() if site not in core}
+
+
 def _edits(site: Site, variations: list[Variation], number: int) -> list[Edit]:
     """Neighbours get the awkward values in another order, and a remote field gets only some."""
     telling = [each for each in variations if not each.rank]

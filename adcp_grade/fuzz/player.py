@@ -24,7 +24,7 @@ from adcp_grade.core.jsonvalue import (
 )
 from adcp_grade.fuzz.hangs import Hangs
 from adcp_grade.fuzz.packing import has_effect, nearest
-from adcp_grade.fuzz.sightings import ON_INVALID_WRITES, Findings, Sighting, Symptom
+from adcp_grade.fuzz.sightings import ON_INVALID_REQUESTS, Findings, Sighting, Symptom
 from adcp_grade.probes.cases import Case, remoteness
 from adcp_grade.probes.drafts import Edit
 from adcp_grade.probes.prober import Prober
@@ -108,7 +108,7 @@ class Player:
         self.hangs.note(exchange)
         if exchange.purpose.is_malformed and not exchange.purpose.field:
             # With several edits, those rules cannot tell which one the agent has read.
-            findings = [each for each in findings if each.rule not in ON_INVALID_WRITES]
+            findings = [each for each in findings if each.rule not in ON_INVALID_REQUESTS]
         if exchange.operation != CONTROLLER:
             self._judged += [(finding, len(self._exchanges)) for finding in findings]
 
@@ -261,7 +261,9 @@ class Player:
             may_have_ended = any(each.operation == resource.ended_by for each in self._exchanges)
             label = labels.AFTER_END if may_have_ended else labels.READ_BACK
             purpose = replace(purpose, probe=label, field=resource.id_field)
-        await prober.send(task, request, purpose, timeout=self._wait(task))
+        read = await prober.send(task, request, purpose, timeout=self._wait(task))
+        if task == resource.read_by:
+            prober.knowledge.learn_added(resource.id_field, prober.reply_shape(task), read.fields)
 
     def _may_be_stale(self, resource: Resource) -> bool:
         """Whether anything was written since the last read. A sync may change a media buy."""

@@ -14,7 +14,7 @@ from adcp_grade.spec.sites import Site
 from adcp_grade.spec.variations import ABSENT, PRESENT
 
 MAX_SEQUENCES = 8  # of one symptom: past that, they are most likely all one fault
-ON_INVALID_WRITES = ("invalid_write_is_refused", "unread_field_is_validated")
+ON_INVALID_REQUESTS = ("invalid_write_is_refused", "unread_field_is_validated", "read_is_validated")
 
 _VARYING = re.compile(r"\S*\d\S*|'[^']*'|\"[^\"]*\"")  # ids, numbers and quoted values
 _Mark = tuple[str, tuple[str | int, ...], str]
@@ -38,7 +38,7 @@ class Sighting(NamedTuple):
     @property
     def is_about_request(self) -> bool:
         """It has no field of the reply to go by, so only its cause tells it from others."""
-        return self.is_crash or self.finding.rule in ON_INVALID_WRITES
+        return self.is_crash or self.finding.rule in ON_INVALID_REQUESTS
 
     @property
     def is_crash(self) -> bool:

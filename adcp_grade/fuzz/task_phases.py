@@ -7,7 +7,15 @@ from random import Random
 from typing import NamedTuple
 
 from adcp_grade.core.jsonvalue import JsonObject
-from adcp_grade.fuzz.deck import Deck, Edits, allowed_edits, broken_edits, goes_alone, in_order
+from adcp_grade.fuzz.deck import (
+    Deck,
+    Edits,
+    allowed_edits,
+    broken_edits,
+    goes_alone,
+    in_order,
+    parted,
+)
 from adcp_grade.fuzz.mixing import PICKS, Mixer
 from adcp_grade.fuzz.packing import Pack, case_of
 from adcp_grade.fuzz.search import any_value_at, smallest_failing
@@ -35,6 +43,7 @@ class TaskPhases:
     ) -> None:
         self.task, self._trials, self._random = task, trials, random
         self.edits, self._broken = allowed_edits(sites, working), broken_edits(sites)
+        self._working = working
         self.survey = Survey(task, self.edits)
         self.mixer = Mixer(task, self.edits, self._broken, self.survey, random)
 
@@ -47,12 +56,17 @@ class TaskPhases:
     def phases(self) -> list[Phase]:
         is_write = tasks.is_write(self.task, {})
         picks = (Case(self.task, pick=pick) for pick in range(1, PICKS))
+        core, others = parted(self.edits, self._working)
+        broken_core, broken_others = parted(self._broken, self._working)
+        # Only a write can be caught acting on what is broken.
+        on_broken = 4 if is_write else 1
         return [
+            Phase(6, partial(self._single, self._one_by_one(core))),
+            Phase(on_broken, partial(self._single, self._one_by_one(broken_core))),
             Phase(8, partial(self._sweep, Deck(_packable(self.edits)))),
             Phase(6, self._survey),
-            Phase(2, partial(self._single, self._one_by_one(self.edits))),
-            # Only a write can be caught acting on what is broken.
-            Phase(4 if is_write else 1, partial(self._single, self._one_by_one(self._broken))),
+            Phase(2, partial(self._single, self._one_by_one(others))),
+            Phase(on_broken, partial(self._single, self._one_by_one(broken_others))),
             Phase(1, partial(self._sweep, Deck(_packable(self._broken)))),
             Phase(1, partial(self._single, picks)),
             Phase(0.5, partial(self._turn_page, self._pages()), 2),

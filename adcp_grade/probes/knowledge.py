@@ -15,6 +15,7 @@ _CARRIED = frozenset(
     | {"min_spend_per_package", "feed_version", "available_uses"}
 )
 _NOT_CARRIED = frozenset({"context", "ext", "context_id", "account_id", "account", "errors"})
+_PART = "package_id"  # of what a change can add to a resource
 
 # Values that belong together, such as a product and one of its pricing options. Each stands
 # under its field's name, and under its entity where the schema gives one.
@@ -52,8 +53,21 @@ class Knowledge:
 
     def learn_made(self, task: str, shape: Shape, reply: JsonObject) -> None:
         for record in reversed(list(_records(shape, reply, {"made_by": task}, _MAX_DEPTH))):
-            for key in record:
-                self._made[key].appendleft(record)
+            self._note_made(record)
+
+    def learn_added(self, id_field: str, shape: Shape, read: JsonObject) -> None:
+        """The packages that the newest thing has gained. Later requests name the last of them."""
+        for own in self.made(id_field)[:1]:
+            known = [each[_PART] for each in self.made(_PART)]
+            for record in _records(shape, read, {"made_by": own["made_by"]}, _MAX_DEPTH):
+                is_own = record.get(id_field) == own[id_field]
+                if is_own and _PART in record and record[_PART] not in known:
+                    known.append(record[_PART])
+                    self._note_made(record)
+
+    def _note_made(self, record: Record) -> None:
+        for key in record:
+            self._made[key].appendleft(record)
 
     def forget_made(self) -> None:
         """Later requests then act on things that are made for them."""

@@ -167,9 +167,12 @@ class Prober:
             has_fresh_key=True,
         )
 
+    def reply_shape(self, task: str) -> Shape:
+        return self._shapes.of_file(self.schemas.response_ref(task) or "")
+
     def _learn(self, exchange: Exchange) -> None:
         task, reply = exchange.operation, exchange.fields
-        shape = self._shapes.of_file(self.schemas.response_ref(task) or "")
+        shape = self.reply_shape(task)
         if resource_made_by(task):
             if not as_object(exchange.request).get("dry_run"):
                 self.knowledge.learn_made(task, shape, reply)

@@ -7,6 +7,7 @@ from adcp_grade.spec.samples import URL
 
 LONG_LIST = 101  # past a round limit
 LONG_TEXT = 5000
+UNLISTED_TEXT = "not_a_listed_value"
 
 NUMBERS = (0, -1, 1234.567, 2**31, 0.001, 2.0, 10**15, 1e300, 100, 0.5, 1001, 1e-7, 2**53 - 1)
 # Near the working value, so that an agent with limits of its own still serves them.

@@ -174,7 +174,7 @@ def _wrong_values(site: Site) -> Iterator[Variation]:
     if site.is_required:
         yield fixed("nothing", MISSING, breaks=True)
     if shape.members is not None:
-        yield fixed(UNLISTED_VALUE, "not_a_listed_value", breaks=True)
+        yield fixed(UNLISTED_VALUE, awkward.UNLISTED_TEXT, breaks=True)
     if shape.get("pattern") or shape.get("format"):
         yield fixed("text of the wrong form", "not the right form!", breaks=True)
     if shape.get("format") == "date":

@@ -11,7 +11,18 @@ import adcp_grade
 from adcp_grade.core.options import FuzzOptions, Network, RunOptions, SuiteOptions
 from adcp_grade.fuzz import hangs, phases, run, trials
 from adcp_grade.rules import RuleEngine
-from tests.fuzz.shop import CRASH, STRANGERS_BUY, TEXT, Shop, shape, write_shop_suite
+from tests.fuzz.shop import (
+    BUY_ID,
+    CRASH,
+    FLAG,
+    PACKAGE,
+    REQUESTS,
+    STRANGERS_BUY,
+    TEXT,
+    Shop,
+    shape,
+    write_shop_suite,
+)
 from tests.support.agent import ScriptedAgent, error
 from tests.support.grading import cli
 
@@ -62,7 +73,7 @@ def crash_if(condition):
 def test_a_sound_agent_passes_and_nothing_unsafe_is_sent(fuzz, options_for):
     shop = Shop()
     with ScriptedAgent(shop.tools) as agent:
-        result = fuzz(options_for(agent), rounds=3)
+        result = fuzz(options_for(agent), rounds=4)
     assert (adcp_grade.exit_code(result), defects(result)) == (0, set())
     reached = result.run_summary.run.fuzz.tasks
     assert all(each.fields_sent == each.fields for each in reached)
@@ -272,3 +283,63 @@ def test_an_agent_that_serves_only_its_capabilities_has_not_been_fuzzed(
     with ScriptedAgent({"get_products": error("POLICY_VIOLATION")}) as agent:
         result = fuzz(options_for(agent))
     assert result.status == "incomplete"
+
+
+@pytest.fixture
+def fuzz_with(fuzz, options_for, tmp_path):
+    """Fuzzes the first of the tools, under request schemas of the test's own."""
+
+    def fuzz_with(tools, requests, rounds=1):
+        suite = SuiteOptions(directory=write_shop_suite(tmp_path / "own", REQUESTS | requests))
+        with ScriptedAgent(tools) as agent:
+            return fuzz(replace(options_for(agent, next(iter(tools))), suite=suite), rounds)
+
+    return fuzz_with
+
+
+def test_a_working_field_gets_its_values_alone_among_many_others(fuzz_with):
+    others = {f"option_{number}": {"enum": ["on", "off"]} for number in range(150)}
+
+    def book(request):
+        if not others.keys().isdisjoint(request):
+            return error("UNSUPPORTED_FEATURE")
+        if "\U0001f3d4" in str(request.get("note")):
+            return CRASH
+        is_whole = isinstance(request.get("note"), str) and request.get("order")
+        is_sound = is_whole and isinstance(request["order"], dict)
+        is_booked = is_sound and type(request["order"].get("budget")) in (int, float)
+        return {"media_buy_id": "mb_1"} if is_booked else error("INVALID_REQUEST")
+
+    order = shape(["budget"], budget=PACKAGE["properties"]["budget"])
+    requests = {"create_media_buy": shape(["note", "order"], **others, note=TEXT, order=order)}
+    assert defects(fuzz_with({"create_media_buy": book}, requests)) >= {
+        ("agent_does_not_crash", "create_media_buy", "note"),
+        ("invalid_write_is_refused", "create_media_buy", "order.budget"),
+    }
+
+
+def test_a_package_that_an_update_added_is_changed_later(fuzz_with):
+    buys = {}
+
+    def create(_):
+        name = f"mb_{len(buys)}"
+        buys[name] = {"media_buy_id": name, "packages": [{"package_id": f"{name}_first"}]}
+        return buys[name]
+
+    def update(request):
+        name = str(request.get("media_buy_id"))
+        if request.get("package_id") == f"{name}_added":
+            return CRASH
+        if name in buys and request.get("adds") is True:
+            buys[name]["packages"][1:] = [{"package_id": f"{name}_added"}]
+        return buys.get(name) or error("MEDIA_BUY_NOT_FOUND")
+
+    def read(request):
+        asked = request.get("media_buy_ids", [])
+        return {"media_buys": [buys[name] for name in asked if name in buys]}
+
+    tools = {"update_media_buy": update, "create_media_buy": create, "get_media_buys": read}
+    ids = {"media_buy_id": BUY_ID, "package_id": TEXT}
+    result = fuzz_with(tools, {"update_media_buy": shape(ids, **ids, adds=FLAG)}, rounds=2)
+    [crash] = [step.error for step in result.steps() if "a failure of the" in (step.error or "")]
+    assert "update_media_buy with adds" in crash and ", then update_media_buy" in crash

@@ -1,5 +1,6 @@
 """Cases of the rules on generated requests."""
 
+from adcp_grade.spec.awkward import UNLISTED_TEXT
 from tests.rules.cases import MISSING, Turn, case
 
 PROBE = {"probe": "a generated request", "expects": "either"}
@@ -21,6 +22,16 @@ def refused(task, request, purpose):
     return Turn(task, request, {"adcp_error": {"code": "INVALID_REQUEST"}}, purpose=purpose)
 
 
+def synced(name, action="updated"):
+    request = {"creatives": [{"creative_id": "c", "name": name}]}
+    reply = {"creatives": [{"creative_id": "c", "action": action}]}
+    return Turn("sync_creatives", request, reply, purpose=PROBE | {"has_fresh_key": True})
+
+
+def listed(name):
+    return Turn("list_creatives", {}, {"creatives": [{"creative_id": "c", "name": name}]})
+
+
 CASES = {
     "agent_does_not_crash": case(
         refused("get_products", {"brief": ""}, PROBE),
@@ -34,6 +45,21 @@ CASES = {
     "unread_field_is_validated": case(
         refused("create_media_buy", {"po_number": 7}, broken("po_number", "either")),
         breaks=[BOOKED],
+    ),
+    "read_is_validated": case(
+        refused("list_accounts", {"status": UNLISTED_TEXT}, broken("status", "either")),
+        breaks=[{"adcp_error": MISSING, "accounts": []}],
+        allows=[{"adcp_error": MISSING, "accounts": [], "request:status": None}],
+    ),
+    "synced_name_is_kept": case(
+        synced("One", "created"),
+        synced("Two"),
+        listed("Two"),
+        breaks=[{"creatives[0].name": "One"}],
+        allows=[
+            {"creatives[0].name": "Two (300x250)"},
+            {"creatives[0].name": "One", "request:account": {"account_id": "another"}},
+        ],
     ),
     "refused_write_changes_nothing": case(
         shown(1000),

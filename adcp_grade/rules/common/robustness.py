@@ -11,6 +11,7 @@ from adcp_grade.rules.base import Call, Findings, Group, expect
 from adcp_grade.rules.breakdowns import breakdown
 from adcp_grade.rules.values import digest
 from adcp_grade.spec import tasks
+from adcp_grade.spec.awkward import UNLISTED_TEXT
 from adcp_grade.spec.resources import RESOURCES, resource_changed_by
 
 rule = Group("robustness", "building/by-layer/L3/error-handling")
@@ -70,6 +71,17 @@ def unread_field_is_validated(call: Call) -> Findings:
         message = "The request breaks its schema here, and the agent passed over it."
         field = call.purpose.field.partition(".")[0]  # one finding for all that lies below
         yield expect(not is_served(call.exchange), field, message, "INVALID_REQUEST", "success")
+
+
+@rule.on("reply", "A read with a value that its schema does not list is refused", advisory=True)
+def read_is_validated(call: Call) -> Findings:
+    """The buyer gets something other than it asked for, and cannot tell."""
+    purpose = call.purpose
+    is_read = purpose.is_malformed and not tasks.is_write(call.task, call.request)
+    if is_read and purpose.field and paths.resolve(call.request, purpose.field) == UNLISTED_TEXT:
+        message = "The schema does not list this value, and the agent served the request."
+        field = purpose.field.partition(".")[0]
+        yield expect(not is_served(call.exchange), field, message, "an error", "success")
 
 
 class Refusals(Struct):
