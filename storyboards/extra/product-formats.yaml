@@ -5,6 +5,18 @@ track: extra
 required_tools: [get_products]
 prerequisites: {test_kit: test_kits/extra.yaml}
 phases:
+  # The rules look in the list of formats for those that these products name.
+  - id: offer
+    optional: true
+    releases: ["3.0", "3.1"]
+    steps:
+      - id: offer
+        title: Ask what any buyer is offered
+        task: get_products
+        doc_ref: /media-buy/specification
+        sample_request: {brand: {domain: acmeoutdoor.example}}
+        validations: [{check: status_code}]
+
   - id: formats
     optional: true
     releases: ["3.0", "3.1"]

@@ -279,6 +279,7 @@ def test_every_write_of_an_official_suite_is_on_a_sandbox_or_not_sent(
 
     tools = {name: {"success": True} for name in (*manifest, CONTROLLER)}
     del tools["get_adcp_capabilities"]
+    tools["sync_accounts"] = {"accounts": [{"status": "active", "sandbox": True}]}
     with ScriptedAgent(tools, capabilities={"account": {"sandbox": has_sandbox}}) as agent:
         suite, network = SuiteOptions(directory=folder), Network(allow_http=True)
         runs.run(RunOptions(urls=(agent.url,), network=network, suite=suite, max_staleness=0))

@@ -108,6 +108,7 @@ def test_it_gets_the_same_verdicts_over_mcp_and_a2a(whole_runs):
     differing = {name for name in over_mcp if over_mcp[name] != over_a2a[name]}
     of_one_transport = re.compile(
         r"protocol_rules/\w+/((mcp|a2a|card|tools?)_\w+|error_in_right_layer)"
+        r"|extra_task_webhooks/.+"  # over A2A a webhook is no argument of the task
     )
     assert {name for name in differing if not of_one_transport.fullmatch(name)} == set()
     assert "failed" not in {over[name] for over in (over_mcp, over_a2a) for name in differing}
