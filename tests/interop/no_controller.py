@@ -77,9 +77,19 @@ def _required(result: Graded, offered: set[str]) -> set[str]:
     return tasks & offered
 
 
-def _served(result: Graded) -> set[str]:
+def _valid_calls(result: Graded) -> list[dict]:
     steps = (s for board in result.storyboards for p in board["phases"] for s in p["steps"])
-    return {step["task"] for step in steps if step.get("served") and not step.get("expect_error")}
+    return [step for step in steps if not (step.get("expect_error") or step.get("skipped"))]
+
+
+def _served(result: Graded) -> set[str]:
+    return {step["task"] for step in _valid_calls(result) if step.get("served")}
+
+
+def _failed(result: Graded) -> set[str]:
+    """An agent that cannot serve a task at all has still had it exercised, if it fails for that."""
+    steps = _valid_calls(result)
+    return {step["task"] for step in steps if not (step["passed"] or step.get("optional"))}
 
 
 def required_tasks_are_served() -> Iterator[str]:
@@ -96,5 +106,7 @@ def required_tasks_are_served() -> Iterator[str]:
             print(f"{'':26} not {', '.join(sorted(others))}")
         if not required or CONTROLLER in served:
             yield f"{name} was not graded as an agent with claims and no controller"
-        for task in sorted(required - served):
-            yield f"{name} served no valid request for {task}"
+        if broken := (required - served) & _failed(result):
+            print(f"{'':26} failed each valid request for {', '.join(sorted(broken))}")
+        for task in sorted(required - served - broken):
+            yield f"{name} neither served nor failed a valid request for {task}"
