@@ -45,7 +45,8 @@ phases:
         sample_request:
           scenario: seed_pricing_option
           params:
-            product_id: no-such-product
+            # A faulty agent makes this product, so no other storyboard may count on its absence.
+            product_id: never-seeded-product
             pricing_option_id: orphan
             fixture: {pricing_model: cpm, currency: USD, fixed_price: 10}
         validations: [{check: error_code, allowed_values: [INVALID_PARAMS, NOT_FOUND]}]

@@ -29,8 +29,15 @@ async def differences(options, seed=0):
         for how, outcomes in later.items()
         for name in sorted(first.keys() | outcomes.keys())
         if first.get(name) != outcomes.get(name)
+        and not _had_more_to_judge(name, first.get(name), outcomes.get(name))
     ]
     return found, sum(outcome != "skipped" for outcome in first.values())
+
+
+def _had_more_to_judge(name, before, now):
+    """Probes and rules work on what the agent lists, and that includes what earlier runs left."""
+    judges_lists = name.startswith((RULES_STORYBOARD, "extra_every_task/"))
+    return judges_lists and (before, now) == ("skipped", "passed")
 
 
 async def _outcomes(options):
