@@ -73,7 +73,8 @@ def goes_alone(edit: Edit) -> bool:
 
 
 def overrides_the_rest(edit: Edit) -> bool:
-    return edit.site.name in _OVERRIDING
+    """A reply that `fields` has cut down is not held to its schema, so it hides what others do."""
+    return edit.site.name in _OVERRIDING or edit.site.path[:1] == ("fields",)
 
 
 def ends_resource(edit: Edit) -> bool:

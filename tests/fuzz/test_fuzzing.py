@@ -343,3 +343,13 @@ def test_a_package_that_an_update_added_is_changed_later(fuzz_with):
     result = fuzz_with(tools, {"update_media_buy": shape(ids, **ids, adds=FLAG)}, rounds=2)
     [crash] = [step.error for step in result.steps() if "a failure of the" in (step.error or "")]
     assert "update_media_buy with adds" in crash and ", then update_media_buy" in crash
+
+
+def test_most_full_requests_ask_for_the_whole_reply(fuzz_with):
+    sent = []
+    others = dict.fromkeys("abcdef", TEXT)
+    request = shape(fields={"type": "array", "items": {"enum": ["name", "id"]}}, **others)
+    tools = {"get_products": lambda each: sent.append(each) or {"products": []}}
+    fuzz_with(tools, {"get_products": request})
+    full = [each for each in sent if len(each.keys() & others.keys()) > 2]
+    assert sum("fields" in each for each in full) < len(full) / 3
