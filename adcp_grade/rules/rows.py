@@ -4,7 +4,7 @@ A condition names a field by its path from the place that the row is about. A pr
 path elsewhere: `reply:`, `request:`, `capabilities:`, `parent:` (the object that holds the place)
 or `asked:` (the place's match in the request). A null counts as absent.
 
-To add an operator, write a function like `equals` or `https` below.
+To add an operator, write a function like `equals` or `matches` below.
 """
 
 import operator
@@ -17,7 +17,7 @@ from typing import NamedTuple
 from adcp_grade.core import jsonvalue, paths
 from adcp_grade.core.finding import Breach
 from adcp_grade.core.jsonvalue import Json, JsonObject, as_list, as_text, is_number, same
-from adcp_grade.rules.values import agree, digest, instant
+from adcp_grade.rules.values import agree, digest
 
 ROOTS = ("reply", "request", "capabilities", "parent", "asked")
 
@@ -177,13 +177,6 @@ def contains(path: str, operand: Json) -> Condition:
     return _compare(path, operand, test, "lacks", "It lacks some of {}.")
 
 
-def overlaps(path: str, operand: Json) -> Condition:
-    def test(value: Json, wanted: Json) -> bool:
-        return any(_is_among(each, value) for each in _several(wanted))
-
-    return _compare(path, operand, test, "lacks", "It has none of {}.")
-
-
 def _several(value: Json) -> list[Json]:
     return list(value) if isinstance(value, list | tuple) else [value]
 
@@ -250,16 +243,8 @@ def unique(path: str, *keys: str) -> Condition:
 
 
 def ascending(path: str) -> Condition:
-    return _sorted(path, operator.le, "ascending")
-
-
-def descending(path: str) -> Condition:
-    return _sorted(path, operator.ge, "descending")
-
-
-def _sorted(path: str, test: Callable[[Json, Json], bool], order: str) -> Condition:
-    subject, compare = Path(path), _ordered(test)
-    message = f"It is not in {order} order."
+    subject, compare = Path(path), _ordered(operator.le)
+    message = "It is not in ascending order."
 
     def condition(start: Place) -> Outcomes:
         for earlier, later in pairwise(subject.present(start)):
@@ -287,14 +272,6 @@ def adds_up(path: str, operand: Json, *, cents: int = 1) -> Condition:
 
 
 # Forms
-
-
-def zoned(path: str) -> Condition:
-    return satisfies(path, instant, "a time with a time zone")
-
-
-def https(path: str) -> Condition:
-    return satisfies(path, lambda url: as_text(url).lower().startswith("https://"), "an https URL")
 
 
 def matches(path: str, pattern: str, form: str) -> Condition:
