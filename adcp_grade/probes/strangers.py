@@ -10,7 +10,7 @@ from adcp_grade.client import Route
 from adcp_grade.client.accounts import FALLBACK_DOMAIN, SYNC
 from adcp_grade.client.client import takes_declarations
 from adcp_grade.core.exchange import is_served
-from adcp_grade.core.jsonvalue import JsonObject, as_text, objects_in
+from adcp_grade.core.jsonvalue import Json, JsonObject, as_text, objects_in
 from adcp_grade.core.options import Credential
 from adcp_grade.probes.examiner import Examiner, Subject, Target, target_of
 from adcp_grade.results.skips import SkipStep
@@ -92,17 +92,32 @@ async def other_principal(subject: Subject) -> None:
         return
     own = await _account_of(examiner, route)
     request = await examiner.working(task)
-    if resource_made_by(task) and tasks.needs_idempotency_key(task, request):
+    if (made := resource_made_by(task)) and tasks.needs_idempotency_key(task, request):
         if is_served(first := await examiner.send_plain(task)):
-            await subject.try_probe(first.request, labels.STRANGERS_RETRY, route)
+            retry = await subject.try_probe(first.request, labels.STRANGERS_RETRY, route)
+            if made.batch and retry and is_served(retry):
+                # The buyer chose the id, so the stranger now rightly has a record of that name.
+                examiner.knowledge.forget_made()
         return
-    for account in [{"account": own}, {}] if own and "account" in request else [{}]:
+    for account in _accounts_to_claim(subject, request, own):
         request = await examiner.working(task)  # anew, since the last try may have ended it
         if target := _private_target(subject, request):
-            await _intrude(subject, request | account, target, labels.OTHER_PRINCIPAL, route)
+            await _intrude(subject, _on(account, request), target, labels.OTHER_PRINCIPAL, route)
         if lists_resources(task):
             request = await examiner.listing(task)
-            await _intrude(subject, request | account, None, labels.OTHER_PRINCIPAL, route)
+            await _intrude(subject, _on(account, request), None, labels.OTHER_PRINCIPAL, route)
+
+
+def _accounts_to_claim(subject: Subject, request: JsonObject, own: JsonObject) -> list[Json]:
+    """With no account of its own, a stranger names none, so that its credential alone decides."""
+    first = request.get("account")
+    may_omit = "account" not in subject.examiner.shape(subject.task).required
+    return [own or None, first] if first and (own or may_omit) else [first]
+
+
+def _on(account: Json, request: JsonObject) -> JsonObject:
+    rest = {name: value for name, value in request.items() if name != "account"}
+    return rest | {"account": account} if account else rest
 
 
 def has_private_state(task: str) -> bool:

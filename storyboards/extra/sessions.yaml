@@ -14,7 +14,7 @@ phases:
         title: Ask for an offering
         task: si_get_offering
         doc_ref: &page /sponsored-intelligence/specification
-        sample_request: {offering_id: novamotors_conversational_v1, intent: An electric car}
+        sample_request: {offering_id: novamotors_conversational_v1, intent: An electric car, include_products: true}
         context_outputs: [{name: offered, path: ""}]
         validations: &succeeds [{check: status_code}]
 
@@ -52,6 +52,26 @@ phases:
         sample_request: {session_id: $context.left, reason: user_exit}
         context_outputs: [{name: ended, path: ""}]
         validations: [{check: field_value, path: terminated, value: true}]
+
+  # Cards and buttons tend to come only when there is something to sell.
+  - id: about_offering
+    optional: true
+    skip_if: "!context.offered.offering_token"
+    steps:
+      - <<: *open
+        id: open_on_offering
+        title: Open a session about the offering
+        sample_request:
+          intent: The user wants to see this offering
+          identity: {consent_granted: false, anonymous_session_id: $generate:uuid_v4}
+          offering_id: novamotors_conversational_v1
+          offering_token: $context.offered.offering_token
+        context_outputs: [{name: shown, path: session_id}]
+
+  - id: leaving_offering
+    skip_if: "!context.shown"
+    steps:
+      - {<<: *end, id: leave_offering, sample_request: {session_id: $context.shown, reason: user_exit}, context_outputs: []}
 
   - id: after_leaving
     skip_if: "!context.ended"

@@ -180,12 +180,13 @@ BREACHES = {
         BrandChat,
         {
             "counts": "offering_again open_last",
-            "no_si_initiate_session": "open open_to_buy open_to_finish open_to_time_out",
+            "no_si_initiate_session": "open open_on_offering open_to_buy open_to_finish "
+            "open_to_time_out",
             "no_si_send_message": "message",
             "will_not_sell": "ask_to_buy",
             "talks_when_terminated": "late_message",
             "talks_when_complete": "message_after_handoff",
-            "user_exit": "terminate",
+            "user_exit": "terminate leave_offering",
             "handoff_transaction": "handoff_transaction",
             "handoff_complete": "handoff_complete",
             "session_timeout": "session_timeout",

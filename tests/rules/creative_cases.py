@@ -169,14 +169,18 @@ CASES = {
         allows=[{"products[0].format_options[1]": {"format_kind": "html5"}}],
     ),
     "format_shapes_agree": case(
+        Turn("list_creative_formats", {}, {"formats": [FORMAT]}),
         PRODUCTS,
         breaks=[
+            {"products[0].format_options[1].v1_format_ref": [BANNER]},
             {"products[0].format_ids[0].id": "display_160x600_image"},
             {"products[0].format_ids[0]": BANNER | {"width": 1, "height": 1}},
         ],
         allows=[
             {"products[0].format_ids[0]": BANNER | {"id": "display_160x600"}},
             {"products[0].format_options[0].params": {"min_width": 100}},
+            {"products[0].format_options[0].v1_format_ref": [BANNER]},
+            {"products[0].format_options[1].v1_format_ref": [BANNER | {"id": "unlisted"}]},
         ],
     ),
     "filter_extension_not_echoed": case(
@@ -272,6 +276,16 @@ CASES = {
             },
         ],
         allows=[{"@data": {"creative_manifest": MANIFEST}, "capabilities:creative": {}}],
+    ),
+    "quoted_build_is_priced": case(
+        Turn(
+            "list_creatives",
+            {"account": ACCOUNT},
+            {"creatives": [{"creative_id": "c1", "pricing_options": [{"unit_price": 2}]}]},
+        ),
+        Turn("build_creative", {"account": ACCOUNT, "creative_id": "c1"}, BUILD.reply),
+        breaks=[{"@data": {"creative_manifest": MANIFEST}}, {"currency": MISSING}],
+        allows=[{"currency": MISSING, "@request": {"account": ACCOUNT, "creative_id": "c2"}}],
     ),
     "built_manifest_has_provenance": case(
         BUILD, capabilities=SUPPORTS, breaks=[{"creative_manifest.provenance": MISSING}]

@@ -25,6 +25,11 @@ FEED = Turn(
     WHOLESALE,
     {"status": "completed", "signals": [SIGNAL], "wholesale_feed_version": "v1"},
 )
+QUOTE = Turn(
+    "get_signals",
+    {"account": {"account_id": "a1"}},
+    {"signals": [SIGNAL | {"pricing_options": [{"model": "cpm", "cpm": 2}]}]},
+)
 UNCHANGED = Turn(
     "get_signals",
     WHOLESALE | {"if_wholesale_feed_version": "v1", "if_pricing_version": "p1"},
@@ -58,6 +63,17 @@ CASES = {
         FEED,
         capabilities={"wholesale_feed_versioning.supported": True},
         breaks=[{"wholesale_feed_version": MISSING}],
+    ),
+    "quoted_signal_is_priced": case(
+        QUOTE,
+        QUOTE,
+        breaks=[{"signals[0].pricing_options": MISSING}, {"signals[0].pricing_options": []}],
+        allows=[
+            {"signals[0]": {"signal_agent_segment_id": "s2"}},
+            {"signals[0]": SIGNAL, "@request": {}},
+            {"signals[0]": SIGNAL, "@request": {"account": {"account_id": "a2"}}},
+            {"signals[0]": SIGNAL, "@request": QUOTE.request | {"fields": ["name"]}},
+        ],
     ),
     "unchanged_signals_match": case(
         UNCHANGED,

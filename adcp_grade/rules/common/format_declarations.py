@@ -4,9 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+import msgspec
+from msgspec import Struct
+
 from adcp_grade.core import paths
-from adcp_grade.core.jsonvalue import JsonObject, as_object, as_text, is_number, objects_in
+from adcp_grade.core.jsonvalue import Json, JsonObject, as_object, as_text, is_number, objects_in
+from adcp_grade.core.recent import Recent
 from adcp_grade.rules.base import Call, Findings, Group, expect
+from adcp_grade.rules.replies import MAX_TEXT
 from adcp_grade.rules.rows import equals, not_among, satisfies
 from adcp_grade.rules.values import entries
 
@@ -14,6 +19,7 @@ rule = Group("formats", "creative/canonical-formats")
 _PRODUCT_LISTS = ("get_products", "list_products")
 # The shared catalogue's ids say their size, as `display_300x250_image` does.
 _SIZE_IN_ID = re.compile(r"display_([0-9]{1,5})x([0-9]{1,5})(?:_|$)")
+_BANNERS = ("image", "html5", "display_tag")
 _SHARED_CATALOGUE = "creative.adcontextprotocol.org"
 
 rule.row(
@@ -59,12 +65,47 @@ def format_options_are_told_apart(call: Call) -> Findings:
             )
 
 
+class NamedSizes(Struct):
+    """The size of each format that the agent has listed, or None if it has no single size."""
+
+    by_name: Recent[tuple[str, str], str | None] = msgspec.field(
+        default_factory=lambda: Recent(1000)
+    )
+
+
+def _name(format_id: Json) -> tuple[str, str]:
+    named = as_object(format_id)
+    return as_text(named.get("agent_url"))[:MAX_TEXT], as_text(named.get("id"))[:MAX_TEXT]
+
+
+@rule.after("result", "list_creative_formats")
+def note_sizes(call: Call) -> None:
+    for listed in objects_in(call.reply.get("formats")):
+        boxes = [as_object(each.get("dimensions")) for each in objects_in(listed.get("renders"))]
+        is_fixed = len(boxes) == 1 and boxes[0].get("unit", "px") == "px"
+        is_fixed = is_fixed and not any(as_object(boxes[0].get("responsive")).values())
+        size = _size(boxes[0]) if is_fixed else None
+        call.state(NamedSizes).by_name[_name(listed.get("format_id"))] = size
+
+
+def _options_fit_their_formats(call: Call, product_at: str, product: JsonObject) -> Findings:
+    """Only for banners: a video may be asked for in another size than it plays in."""
+    for at, option in entries(product, "format_options", product_at):
+        sizes = _sizes_of(option)
+        if sizes and option.get("format_kind") in _BANNERS:
+            for ref_at, ref in entries(option, "v1_format_ref", at):
+                if size := _size(ref) or call.state(NamedSizes).by_name.get(_name(ref)):
+                    message = "The option does not have the size of the format that it names."
+                    yield expect(size in sizes, ref_at, message, sizes, size, case="named")
+
+
 @rule.on("result", "A product's two lists of formats agree", *_PRODUCT_LISTS, since="3.1")
 def format_shapes_agree(call: Call) -> Findings:
     # An agent that passes on a publisher's product may report the divergence instead.
     if "FORMAT_DECLARATION_DIVERGENT" in paths.resolve_all(call.reply, "errors[*].code"):
         return
     for product_at, product in _own_products(call):
+        yield from _options_fit_their_formats(call, product_at, product)
         named = [_size_of(format_id) for format_id in objects_in(product.get("format_ids"))]
         declared = [_sizes_of(option) for option in objects_in(product.get("format_options"))]
         if named and declared and all(named) and all(declared):

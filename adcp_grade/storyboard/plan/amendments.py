@@ -11,6 +11,7 @@ from adcp_grade.spec.schemas import SchemaJudgement, Schemas
 from adcp_grade.spec.versions import release_of
 from adcp_grade.storyboard.plan.errata import (
     Amend,
+    Detach,
     Erratum,
     Omit,
     Rewrite,
@@ -73,8 +74,13 @@ def amend(planned: Planned, facts: RunFacts) -> Planned:
                 for each in storyboard.phases
             ]
             storyboard = replace(storyboard, fixtures=fixtures, phases=phases)
+    detached = {name for each in errata if isinstance(each.remedy, Detach) for name in each.phases}
     phases = [
-        replace(phase, steps=[_amended(phase, step, errata, release) for step in phase.steps])
+        replace(
+            phase,
+            steps=[_amended(phase, step, errata, release) for step in phase.steps],
+            depends_on=[] if phase.id in detached else phase.depends_on,
+        )
         for phase in storyboard.phases
     ]
     amended = planned.with_storyboard(replace(storyboard, phases=phases))

@@ -30,6 +30,10 @@ class Amend(Remedy):
     fields: JsonObject
 
 
+class Detach(Remedy):
+    """Run these phases whatever became of the earlier ones."""
+
+
 class Rewrite(Remedy):
     """Correct the values under some keys, in fixtures, requests and phases' `skip_if`.
 
@@ -96,7 +100,7 @@ class Erratum(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
     steps: list[str] = []
     when: list[CapabilityGate] = []  # all must hold of the agent
     unless: CapabilityGate | None = None
-    remedy: Omit | Amend | Rewrite | Admit | Waive | Reread | Focus | Forgive
+    remedy: Omit | Amend | Detach | Rewrite | Admit | Waive | Reread | Focus | Forgive
     defect: str
     contradicts: str
 

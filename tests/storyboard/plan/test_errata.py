@@ -73,6 +73,21 @@ def test_an_omitted_phase_leaves_the_next_one_graded(has_library, outcome):
 
 
 @pytest.mark.parametrize(
+    ("errata", "path", "outcome"),
+    [(True, "products", "passed"), (True, "x", "failed"), (False, "x", "prerequisite_failed")],
+)
+def test_a_detached_phase_is_graded_after_a_failure(errata, path, outcome):
+    first = step("first", "get_products", present("x"), stateful=True)
+    later = step("later", "get_products", present(path), stateful=True)
+    phases = [
+        {"id": "canonical_format_inline_path", "steps": [first]},
+        {"id": "legacy_format_inline_path", "steps": [later]},
+    ]
+    board = storyboard(phases=phases, id="media_buy_seller/inline_creatives_without_sync")
+    assert verdicts(board, {"get_products": {"products": []}}, errata=errata)["later"] == outcome
+
+
+@pytest.mark.parametrize(
     ("protocol", "wanted", "outcome"),
     [
         ("signals", "completed", "passed"),
