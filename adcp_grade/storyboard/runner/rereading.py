@@ -13,7 +13,7 @@ from adcp_grade.core.jsonvalue import as_object
 from adcp_grade.results.records import StepResult, ValidationResult
 from adcp_grade.rules.staleness import writes_not_shown
 from adcp_grade.spec import tasks
-from adcp_grade.spec.tasks import CAPABILITIES
+from adcp_grade.spec.tasks import CAPABILITIES, CONTROLLER
 from adcp_grade.spec.versions import minor_release
 from adcp_grade.storyboard.checks import passed
 from adcp_grade.storyboard.runner.freshness import is_fresh, unshown_maker
@@ -77,6 +77,9 @@ class Rereader:
         if not writes or turn.credential is not None or turn.step.parallel_dispatch:
             return False
         if task in STEPS or task in _CATALOGUES or not task.startswith(("get_", "list_", "tasks")):
+            return False
+        # What a test controller does, the very next read must show.
+        if all(write.operation == CONTROLLER for write in writes):
             return False
         # From 3.1, creatives that were synced must be listed at once.
         if (writes[-1].operation, task) == ("sync_creatives", "list_creatives"):

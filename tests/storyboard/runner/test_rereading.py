@@ -12,6 +12,11 @@ EMPTY = {"media_buys": []}
 HAS_BUY = {"check": "field_present", "path": "media_buys[0].media_buy_id"}
 BOOK = step("book", "create_media_buy")
 UPLOAD = step("upload", "sync_creatives")
+SEED = step(
+    "seed",
+    CONTROLLER,
+    sample_request={"scenario": "seed_media_buy", "params": {"media_buy_id": "b"}},
+)
 
 
 @pytest.fixture(autouse=True)
@@ -25,7 +30,7 @@ def read(name="read", *checks):
 
 def play(replies, *steps, window=60, task="get_media_buys"):
     tools = {"create_media_buy": BOOKED, "sync_creatives": {"creatives": []}, task: replies}
-    with ScriptedAgent(tools) as agent:
+    with ScriptedAgent(tools | {CONTROLLER: {"success": True}}) as agent:
         result = grade(agent, storyboard(*steps), max_staleness=window)
     return result, len(agent.requests_to(task))
 
@@ -58,11 +63,12 @@ def test_a_write_that_never_shows_fails_and_is_waited_for_once():
     [
         (EMPTY, [read("read", HAS_BUY)], 60),
         (EMPTY, [BOOK, read("read", HAS_BUY)], 0),
+        (EMPTY, [SEED, read("read", HAS_BUY)], 60),
         (error("INVALID_REQUEST"), [BOOK, read()], 60),
         (SHOWN, [BOOK, UPLOAD, read("read", {"check": "field_present", "path": "context.id"})], 60),
         (SHOWN, [BOOK, UPLOAD, read("read", {"check": "field_present", "path": "pagination"})], 60),
     ],
-    ids=["no write", "no window", "another error", "no matter of state", "the frame of a page"],
+    ids=["no write", "no window", "seeded", "another error", "no state", "the frame of a page"],
 )
 def test_what_is_not_staleness_fails_at_once(first, steps, window):
     result, reads = play([first, SHOWN], *steps, window=window)
