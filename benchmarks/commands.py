@@ -9,6 +9,7 @@ from tests.interop.agents import Running, running
 from tests.interop.graders import add_suite, ours, peer, peer_command, target
 from tests.interop.installs import COMPARED_SUITE, SUITES
 from tests.interop.processes import Finished, scratch
+from tests.support.distance import at_a_distance
 
 Timed = Callable[[], Finished]
 
@@ -90,12 +91,13 @@ def _ours_alone() -> Iterator[tuple[str, tuple[str | Path, ...]]]:
     yield "`demo`", ("demo",)
     yield "`lint`, one file", ("lint", STORYBOARD_FILE)
     yield "`lint`, the whole suite", ("lint", SUITE / "compliance")
-    with running("demo") as agent, running("demo") as replica:
+    # Replicas share their state, so the second is another way to the same seller.
+    with running("demo") as agent, at_a_distance(agent.url, 0) as replica:
         run = ("run", *target(agent), NO_WAITING, "--json")
         yield "the demo seller", run
         for strategy in STRATEGIES:
             choice = ("--multi-instance-strategy", strategy)
-            yield f"two replicas of it, {strategy}", (*run, replica.url, *choice)
+            yield f"two replicas of it, {strategy}", (*run, replica, *choice)
         result = saved_result(agent)
     for name in FORMATS:
         yield f"`report --format {name}`", ("report", result, "--format", name)
