@@ -57,22 +57,30 @@ async def _controller_serves(ask: Ask, replica: int, account: JsonObject | None)
     for ref in (account or FALLBACK_KEY, {}):
         request = {"scenario": "list_scenarios", "account": {**ref, "sandbox": True}}
         reply = await ask(CONTROLLER, request, replica)
-        success, error = reply.fields.get("success"), reply.fields.get("error")
-        # It need not list its scenarios, and then says so in its own form.
-        cannot_list = success is False and error == "UNKNOWN_SCENARIO"
-        if not (cannot_list or (reply.succeeded and success is True)):
+        has_listed = reply.succeeded and reply.fields.get("success") is True
+        if not (has_listed or _is_unknown(reply)):  # it need not list its scenarios
             continue
         # Some list them for anybody, and turn a live caller away only from the rest.
-        reply = await ask(CONTROLLER, request | _idle_call(reply), replica)
+        for call in _idle_calls(reply):
+            reply = await ask(CONTROLLER, request | call, replica)
+            if not _is_unknown(reply):
+                break
         if not reply.fault and reply.error_code not in _DENIALS and reply.status not in (401, 403):
             return True
     return False
 
 
-def _idle_call(listing: Exchange) -> JsonObject:
+def _is_unknown(reply: Exchange) -> bool:
+    return reply.fields.get("success") is False and reply.fields.get("error") == "UNKNOWN_SCENARIO"
+
+
+def _idle_calls(listing: Exchange) -> list[JsonObject]:
     """A controller may check the scenario and its params before it looks at the caller."""
-    listed = listing.fields.get("scenarios")
-    for scenario, params in _IDLE_PARAMS.items():
-        if scenario in (*strings_in(listed), *as_object(listed)):
-            return {"scenario": scenario, "params": params}
-    return {"scenario": _NO_SCENARIO}
+    scenarios = listing.fields.get("scenarios")
+    listed = [*strings_in(scenarios), *as_object(scenarios)] or _IDLE_PARAMS
+    calls: list[JsonObject] = [
+        {"scenario": scenario, "params": params}
+        for scenario, params in _IDLE_PARAMS.items()
+        if scenario in listed
+    ]
+    return calls or [{"scenario": _NO_SCENARIO}]

@@ -134,10 +134,11 @@ def test_no_order_is_placed_on_a_sandbox_whose_declaration_gave_no_account(reply
     assert buys_made({"sync_accounts": reply}, buy()) == 0
 
 
+@pytest.mark.parametrize("can_list", [True, False])
 @pytest.mark.parametrize(("error", "buys"), [("FORBIDDEN", 0), ("NOT_FOUND", 1)])
-def test_a_controller_that_checks_the_scenario_before_the_caller_is_seen_through(error, buys):
+def test_a_controller_that_checks_the_scenario_first_is_seen_through(error, buys, can_list):
     def controller(sent):
-        if sent["scenario"] == "list_scenarios":
+        if sent["scenario"] == "list_scenarios" and can_list:
             return {"success": True, "scenarios": ["seed_product", "force_creative_status"]}
         is_known = sent["scenario"] == "force_creative_status" and sent["params"]["creative_id"]
         return {"success": False, "error": error if is_known else "UNKNOWN_SCENARIO"}
