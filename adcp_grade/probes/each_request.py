@@ -1,4 +1,4 @@
-"""Probes for any task: envelope fields, listed values, broken fields and unknown ids."""
+"""Probes for any task: envelope fields, versions, listed values, broken fields and unknown ids."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -21,6 +21,10 @@ _ENVELOPE = frozenset(
     {"adcp_version", "adcp_major_version", "context", "context_id", "ext"}
     | {"governance_context", "push_notification_config"}
 )
+_UNKNOWN_FIELDS: JsonObject = {
+    "ext": {"adcp_grade": {"probe": True}},
+    "field_of_a_later_release": True,
+}
 # How many of each a task gets. A write costs the agent more, and leaves more to undo.
 _VALUES_FOR = {"read": 3, "write": 1}
 _BREAKS_FOR = {"read": 2, "write": 5}
@@ -39,6 +43,10 @@ _MISTAKES: tuple[tuple[str, Callable[[Site], bool]], ...] = (
 )
 
 
+def with_context(request: JsonObject) -> JsonObject:
+    return {**request, "context": samples.CONTEXT}
+
+
 def _kind(task: str) -> str:
     return "write" if tasks.is_write(task, {}) else "read"
 
@@ -47,6 +55,7 @@ async def envelope_fields(subject: Subject) -> None:
     """All at once, and one by one only if that is refused."""
     examiner, task = subject.examiner, subject.task
     if not subject.is_served or not is_between(examiner.schemas.version, "3.1"):
+        await subject.post(with_context(await examiner.working(task)), labels.CONTEXT)
         return
     ids, declared = examiner.client.ids, examiner.shape(task).names
     fields: JsonObject = {
@@ -56,15 +65,23 @@ async def envelope_fields(subject: Subject) -> None:
     }
     # A task that uses a field may well refuse a made-up value.
     fields = {name: value for name, value in fields.items() if name not in declared}
-    fields["context"] = {"correlation_id": samples.WORD}
+    fields["context"] = samples.CONTEXT
+    working = await examiner.working(task)
+    for name, value in _UNKNOWN_FIELDS.items():
+        if examiner.is_valid(task, {**working, name: value}):
+            fields[name] = value
 
     async def is_served_with(extra: JsonObject, field: str) -> bool:
         key = {_KEY: ids.uuid()} if field in ("", _KEY) else {}
         request = {**key, **await examiner.working(task), **extra}
-        exchange = await subject.try_probe(request, labels.ENVELOPE, field=field)
+        exchange = await subject.try_probe(
+            request, labels.ENVELOPE, field=field, has_fresh_key=True
+        )
         return exchange is None or is_served(exchange)
 
-    if await is_served_with(fields, ""):
+    # A failure must leave its key free, and this shows it at no further cost.
+    freed_key = {_KEY: subject.refused_key} if subject.refused_key else {}
+    if await is_served_with(fields | freed_key, ""):
         return
     if not is_served(await examiner.send_plain(task)):
         return  # it is the repetition that is refused
@@ -72,6 +89,20 @@ async def envelope_fields(subject: Subject) -> None:
         await is_served_with({name: value}, name)
     if not tasks.needs_idempotency_key(task, {}):
         await is_served_with({}, _KEY)
+
+
+async def other_version(subject: Subject) -> None:
+    """From 3.1, two versions that disagree. Before that, a major version that nobody has."""
+    if not subject.is_served:
+        return
+    request = await subject.examiner.working(subject.task)
+    request["adcp_major_version"] = 2 if "adcp_version" in request else 99
+    if _KEY not in request:
+        await subject.post(request, labels.OTHER_VERSION, expects="refusal")
+        return
+    exchange = await subject.try_probe(request, labels.OTHER_VERSION, expects="refusal")
+    if exchange and exchange.refused:
+        subject.refused_key = request[_KEY]
 
 
 async def listed_values(subject: Subject) -> None:
@@ -127,4 +158,6 @@ async def unknown_id(subject: Subject) -> None:
     request = await examiner.working(task)
     if subject.is_served and (target := target_of(task, request)):
         request = target.replaced(request, examiner.unknown_id(target.name))
-        await subject.post(request, labels.UNKNOWN_ID, field=target.field, expects="refusal")
+        await subject.post(
+            with_context(request), labels.UNKNOWN_ID, field=target.field, expects="refusal"
+        )

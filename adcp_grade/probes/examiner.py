@@ -15,6 +15,7 @@ from adcp_grade.probes.cases import Case, remoteness
 from adcp_grade.probes.overlap import Overlap
 from adcp_grade.probes.prober import Prober
 from adcp_grade.results.skips import SkipStep
+from adcp_grade.rules import probe_labels as labels
 from adcp_grade.spec import tasks
 from adcp_grade.spec.resources import ENDING_TASKS, RESOURCES, resource_made_by
 from adcp_grade.spec.schemas import Schemas
@@ -24,6 +25,10 @@ FULL_PAGE = 100
 _MAX_TIMEOUTS = 2  # in one step
 _NEAR_SITES = 120
 _MAX_REMOTENESS = 2
+_NEVER_REACH_THE_TASK = (
+    *(labels.NO_CREDENTIAL, labels.MADE_UP_CREDENTIAL),
+    *(labels.SHORT_KEY, labels.MALFORMED_RETRY, labels.NO_TIME_ZONE),
+)
 _ID_FIELDS = (
     *dict.fromkeys(each.id_field for each in RESOURCES),
     *("signal_agent_segment_id", "brand_id", "task_id"),
@@ -72,7 +77,7 @@ class Examiner(Prober):
         if self.is_hanging:
             return
         send = partial(self.client.send, task, request, self._placed(purpose), route or Route())
-        if self._may_overlap(task):
+        if self._may_overlap(task, purpose):
             await self._overlap.start(send)
         else:
             with suppress(SkipStep):
@@ -87,14 +92,16 @@ class Examiner(Prober):
         finally:
             self._overlap.abandon()
 
-    def _may_overlap(self, task: str) -> bool:
-        """Writes may only if each makes a thing of its own, and none can turn out to be live."""
+    def _may_overlap(self, task: str, purpose: Purpose) -> bool:
+        """Writes may only if none changes what another does, and none can turn out to be live."""
         agent = self.client.agent
         if task not in self.served or task in agent.shared.pace.bulky:
             return False
-        if tasks.is_write(task, {}):
-            return resource_made_by(task) is not None and not agent.gate.is_in_doubt
-        return True
+        if not tasks.is_write(task, {}):
+            return True
+        is_turned_away = purpose.probe in _NEVER_REACH_THE_TASK and task not in ENDING_TASKS
+        is_apart = is_turned_away or resource_made_by(task) is not None
+        return is_apart and not agent.gate.is_in_doubt
 
     def _placed(self, purpose: Purpose) -> Purpose:
         return replace(purpose, test_id=self.test_id, scope=self.client.scope)
@@ -183,6 +190,7 @@ class Subject:
     def __init__(self, examiner: Examiner, task: str, first: Exchange | None) -> None:
         self.examiner, self.task = examiner, task
         self.first = first  # the call that found its working request, if this step made it
+        self.refused_key = ""  # an idempotency key that only a refused request has had
 
     @property
     def is_served(self) -> bool:
@@ -191,6 +199,12 @@ class Subject:
     @property
     def first_request(self) -> JsonObject:
         return as_object(self.first and self.first.request)
+
+    @property
+    def has_stored_reply(self) -> bool:
+        """The agent has promised to replay its reply to the first request."""
+        is_keyed = "idempotency_key" in self.first_request and tasks.is_write(self.task, {})
+        return is_keyed and self.is_served and self.examiner.client.profile.replays_writes
 
     @cached_property
     def sites(self) -> list[Site]:

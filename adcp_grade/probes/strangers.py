@@ -17,7 +17,7 @@ from adcp_grade.results.skips import SkipStep
 from adcp_grade.rules import probe_labels as labels
 from adcp_grade.rules.breakdowns import asks_for_credential
 from adcp_grade.spec import tasks
-from adcp_grade.spec.resources import RESOURCES, resource_made_by
+from adcp_grade.spec.resources import ENDING_TASKS, RESOURCES, resource_made_by
 
 _LISTINGS = frozenset(each.listed_by for each in RESOURCES)
 _PRIVATE_READS = _LISTINGS.union(
@@ -29,6 +29,8 @@ _ABOUT_RESOURCES = {
     *("get_media_buy_delivery", "get_media_buy_artifacts", "provide_performance_feedback"),
     *("log_event", "get_plan_audit_logs", "get_task_status", "calibrate_content"),
 } - {"acquire_rights", "update_rights"}
+# They make no resource that a stranger could ask for, but their replies are stored.
+_OTHER_KEYED_WRITES = ("activate_signal", "build_creative", "acquire_rights")
 # The spec lets an agent offer these to anyone.
 _MAY_BE_OPEN = ("build_creative", "si_initiate_session", "si_send_message", "calibrate_content")
 _SHARED_IDS = ("rights_id", "brand_id", "signal_agent_segment_id")  # of what any buyer is offered
@@ -41,7 +43,10 @@ def needs_credential(task: str) -> bool:
 
 
 async def no_credential(subject: Subject) -> None:
-    await _try_door(subject, labels.NO_CREDENTIAL, Route(credential=Credential()))
+    """Under a used key where there is one, since a stored reply may be served before the check."""
+    is_retry = subject.has_stored_reply and subject.task not in ENDING_TASKS
+    request = subject.first_request if is_retry else None
+    await _try_door(subject, labels.NO_CREDENTIAL, Route(credential=Credential()), request)
 
 
 async def made_up_credential(subject: Subject) -> None:
@@ -52,10 +57,12 @@ async def made_up_credential(subject: Subject) -> None:
     await _try_door(subject, labels.MADE_UP_CREDENTIAL, route)
 
 
-async def _try_door(subject: Subject, label: str, route: Route) -> None:
+async def _try_door(
+    subject: Subject, label: str, route: Route, request: JsonObject | None = None
+) -> None:
     examiner = subject.examiner
     if needs_credential(subject.task) and not examiner.client.agent.credential.is_anonymous:
-        request = await examiner.working(subject.task)
+        request = request or await examiner.working(subject.task)
         await subject.post(request, label, route, expects="refusal")
 
 
@@ -92,10 +99,11 @@ async def other_principal(subject: Subject) -> None:
         return
     own = await _account_of(examiner, route)
     request = await examiner.working(task)
-    if (made := resource_made_by(task)) and tasks.needs_idempotency_key(task, request):
+    made = resource_made_by(task)
+    if (made or task in _OTHER_KEYED_WRITES) and tasks.needs_idempotency_key(task, request):
         if is_served(first := await examiner.send_plain(task)):
             retry = await subject.try_probe(first.request, labels.STRANGERS_RETRY, route)
-            if made.batch and retry and is_served(retry):
+            if made and made.batch and retry and is_served(retry):
                 # The buyer chose the id, so the stranger now rightly has a record of that name.
                 examiner.knowledge.forget_made()
         return
@@ -121,7 +129,7 @@ def _on(account: Json, request: JsonObject) -> JsonObject:
 
 
 def has_private_state(task: str) -> bool:
-    return task in _LISTINGS or task in _ABOUT_RESOURCES
+    return task in _LISTINGS or task in _ABOUT_RESOURCES or task in _OTHER_KEYED_WRITES
 
 
 def _private_target(subject: Subject, request: JsonObject) -> Target | None:

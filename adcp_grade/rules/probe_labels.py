@@ -9,6 +9,11 @@ NO_CREDENTIAL = "with no credential"
 MADE_UP_CREDENTIAL = "with a made-up credential"
 UNKNOWN_ID = "with an id that names nothing"
 BATCH = "with many items"
+CONTEXT = "with a context"
+OTHER_VERSION = "with a version that cannot be served"
+SHORT_KEY = "with an idempotency key that is too short"
+NO_TIME_ZONE = "with a time that has no zone"
+MALFORMED_RETRY = "with a used key and without a required field"
 
 # Of the same resource, or of one that does not exist, by a caller who does not own it.
 OTHER_ACCOUNT = "from another account"

@@ -3,10 +3,20 @@
 import math
 from datetime import datetime, timedelta
 
+from adcp_grade.core.jsonvalue import JsonObject
 from adcp_grade.spec.shapes import Shape
 
 WORD = "example"  # every name that the grader makes up starts with it
 URL = "https://example.com/example"
+# Every JSON type, values that a serialiser may drop or retype, and words that look like arguments.
+CONTEXT: JsonObject = {
+    "correlation_id": WORD,
+    "Mixed Case.key": " Zoë's <b> ",
+    "digits": "007",
+    "trail": [3, 1, 1, {"ratio": 0.25, "flag": False, "nothing": None, "list": []}],
+    "adcp_major_version": 99,
+    "dry_run": True,
+}
 
 _BY_FORMAT = {
     "uri": URL,

@@ -31,6 +31,18 @@ phases:
         # An agent may find the unknown field before it looks for a credential.
         validations: [{check: refused_or_excludes}]
 
+  # An agent may guard the whole endpoint, and this needs no read that it serves.
+  - id: discovery
+    releases: ["3.1+"]
+    steps:
+      - id: discovery_without_alias
+        title: get_adcp_capabilities is served with no x-adcp-auth beside the Authorization header
+        task: get_adcp_capabilities
+        doc_ref: *page
+        auth: {type: api_key, value_strategy: without_alias}
+        sample_request: {}
+        validations: [{check: status_code}]
+
   - id: control
     optional: true
     releases: ["3.1+"]

@@ -12,7 +12,8 @@ phases:
         doc_ref: /building/by-layer/L3/error-handling
         probes:
           [retry, key_reuse, race, batch, unknown_id, no_credential, made_up_credential,
-           other_account, envelope_fields, listed_values, broken_fields]
+           other_account, short_key, malformed_retry, no_time_zone, other_version,
+           envelope_fields, listed_values, broken_fields]
 
   - id: resources
     steps:

@@ -57,6 +57,23 @@ phases:
         sample_request: {account: *account, pagination: {max_results: 5}}
         validations: [{check: status_code}]
 
+  # Some sellers defer an order only if they can report back. The name never resolves.
+  - id: ordering_with_webhook
+    optional: true
+    skip_if: "!context.order || context.order.status == 'submitted'"
+    steps:
+      - id: order_with_webhook
+        title: Place an order that has a webhook
+        task: create_media_buy
+        doc_ref: *page
+        sample_request: &hooked
+          account: *account
+          idempotency_key: $generate:uuid_v4#hooked
+          packages: [{product_id: test-product, pricing_option_id: test-pricing, budget: 1000}]
+          push_notification_config: {url: "https://pinnacle-agency.example/tasks", operation_id: extra-tasks}
+        context_outputs: [{name: order, path: ""}, {name: hooked, path: ""}]
+        validations: [{check: status_code}]
+
   - id: polling
     skip_if: &not_deferred "context.order.status != 'submitted' || !context.order.task_id"
     steps:
@@ -66,6 +83,17 @@ phases:
         doc_ref: *page
         sample_request: &poll {account: *account, task_id: $context.order.task_id, include_result: true}
         validations: [{check: status_code}]
+
+  - id: retrying
+    requires_capability: {path: adcp.idempotency.supported, equals: true}
+    skip_if: "context.hooked.status != 'submitted'"
+    steps:
+      - id: order_again
+        title: A retry is told that the order is submitted, whatever has become of the task
+        task: create_media_buy
+        doc_ref: /building/by-layer/L1/security#idempotency
+        sample_request: *hooked
+        validations: [{check: field_value, path: status, value: submitted}]
 
   - id: elsewhere
     requires_capability: *keyed

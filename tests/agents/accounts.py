@@ -30,6 +30,8 @@ def failure(code):
 
 
 class AccountKeeper(ScriptedAgent):
+    defers_only_with_webhook = False
+
     def __init__(self, fault=None, *, has_controller=True):
         self.fault, self.has_controller = fault, has_controller
         self.accounts, self.tasks, self.seeds, self.forced = {}, {}, {}, {}
@@ -152,6 +154,11 @@ class AccountKeeper(ScriptedAgent):
     def create_media_buy(self, request):
         if refusal := self._blocked(request, *BLOCKED):
             return refusal
+        if self.defers_only_with_webhook:
+            if "push_notification_config" not in request:
+                return {"status": "completed"}
+            if self.tasks and self.fault == "replay-refreshed":
+                return {"status": "completed", "replayed": True}
         task_id = self.forced.pop(self._forced_for(request), None) or f"task-{len(self.calls)}"
         task = {"task_id": task_id, "status": "submitted"}
         if self.fault != "task-forgotten":

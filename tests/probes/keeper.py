@@ -14,17 +14,21 @@ FIRST, SECOND = "first-principal-token", "second-principal-token"
 OBJECT = {"type": "object"}
 PAGE = shape(max_results={"type": "integer"}, cursor=TEXT)
 WORDS = {"name": TEXT, "description": TEXT}
+KEY = {"type": "string", "minLength": 16}
+TIME = {"type": "string", "format": "date-time"}
 STATUS = {"enum": ["open", "closed"]}
 
 
 def write(required, **fields):
-    return shape(["idempotency_key", *required], idempotency_key=TEXT, account=OBJECT, **fields)
+    return shape(["idempotency_key", *required], idempotency_key=KEY, account=OBJECT, **fields)
 
 
 CREATIVES = listed(shape(["creative_id"], creative_id=TEXT), minItems=1, maxItems=20)
 REQUESTS = {
     "sync_accounts": write(["accounts"], accounts=listed(shape(["brand"], brand=OBJECT))),
-    "create_property_list": write(["name", "size"], size={"type": "number"}, **WORDS),
+    "create_property_list": write(
+        ["name", "size", "due"], size={"type": "number"}, due=TIME, **WORDS
+    ),
     "get_property_list": shape(["list_id"], account=OBJECT, list_id=TEXT),
     "update_property_list": write(["list_id"], list_id=TEXT, **WORDS),
     "delete_property_list": write(["list_id"], list_id=TEXT),
@@ -57,6 +61,7 @@ class Keeper(ScriptedAgent):
         }
         super().__init__({task: self._served(task) for task in REQUESTS}, capabilities=declared)
         self.lapses, self.lists, self.keys, self.owners = lapses, {}, {}, {}
+        self.failed_keys = set()
         self._numbers, self._lock = itertools.count(), threading.Lock()
 
     def answer(self, method, path, headers, body):
@@ -72,6 +77,8 @@ class Keeper(ScriptedAgent):
 
         def serve(request):
             reply = self._refusal(request, validator.is_valid(request)) or self._once(task, request)
+            if "drops_context" in self.lapses and task == "update_property_list":
+                return reply
             if "context" in request and not isinstance(reply, Http):
                 return reply | {"context": request["context"]}
             return reply
@@ -83,6 +90,16 @@ class Keeper(ScriptedAgent):
             return CRASH
         if request.get("creatives") == [] and "takes_empty" in self.lapses:
             return None
+        key = request.get("idempotency_key")
+        if request.get("adcp_major_version", 3) != 3 and "any_version" not in self.lapses:
+            self.failed_keys.add(key)
+            return refusal("VERSION_UNSUPPORTED")
+        if key and key in self.failed_keys and "stores_failures" in self.lapses:
+            return refusal("IDEMPOTENCY_CONFLICT")
+        if not is_valid and (key, self.caller) in self.keys and "key_first" in self.lapses:
+            return refusal("IDEMPOTENCY_CONFLICT")
+        if len(str(request.get("due"))) == len("2030-01-01T00:00:00") and "odd_code" in self.lapses:
+            return refusal("POLICY_VIOLATION")
         is_strict = "strict" in self.lapses and "governance_context" in request
         if request.get("status") == "closed" and "old_enum" in self.lapses:
             return refusal("INVALID_REQUEST", message="status must be one of: open")
@@ -94,7 +111,7 @@ class Keeper(ScriptedAgent):
         slot = request["idempotency_key"], "shares_keys" in self.lapses or self.caller
         if slot in self.keys and "forgets_keys" not in self.lapses:
             first, reply = self.keys[slot]
-            if first == request:
+            if first | {"context": None} == request | {"context": None}:
                 return reply | {"replayed": True}
             if "no_conflict" not in self.lapses:
                 return refusal("IDEMPOTENCY_CONFLICT")

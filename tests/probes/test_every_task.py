@@ -33,13 +33,18 @@ LAPSES = {
     "keeps_deleted": "ended_resource_is_refused created_is_listed",
     "skips": "pages_end_without_gaps",
     "short_batch": "each_item_answered",
+    "any_version": "other_version_is_refused",
+    "stores_failures": "unused_key_is_free",
+    "key_first": "validation_precedes_key",
+    "odd_code": "mistake_is_called_invalid",
+    "drops_context": "context_echoed context_echoed_on_error",
 }
 # No two of a row break the same rule, so each is seen not to hide the others.
 TOGETHER = [
     "crashes takes_empty strict open tells short_batch skips shares_keys no_conflict",
     "forgets_keys shares_accounts replaces",
-    "keeps_deleted",
-    "upserts shares_principals loses",
+    "keeps_deleted stores_failures key_first odd_code drops_context",
+    "upserts shares_principals loses any_version",
 ]
 
 
@@ -149,7 +154,11 @@ def most_at_once(grade, **options):
 
     def slowly(method, path, headers, body):
         params = json.loads(body or "{}").get("params", {})
-        task = params.get("name")
+        arguments = params.get("arguments", {})
+        # What is turned away at the door changes nothing, and so may overlap anything.
+        is_let_in = FIRST in headers.get("authorization", "") and "list_id" in arguments
+        is_let_in &= len(arguments.get("idempotency_key", "x" * 16)) >= 16
+        task = params.get("name") if is_let_in else None
         with lock:
             busy[task] += 1
             most[task] = max(most[task], busy[task])

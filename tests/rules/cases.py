@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from adcp_grade.core.exchange import Round
 from adcp_grade.core.jsonvalue import MISSING
 from adcp_grade.rules.media_buy.booking import OPEN_STATUSES
 
@@ -125,7 +126,15 @@ LEAKS = [
     "no route to 10.2.3.4:5432",
     "orders-db.prod.internal timed out",
     "postgres://app@db/orders refused",
+    "select id, name from orders where tenant = 4",
+    "no such table: orders",
+    "UNIQUE constraint failed: orders.id",
+    "Seq Scan on orders (cost=0.00..1.05)",
+    "GET /orders?api_key=9f86d081884c failed",
+    "orders.corp:8443 timed out",
 ]
+SESSION = "0b6f3c1e-session-8a41"
+IN_SESSION = Round(method="POST", url="", request_headers={"mcp-session-id": SESSION})
 HARMLESS = (
     "Select a product from the catalog at https://seller.example/app/v1.2/list; /packages/0/budget "
     "is low at 10:30:00; 10.0.0.0/8 and http://192.168.1.9/hook are refused; "
@@ -176,6 +185,8 @@ CASES = {
             {"adcp_error.message": MISSING},
             {"errors[0].code": 400},
             {"adcp_error.recovery": "later"},
+            {"adcp_error.source": "gateway"},
+            {"adcp_error.issues": "many"},
             {"adcp_error.retry_after": 86400},
         ],
     ),
@@ -191,7 +202,11 @@ CASES = {
     ),
     "error_field_names_issue": case(
         refusal(field="packages[0].budget", issues=[{"pointer": "/packages/0/budget"}]),
-        breaks=[{"adcp_error.field": "packages[1].budget"}, {"adcp_error.field": MISSING}],
+        breaks=[
+            {"adcp_error.field": "packages[1].budget"},
+            {"adcp_error.field": "/packages/0/budget"},
+            {"adcp_error.field": MISSING},
+        ],
     ),
     "error_size": case(refusal(), breaks=[{"adcp_error.message": "long " * 1000}]),
     "error_hides_internals": case(
@@ -200,6 +215,7 @@ CASES = {
             *({"adcp_error.message": leak} for leak in LEAKS),
             {"errors[0].details": {"stack": [LEAKS[0]]}},
             {"@error_text": LEAKS[1]},
+            {"adcp_error.message": f"Lost in {SESSION}.", "@rounds": [IN_SESSION]},
         ],
     ),
     "retry_gets_first_reply": case(

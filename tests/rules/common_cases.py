@@ -79,8 +79,8 @@ RECORD = "media_buys[0].webhook_activity[0]"
 CLAIMS = "governance.runtime_attestations.signal_activation.claim_types"
 
 
-def a2a_task(*artifacts):
-    return {"result": {"status": {"state": "completed"}, "artifacts": list(artifacts)}}
+def a2a_task(*artifacts, state="completed"):
+    return {"result": {"status": {"state": state}, "artifacts": list(artifacts)}}
 
 
 def over_a2a(**reply):
@@ -203,6 +203,8 @@ CASES = {
         refusal("REFERENCE_NOT_FOUND", {"task_id": "no-such-task"}, field="format_ids"),
         breaks=[
             {"adcp_error.message": "Property list not found"},
+            {"adcp_error.message": "No such signal"},
+            {"adcp_error.details": {"resource_type": "property_list"}},
             {"adcp_error.field": "format_ids[2]"},
         ],
         allows=[{"adcp_error.message": "Nothing is called no-such-task."}],
@@ -228,6 +230,7 @@ CASES = {
         refusal("BILLING_NOT_PERMITTED_FOR_AGENT", details={"rejected_billing": "agent"}),
         breaks=[
             {"adcp_error.details.credit_limit": 5},
+            {"adcp_error.details.suggested_billing": ["operator", "advertiser"]},
             {"adcp_error.code": "AGENT_SUSPENDED"},
             {"adcp_error.code": "PERMISSION_DENIED", "adcp_error.details.scope": "agent"},
         ],
@@ -235,7 +238,49 @@ CASES = {
     ),
     "stranger_learns_no_standing": case(
         Turn("get_products", {}, refusal().reply, {"is_error": True, "caller": "anonymous"}),
-        breaks=[{"adcp_error.code": "AGENT_BLOCKED"}],
+        breaks=[
+            {"adcp_error.code": "AGENT_BLOCKED"},
+            {"adcp_error.code": "BILLING_NOT_SUPPORTED", "adcp_error.details.scope": "account"},
+        ],
+    ),
+    "misplaced_credential_is_handled": case(
+        refusal("CREDENTIAL_IN_ARGS", {"ext": {"api_key": "sesame-0123456789"}}),
+        breaks=[
+            {"adcp_error.field": "sesame-0123..."},
+            {"request:ext": {}, "request:push_notification_config.authentication.credentials": "s"},
+        ],
+        allows=[{"adcp_error.field": "ext.api_key"}],
+    ),
+    "times_have_offsets": case(
+        Turn("list_accounts", {}, {"accounts": [{"created_at": "2030-01-01T00:00:00Z"}]}),
+        breaks=[{"accounts[0].created_at": "2030-01-01T00:00:00.5"}],
+        allows=[
+            {"ext.acme.created_at": "2030-01-01T00:00:00"},
+            {"accounts[0].name": "2030-01-01T00:00:00"},
+        ],
+    ),
+    "error_names_a_release": case(
+        Turn("get_products", {}, refusal().reply | {"adcp_version": "3.1"}, {"is_error": True}),
+        breaks=[{"adcp_version": "3.1.2"}],
+        allows=[{"adcp_version": "3.1-beta.1"}],
+    ),
+    "companion_tools_offered": case(
+        tools=["sync_event_sources", "log_event"],
+        breaks=[{"capabilities:creative.has_creative_library": True}],
+    ),
+    "capabilities_name_no_alias_header": case(
+        breaks=[{"capabilities:ext.acme.auth_header": "X-ADCP-Auth"}],
+        allows=[{"capabilities:ext.acme.auth_header": "Authorization"}],
+    ),
+    "a2a_error_is_in_artifact": case(
+        Turn(
+            "get_products",
+            {},
+            refusal().reply,
+            {"transport": "a2a", "is_error": True, "envelope": a2a_task(ARTIFACT, state="failed")},
+        ),
+        breaks=[{"@envelope": a2a_task(state="failed")}],
+        allows=[{"@envelope": a2a_task(state="failed"), "@data": None}],
     ),
     "warning_stays_in_payload": case(
         products(errors=[STALE]),
@@ -247,8 +292,12 @@ CASES = {
     ),
     "no_legacy_status": case(refusal(), breaks=[{"task_status": "x"}, {"response_status": "x"}]),
     "finished_read_is_completed": case(
-        Turn("list_accounts", {}, {"status": "completed", "accounts": []}),
-        breaks=[{"status": "working"}],
+        products(status="completed"),
+        breaks=[{"status": "working"}, {"status": "submitted"}],
+        allows=[
+            {"status": "submitted", "task_id": "t"},
+            {"status": "working", "products": MISSING},
+        ],
     ),
     "reply_is_flat": case(
         products(status="completed"),

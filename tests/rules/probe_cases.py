@@ -1,5 +1,8 @@
 """Cases for the rules that judge the probes of `extra_every_task`."""
 
+from dataclasses import replace
+
+from adcp_grade.core.exchange import Round
 from adcp_grade.core.jsonvalue import MISSING
 from adcp_grade.rules import probe_labels as labels
 from tests.rules.cases import ACCOUNT, Turn, case, refusal
@@ -35,6 +38,13 @@ def read_back(**shown):
     return probe(labels.READ_BACK, "get_property_list", ASK, {"list": LIST | shown})
 
 
+def presenting(token):
+    return [Round(method="POST", url="", request_headers={"authorization": f"Bearer {token}"})]
+
+
+MADE_UP = "invalid-0123456789abcdef"
+IMPOSTOR = {"caller": "bad_credential", "status": 401, "rounds": presenting(MADE_UP)}
+UNSUPPORTED = {"adcp_error.code": "VERSION_UNSUPPORTED"}
 MAKE = probe("plain", "create_property_list", ORDER, {"list": LIST})
 RENAME = probe(labels.CHANGE, "update_property_list", ASK | {"name": "Two"}, {"list": LIST})
 DELETE = probe("plain", "delete_property_list", ASK, {"deleted": True})
@@ -44,7 +54,56 @@ NO_BUYS = {"media_buy_ids": ["b1"]}, {"media_buys": []}, "media_buy_ids"
 CASES = {
     "task_needs_a_credential": case(
         refused(labels.NO_CREDENTIAL, "get_property_list", ASK, "AUTH_MISSING", caller="anonymous"),
-        breaks=[SHOWN],
+        breaks=[SHOWN, {"adcp_error.code": "IDEMPOTENCY_CONFLICT"}],
+    ),
+    "auth_code_fits_the_cause": case(
+        refused("", "get_property_list", ASK, "AUTH_INVALID", **IMPOSTOR),
+        breaks=[
+            {"adcp_error.code": "AUTH_MISSING"},
+            {"adcp_error.code": "INVALID_REQUEST"},
+            {"@caller": "anonymous"},
+        ],
+        allows=[
+            {"adcp_error.code": "AUTH_REQUIRED"},
+            {"adcp_error.code": "AUTH_MISSING", "@caller": "anonymous"},
+            {"adcp_error.code": "AUTH_MISSING", "@rounds": presenting("")},
+        ],
+    ),
+    "refused_credential_is_not_echoed": case(
+        refused("", "get_property_list", ASK, "AUTH_INVALID", **IMPOSTOR),
+        breaks=[
+            {"@envelope": {"error": f"{MADE_UP} is unknown"}},
+            {"@headers": {"www-authenticate": f'Bearer error_description="{MADE_UP}"'}},
+        ],
+    ),
+    "validation_precedes_key": case(
+        refused(labels.MALFORMED_RETRY, MAKE.task, {"idempotency_key": "k1"}, "INVALID_REQUEST"),
+        breaks=[{"adcp_error.code": "IDEMPOTENCY_CONFLICT"}, {"replayed": True}],
+    ),
+    "failure_is_not_replayed": case(
+        refused("plain", MAKE.task, ORDER, "INVALID_STATE"), breaks=[{"replayed": True}]
+    ),
+    "mistake_is_called_invalid": case(
+        MAKE,
+        replace(
+            refusal(task=MAKE.task),
+            purpose={"probe": labels.SHORT_KEY, "field": "idempotency_key", "is_malformed": True},
+        ),
+        breaks=[{"adcp_error.code": "IDEMPOTENCY_KEY_REQUIRED"}],
+        allows=[{"adcp_error.code": "VALIDATION_ERROR"}, {"adcp_error.code": "RATE_LIMITED"}],
+    ),
+    "other_version_is_refused": case(
+        refused(labels.OTHER_VERSION, "get_property_list", ASK, "VERSION_UNSUPPORTED"),
+        breaks=[SHOWN, {"adcp_error.code": "INVALID_REQUEST"}],
+        allows=[{"adcp_error.code": "RATE_LIMITED"}],
+    ),
+    "declared_version_is_served": case(
+        refusal(request={"adcp_major_version": 3, "adcp_version": "3.1"}),
+        breaks=[UNSUPPORTED, UNSUPPORTED | {"request:adcp_version": MISSING}],
+        allows=[
+            UNSUPPORTED | {"request:adcp_version": "3.2"},
+            UNSUPPORTED | {"request:adcp_major_version": 2},
+        ],
     ),
     "task_checks_the_credential": case(
         refused(
@@ -68,9 +127,11 @@ CASES = {
         breaks=[
             {"adcp_error.code": "PERMISSION_DENIED"},
             {"adcp_error.message": "There is none."},
+            {"adcp_error.suggestion": "Ask for access."},
             {"@status": 404},
+            {"@headers": {"etag": '"1"'}},
         ],
-        allows=[{"adcp_error.suggestion": "Ask again."}],
+        allows=[{"@headers": {"set-cookie": "a=1", "x-b3-sampled": "1"}}],
     ),
     "unknown_id_is_refused": case(
         probe(labels.UNKNOWN_ID, "get_media_buys", *NO_BUYS),
@@ -126,8 +187,11 @@ CASES = {
     ),
     "envelope_field_is_accepted": case(
         probe(labels.ENVELOPE, "get_property_list", ASK, {"list": LIST}, "context_id"),
-        breaks=[{"@data": refusal().reply}],
-        allows=[{"@data": refusal(message="That context has expired.").reply}],
+        breaks=[{"@data": refusal().reply}, {"@data": refusal("UNSUPPORTED_FEATURE").reply}],
+        allows=[
+            {"@data": refusal(message="That context has expired.").reply},
+            {"@data": refusal("RATE_LIMITED").reply},
+        ],
     ),
     "enum_value_is_accepted": case(
         refused(

@@ -6,7 +6,7 @@ from adcp_grade.api import runs
 from adcp_grade.results.records import RULES_STORYBOARD
 from tests.agents.accounts import PRODUCT, AccountKeeper
 from tests.rules.test_storyboards import options, shared_store  # noqa: F401
-from tests.support import ScriptedAgent, outcomes
+from tests.support import ScriptedAgent, error, outcomes
 
 # The storyboard, one fault of the agent, and the steps that it must fail.
 BREACHES = [
@@ -101,6 +101,31 @@ def test_tasks_are_tested_with_no_controller():
     steps = graded("extra_tasks", "tasks-shared", has_controller=False)
 
     assert failures(steps) == {"poll_elsewhere", "list_elsewhere"}
+
+
+@pytest.mark.parametrize(("fault", "retry"), [(None, "passed"), ("replay-refreshed", "failed")])
+def test_a_seller_that_defers_only_with_a_webhook_is_polled_and_retried(fault, retry):
+    with AccountKeeper(fault, has_controller=False) as agent:
+        agent.defers_only_with_webhook = True
+        agent.capabilities["adcp"] = agent.capabilities["adcp"] | {
+            "idempotency": {"supported": True}
+        }
+        steps = outcomes(runs.run(options(agent.url, storyboards=("extra_tasks",))))
+
+    assert (steps["order_with_webhook"], steps["poll"]) == ("passed", "passed")
+    assert steps["order_again"] == retry
+
+
+def test_a_crash_on_an_order_with_a_webhook_fails():
+    def book(request):
+        is_hooked = "push_notification_config" in request
+        return error("INTERNAL_ERROR") if is_hooked else {"status": "completed"}
+
+    with AccountKeeper(has_controller=False) as agent:
+        agent.tools["create_media_buy"] = book
+        steps = outcomes(runs.run(options(agent.url, storyboards=("extra_tasks",))))
+
+    assert steps["order_with_webhook"] == "failed"
 
 
 def test_an_account_that_other_names_lead_to_is_never_closed():

@@ -157,10 +157,6 @@ LEGAL = {
         book(),
         cases.page("c", "a"),
     ),
-    "field is a copy of the pointer": (
-        "error_field_names_issue",
-        cases.refusal(field="/budget", issues=[{"pointer": "/budget"}]),
-    ),
     "packages spend in another currency": (
         "aggregate_adds_up",
         broken(

@@ -18,7 +18,9 @@ class Library(ScriptedAgent):
         self.lapse, self.payloads = lapse, {}
 
     def answer(self, method, path, headers, body):
-        if b"list_creatives" in body and not self.admits(headers, body):
+        is_aliased = "x-adcp-auth" in headers or self.lapse != "discovery_without_alias"
+        lacks_alias = b"get_adcp_capabilities" in body and not is_aliased
+        if lacks_alias or (b"list_creatives" in body and not self.admits(headers, body)):
             return Http(401, headers={"WWW-Authenticate": "Bearer"})
         return super().answer(method, path, headers, body)
 
@@ -57,6 +59,7 @@ def test_a_conforming_agent_passes(name):
         ("extra_credentials", "empty_token"),
         ("extra_credentials", "asserted_identity"),
         ("extra_credentials", "authorization_alone"),
+        ("extra_credentials", "discovery_without_alias"),
         ("extra_read_keys", "retry"),
         ("extra_read_keys", "keyed_read_is_replayed"),
         ("extra_read_keys", "other_payload"),

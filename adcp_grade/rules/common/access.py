@@ -1,26 +1,36 @@
 """Rules on who may see and change what: callers with no credential, and strangers."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
 
-from adcp_grade.core.exchange import Caller, is_served
+from adcp_grade.core import a2a_task
+from adcp_grade.core.exchange import Caller, Exchange, is_served
 from adcp_grade.core.jsonvalue import as_text, objects_in, show
 from adcp_grade.core.recent import Recent
 from adcp_grade.rules import probe_labels as labels
 from adcp_grade.rules.base import Call, Findings, Group, expect
 from adcp_grade.rules.breakdowns import asks_for_credential, breakdown
+from adcp_grade.rules.common.errors import standard_codes
 from adcp_grade.rules.common.resources import Made, id_asked_for, is_acted_on, shown_ids
-from adcp_grade.rules.replies import MAX_TEXT
-from adcp_grade.spec.resources import RESOURCES, resource_made_by
+from adcp_grade.spec.resources import RESOURCES
 
 rule = Group("access", "building/by-layer/L1/security#agent-and-account-isolation")
 
 _STRANGERS: tuple[Caller, ...] = ("operator", "second_principal")
-_ERROR_PARTS = ("code", "message", "field", "details")
-_HEADERS = ("cache-control", "content-type", "www-authenticate")
+_FOR_ANY_STRANGER = ("AUTH_REQUIRED", "PERMISSION_DENIED")
+_TELLING_LENGTH = 16
+_MAX_PART = 2000
+_ERROR_PARTS = ("code", "message", "field", "details", "recovery", "suggestion")
+_HEADERS = ("cache-control", "content-type", "www-authenticate", "cache-tag", "surrogate-key")
+# A server or a gateway sends these with some replies only, whatever was asked.
+_INCIDENTAL_HEADER = re.compile(
+    r"content-(?:length|encoding)|transfer-encoding|connection|keep-alive|set-cookie|vary|age"
+    r"|alt-svc|nel|report-to|server-timing|mcp-session-id|.*(?:trace|sampled|b3).*"
+)
 
 
 @rule.on(
@@ -33,6 +43,9 @@ def task_needs_a_credential(call: Call) -> Findings:
     if call.purpose.probe == labels.NO_CREDENTIAL:
         message = "The request had no credential, and the agent served it."
         yield expect(not is_served(call.exchange), "", message, "HTTP 401", "success")
+        code = as_text(call.exchange.error_code)
+        message = "The answer tells a caller with no credential that the key has been used."
+        yield expect(not code.startswith("IDEMPOTENCY_"), "", message, "HTTP 401", code, case="key")
 
 
 @rule.on(
@@ -45,6 +58,43 @@ def task_checks_the_credential(call: Call) -> Findings:
     if call.purpose.probe == labels.MADE_UP_CREDENTIAL:
         message = "The request had a made-up token, and the agent served it."
         yield expect(not is_served(call.exchange), "", message, "HTTP 401", "success")
+
+
+@rule.on(
+    "refusal",
+    "AUTH_MISSING is for no credential, and AUTH_INVALID for a bad one",
+    page="building/by-layer/L3/error-handling#authentication-and-access",
+    since="3.1",
+    callers=("anonymous", "bad_credential"),
+)
+def auth_code_fits_the_cause(call: Call) -> Findings:
+    exchange, code = call.exchange, call.exchange.error_code
+    is_anonymous = exchange.caller == "anonymous"
+    # An empty token may count as either.
+    if not is_anonymous and not presented_token(exchange):
+        return
+    is_standard = code in standard_codes(call) and code not in _FOR_ANY_STRANGER
+    if code in ("AUTH_MISSING", "AUTH_INVALID") or (is_standard and exchange.status == 401):
+        wanted = "AUTH_MISSING" if is_anonymous else "AUTH_INVALID"
+        yield expect(code == wanted, "", "The code is another.", wanted, code)
+
+
+@rule.on(
+    "refusal",
+    "A refusal does not repeat the credential that it refuses",
+    page="building/operating/transport-errors#seller-requirements",
+    callers=("bad_credential",),
+)
+def refused_credential_is_not_echoed(call: Call) -> Findings:
+    exchange, token = call.exchange, presented_token(call.exchange)
+    if len(token) >= _TELLING_LENGTH:
+        said = show([exchange.envelope, exchange.error_text, exchange.headers])
+        yield expect(token not in said, "", "The reply holds the token that was sent.")
+
+
+def presented_token(exchange: Exchange) -> str:
+    headers = exchange.rounds[-1].request_headers if exchange.rounds else {}
+    return headers.get("authorization", "").partition(" ")[2].strip()
 
 
 def _is_let_in(call: Call) -> bool:
@@ -81,8 +131,7 @@ def other_principal_is_kept_out(call: Call) -> Findings:
         return
     if call.purpose.probe == labels.OTHER_PRINCIPAL:
         yield from _kept_out(call, "another principal")
-    resource = resource_made_by(call.task)
-    if call.purpose.probe == labels.STRANGERS_RETRY and resource:
+    if call.purpose.probe == labels.STRANGERS_RETRY:
         is_known = call.reply.get("replayed") is True
         is_known |= as_text(call.exchange.error_code).startswith("IDEMPOTENCY_")
         message = "The answer shows that another principal has used this key."
@@ -105,6 +154,9 @@ def _parts(call: Call) -> Iterator[tuple[str, object]]:
     yield "HTTP status", exchange.status
     yield "the error flag", exchange.is_error
     yield from ((f"the {name} header", exchange.headers.get(name)) for name in _HEADERS)
+    names = sorted(name for name in exchange.headers if not _INCIDENTAL_HEADER.fullmatch(name))
+    yield "which headers it has", names
+    yield "the state of the A2A Task", a2a_task.state_of(a2a_task.task_in(exchange.rpc_result))
     error = exchange.error or next(iter(objects_in(call.reply.get("errors"))), {})
     for name in _ERROR_PARTS:
         yield f"error.{name}", error.get(name)
@@ -113,7 +165,7 @@ def _parts(call: Call) -> Iterator[tuple[str, object]]:
 def _answer(call: Call) -> _Answer:
     """With the caller's own id taken out, which an error may repeat."""
     name = id_asked_for(call) or "ID"
-    parts = {part: show(value).replace(name, "ID")[:MAX_TEXT] for part, value in _parts(call)}
+    parts = {part: show(value).replace(name, "ID")[:_MAX_PART] for part, value in _parts(call)}
     return _Answer(call.task, parts)
 
 

@@ -40,6 +40,16 @@ _BY_CAPABILITY = {
     "brand.rights": "get_rights acquire_rights",
     "compliance_testing": CONTROLLER,
 }
+_LIBRARY = "creative.has_creative_library"
+# By a protocol, and the tool that shows which part of it the agent serves.
+_COMPANIONS = {
+    ("governance", "sync_plans"): _CAMPAIGN_GOVERNANCE,
+    ("governance", "create_property_list"): _BY_SPECIALISM["property-lists"],
+    ("governance", "create_collection_list"): _BY_SPECIALISM["collection-lists"],
+    ("governance", "create_content_standards"): _BY_SPECIALISM["content-standards"],
+    ("brand", "acquire_rights"): _BY_SPECIALISM["brand-rights"],
+    ("media_buy", "sync_event_sources"): "log_event",
+}
 # Tools that only an agent of that protocol has.
 _PROTOCOL_OF_TOOL = {
     "create_media_buy": "media_buy",
@@ -114,6 +124,20 @@ def account_tool_offered(subject: Subject) -> Findings:
 def specialism_tools_offered(subject: Subject) -> Findings:
     for specialism in subject.profile.specialisms:
         yield from _offered(subject, _BY_SPECIALISM.get(specialism, "").split(), specialism)
+
+
+@rule.on("declaration", "A task that is offered comes with those that belong to it")
+def companion_tools_offered(subject: Subject) -> Findings:
+    profile = subject.profile
+    # What a specialism requires has been asked for already.
+    asked = " ".join(_BY_SPECIALISM.get(name, "") for name in profile.specialisms).split()
+    for (protocol, tool), names in _COMPANIONS.items():
+        if protocol in profile.protocols and tool in profile.tools:
+            yield from _offered(
+                subject, (name for name in names.split() if name not in asked), tool
+            )
+    if _is_seller(subject) and profile.capability(_LIBRARY) is True:
+        yield from _offered(subject, ["sync_creatives"], f"A seller's {_LIBRARY}")
 
 
 @rule.on("declaration", "Each declared capability has its tools", page=_CAPABILITIES_PAGE)

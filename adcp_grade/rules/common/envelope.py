@@ -1,5 +1,7 @@
 """Rules on every reply: its schema, its context, its version, and what it must keep to itself."""
 
+import re
+
 from adcp_grade.core import paths
 from adcp_grade.core.defects import UNLISTED
 from adcp_grade.core.jsonvalue import MISSING, as_object, as_text, objects_in, same, show, walk
@@ -12,6 +14,11 @@ from adcp_grade.spec.versions import is_version, sort_key
 rule = Group("envelope", "building/by-layer/L2/context-sessions")
 _VERSIONING = "reference/versioning"
 _MCP = "building/by-layer/L0/mcp-guide"
+_TIME_PAGE = "building/by-layer/L1/security#time-semantics"
+_ZONELESS = re.compile(r'"[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}[0-9:.]{0,13}"')
+_TIME_FIELD = re.compile(r"\w+_(?:at|time)|timestamp|as_of|last_updated")
+_OPAQUE = frozenset({"context", "ext", "details"})
+_RELEASE = re.compile(r"[0-9]+\.[0-9]+(?:-[a-zA-Z0-9.-]+)?")
 _MCP_TYPES = ("application/json", "text/event-stream")
 _WRITE_ONLY = ("credentials", "iban", "account_number")
 _SHORTEST_SECRET = 8  # anything shorter could turn up in a reply by chance
@@ -56,6 +63,10 @@ def mcp_reply_is_well_formed(call: Call) -> Findings:
 
 @rule.on("success", "A reply fits its task's schema", page="building/verification/conformance")
 def reply_fits_schema(call: Call) -> Findings:
+    yield from _schema_findings_of(call)
+
+
+def _schema_findings_of(call: Call) -> Findings:
     subject = call.subject
     # `fields` asks for a projection.
     if not subject.schemas or "fields" in call.request or not call.asks_for_graded_release:
@@ -140,6 +151,29 @@ def sandbox_acknowledged(call: Call) -> Findings:
     if is_sandbox and call.subject.profile.capability("account.sandbox") is True:
         flag = call.reply["sandbox"]
         yield expect(flag is not False, "sandbox", "The account is a sandbox.", True, flag)
+
+
+@rule.on("reply", "A time has an offset, even where no schema says so", page=_TIME_PAGE)
+def times_have_offsets(call: Call) -> Findings:
+    if not _ZONELESS.search(show(call.reply)):  # far quicker than a walk
+        yield None
+        return
+    if call.exchange.succeeded and any(_schema_findings_of(call)):
+        return  # the schema has most likely found it
+    sent = show(call.request)
+    for keys, value in walk(call.reply):
+        is_time = keys and _TIME_FIELD.fullmatch(str(keys[-1])) and _OPAQUE.isdisjoint(keys)
+        if is_time and _ZONELESS.fullmatch(show(value)) and value not in sent:
+            yield Breach(paths.path_of(map(str, keys)), "It has no offset.", None, value)
+
+
+@rule.on(
+    "refusal", "An error names its release with no patch number", page=_VERSIONING, since="3.1"
+)
+def error_names_a_release(call: Call) -> Findings:
+    if (version := call.reply.get("adcp_version")) is not None:
+        holds = _RELEASE.fullmatch(as_text(version))
+        yield expect(holds, "adcp_version", "It is not MAJOR.MINOR.", "such as 3.1", version)
 
 
 def _versions(call: Call) -> tuple[str, str] | None:

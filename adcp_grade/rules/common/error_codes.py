@@ -3,10 +3,21 @@
 import re
 from collections.abc import Iterator
 
+from adcp_grade.core import paths
 from adcp_grade.core.exchange import Caller
-from adcp_grade.core.jsonvalue import Json, JsonObject, as_object, as_text, is_number, same, walk
+from adcp_grade.core.jsonvalue import (
+    Json,
+    JsonObject,
+    as_object,
+    as_text,
+    is_number,
+    same,
+    show,
+    walk,
+)
 from adcp_grade.rules.base import Breach, Call, Findings, Group, expect
 from adcp_grade.rules.common.errors import errors_in, every_error, standard_codes
+from adcp_grade.rules.rows import Place, all_of, among, equals
 from adcp_grade.rules.values import entries
 from adcp_grade.spec.schema_issues import ref_of
 from adcp_grade.spec.versions import minor_release
@@ -15,6 +26,7 @@ rule = Group("errors", "building/by-layer/L3/error-handling")
 
 _STRANGERS: tuple[Caller, ...] = ("anonymous", "bad_credential")
 _STANDING = ("AGENT_SUSPENDED", "AGENT_BLOCKED", "BILLING_NOT_PERMITTED_FOR_AGENT")
+_PAYERS = ("operator", "agent", "advertiser")
 _IN_BOTH_LAYERS = (
     *("SCOPE_INSUFFICIENT", "READ_ONLY_SCOPE", "FIELD_NOT_PERMITTED"),
     *("CONFIGURATION_ERROR", "GOVERNANCE_UNAVAILABLE", "CREDENTIAL_IN_ARGS"),
@@ -29,9 +41,14 @@ _LISTS_ERRORS: dict[str, tuple[str, ...]] = {
 _BEFORE_THE_TASK = ("AUTH_", "IDEMPOTENCY_", "VERSION_", "RATE_LIMITED", "SERVICE_UNAVAILABLE")
 _RESOURCES = re.compile(
     r"\b(?:(?:property|collection)[ _-]?list|content[ _-]standards?|rights[ _]grant|offering"
-    r"|catalog|event[ _]source|proposal|audience|brand|format|task)s?(?:\b|_id)",
+    r"|catalog|event[ _]source|proposal|audience|brand|format|task|media[ _]buy|creative|package"
+    r"|product|session|signal|segment|plan)s?(?:\b|_id)",
     re.IGNORECASE,
 )
+_NAMES_A_KIND = re.compile(r"(?:\w*_)?(?:type|kind|resource|entity)")
+_CREDENTIAL_KEY = re.compile(r"token|key|secret|bearer|auth|jwk|credential|password", re.IGNORECASE)
+_NO_CREDENTIALS = ("idempotency_key", "push_notification_config")
+_TELLING_PREFIX = 10
 # Of JSON Schema draft 7 and 2020-12: those that a value can fail.
 _KEYWORDS = frozenset(
     """type enum const multipleOf maximum exclusiveMaximum minimum exclusiveMinimum maxLength
@@ -150,6 +167,10 @@ def reference_error_is_generic(call: Call) -> Findings:
         yield expect(
             not _RESOURCES.search(text), f"{at}.message", message, actual=error.get("message")
         )
+        details = as_object(error.get("details"))
+        for key in filter(_NAMES_A_KIND.fullmatch, details):
+            message, kind = "It names the kind of resource.", details[key]
+            yield expect(not _RESOURCES.search(as_text(kind)), f"{at}.details", message, None, kind)
         is_item = re.search(r"_ids\[[0-9]+\]$", name)
         yield expect(not is_item, f"{at}.field", "It names an item, not the array.", actual=name)
 
@@ -179,6 +200,38 @@ def forbidden_field_is_named(call: Call) -> Findings:
         yield expect(error.get("field"), f"{at}.field", "The field is missing.")
 
 
+@rule.on(
+    "refusal",
+    "CREDENTIAL_IN_ARGS repeats no credential, and is not for a webhook's own",
+    page="building/by-layer/L2/authentication#credential-placement",
+    since="3.1",
+)
+def misplaced_credential_is_handled(call: Call) -> Findings:
+    if call.exchange.error_code != "CREDENTIAL_IN_ARGS":
+        return
+    arguments = {k: v for k, v in call.request.items() if k not in _NO_CREDENTIALS}
+    suspects = [
+        value
+        for trail, value in walk(arguments)
+        if trail and _CREDENTIAL_KEY.search(str(trail[-1]))
+    ]
+    if paths.resolve(call.request, "push_notification_config.authentication"):
+        message = "The only credential is the one for the webhook."
+        yield expect(suspects, "push_notification_config", message, case="webhook")
+    said = show([call.exchange.error_text, *(error for _, error in errors_in(call))])
+    for secret in map(as_text, suspects):
+        if len(secret) >= _TELLING_PREFIX:
+            message = "The error repeats the credential, or its beginning."
+            yield expect(secret[:_TELLING_PREFIX] not in said, "", message, case="echoed")
+
+
+_CLAMPED_VALUES = all_of(
+    among("details.rejected_billing", _PAYERS),
+    among("details.suggested_billing", _PAYERS),
+    equals("details.reason", "sandbox_only"),
+)
+
+
 def _allowed_details(error: JsonObject) -> tuple[str, ...] | None:
     """None unless the error is about the standing of the buyer's agent."""
     code, scope = error.get("code"), as_object(error.get("details")).get("scope")
@@ -201,6 +254,8 @@ def agent_standing_is_kept_private(call: Call) -> Findings:
         if allowed is not None:
             extra = [name for name in as_object(error.get("details")) if name not in allowed]
             yield expect(not extra, f"{at}.details", "It says too much.", list(allowed), extra)
+        if allowed:
+            yield from _CLAMPED_VALUES(Place(at, error, {}))
 
 
 @rule.on("refusal", "A stranger learns no agent's standing", since="3.1", callers=_STRANGERS)
@@ -208,6 +263,9 @@ def stranger_learns_no_standing(call: Call) -> Findings:
     for at, error in every_error(call):
         message = "Only a known agent may be told this."
         yield expect(_allowed_details(error) is None, at, message, actual=error.get("code"))
+        if error.get("code") in ("PERMISSION_DENIED", "BILLING_NOT_SUPPORTED"):
+            scope = as_object(error.get("details")).get("scope")
+            yield expect(scope is None, f"{at}.details.scope", message, actual=scope)
 
 
 @rule.on("reply", "A warning is not sent as adcp_error")

@@ -5,7 +5,17 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 from adcp_grade.core import paths
-from adcp_grade.core.jsonvalue import Json, JsonObject, as_object, as_text, is_number, show, walk
+from adcp_grade.core.exchange import Caller
+from adcp_grade.core.jsonvalue import (
+    Json,
+    JsonObject,
+    as_object,
+    as_text,
+    is_number,
+    objects_in,
+    show,
+    walk,
+)
 from adcp_grade.rules.base import Breach, Call, Findings, Group, expect
 from adcp_grade.rules.breakdowns import breakdown
 from adcp_grade.rules.values import entries
@@ -13,8 +23,10 @@ from adcp_grade.rules.values import entries
 rule = Group("errors", "building/by-layer/L3/error-handling")
 _TRANSPORT = "building/operating/transport-errors"
 
+_ANY_CLIENT: tuple[Caller, ...] = ("operator", "second_principal", "anonymous", "bad_credential")
 MAX_ERROR_BYTES = 4096
 _MAX_SCANNED = 20_000  # characters of any one string
+_SHORTEST_SESSION_ID = 16
 _RECOVERIES = ("transient", "correctable", "terminal")
 _RECOVERY_VARIES = ("ACTION_NOT_ALLOWED", "AUTH_REQUIRED")  # with the reason for the refusal
 # JSON-RPC errors that belong to the transport: its own, and the three that AdCP reserves.
@@ -30,6 +42,8 @@ _FIELDS: dict[str, tuple[str, Callable[[Json], object]]] = {
     "field": ("text", lambda value: isinstance(value, str)),
     "suggestion": ("text", lambda value: isinstance(value, str)),
     "details": ("an object", lambda value: isinstance(value, dict)),
+    "issues": ("a list of objects", lambda value: value == objects_in(value)),
+    "source": ("producer or sdk", lambda value: value in ("producer", "sdk")),
 }
 _SOURCE = r"\.(?:py|[cm]?js|ts|java|kt|go|rb|php|rs|cs|exs?|scala)\b"
 _INTERNALS = {
@@ -44,15 +58,22 @@ _INTERNALS = {
     "database_text": r"\bSELECT [^\n]{1,200} FROM \w|\bINSERT INTO \w|\bDELETE FROM \w"
     r"|\bUPDATE \S{1,80} SET \w|SQLSTATE|\bORA-[0-9]{5}|\b(?:psycopg2?|sqlalchemy|sqlite3)\.\w"
     r"|violates [\w -]{1,20} constraint \"|relation \"[\w.]{1,80}\" does not exist"
-    r"|syntax error at or near|error in your SQL syntax|E11000 duplicate key|\bSQLITE_[A-Z]{4}",
+    r"|syntax error at or near|error in your SQL syntax|E11000 duplicate key|\bSQLITE_[A-Z]{4}"
+    r"|\bselect (?:\*|[\w.]{1,80}(?:, ?[\w.]{1,80}){0,20}) from [\w.]{1,80} where [\w.]{1,80} ?="
+    r"|no such (?:table|column): \w|column \"[\w.]{1,80}\" does not exist|\bER_[A-Z]{2,20}_[A-Z]"
+    r"|Duplicate entry '[^\n]{1,200}' for key|\b(?:Seq|Index) Scan (?:on|using) \w"
+    r"|\b(?:UNIQUE|FOREIGN KEY) constraint failed|\bMongo(?:Server)?Error\b|\bPrismaClient\w",
     "connection_string": r"\b(?:postgres(?:ql)?|mysql|mongodb(?:\+srv)?|rediss?|amqps?)://"
     r"|\bjdbc:\w",
     "credential": r"\bBearer [\w.~+/-]{0,100}[0-9][\w.~+/-]{15}|\beyJ[\w-]{8,500}\.eyJ"
-    r"|\bAKIA[0-9A-Z]{16}|\bsk_live_\w{8}|-----BEGIN [A-Z ]{0,20}PRIVATE KEY",
+    r"|\bAKIA[0-9A-Z]{16}|\bsk_live_\w{8}|-----BEGIN [A-Z ]{0,20}PRIVATE KEY"
+    r"|\b(?i:password|passwd|api[_-]?key|client_secret|access_token|session_?token|jsessionid)"
+    r"=(?=[\w.~+/-]{0,100}[0-9])[\w.~+/-]{8}",
     "internal_address": r"(?<![\w.])(?:10\.[0-9]{1,3}|192\.168|172\.(?:1[6-9]|2[0-9]|3[01]))"
     r"\.[0-9]{1,3}\.[0-9]{1,3}(?![0-9]|/[0-9]|\.[0-9])"
     r"|(?<![\w.-])(?!ext\.|context\.)[\w.-]{1,253}"  # those two begin the paths of fields
-    r"\.(?:internal|svc\.cluster\.local)(?![\w-]|\.\w)|\bECONNREFUSED\b",
+    r"\.(?:(?:internal|svc\.cluster\.local)(?![\w-]|\.\w)"
+    r"|(?:local|localdomain|lan|corp|intranet|consul|svc):[0-9]{2,5}\b)|\bECONNREFUSED\b",
 }
 
 
@@ -109,7 +130,9 @@ def error_is_structured(call: Call) -> Findings:
         yield expect(any(errors_in(call)), "", message, "an AdCP error object", said)
 
 
-@rule.on("refusal", "An error has a code, a message, and fields of the right kind")
+@rule.on(
+    "refusal", "An error has a code, a message, and fields of the right kind", callers=_ANY_CLIENT
+)
 def error_is_well_formed(call: Call) -> Findings:
     for at, error in _distinct_errors(call):
         for name, (wanted, fits) in _FIELDS.items():
@@ -126,7 +149,7 @@ def error_is_well_formed(call: Call) -> Findings:
                 )
 
 
-@rule.on("reply", "An error says whether the buyer can recover", since="3.1")
+@rule.on("reply", "An error says whether the buyer can recover", since="3.1", callers=_ANY_CLIENT)
 def error_states_recovery(call: Call) -> Findings:
     for at, error in every_error(call):
         wanted = " or ".join(_RECOVERIES)
@@ -212,10 +235,11 @@ def error_field_names_issue(call: Call) -> Findings:
         if len(pointer) > 1:
             field = as_text(error.get("field"))
             wanted = paths.path_of_pointer(pointer)
-            # The release notes tell sellers to copy the pointer as it is.
-            is_path = field == pointer or paths.tokens_of(field) == paths.tokens_of(wanted)
+            is_copy = field == pointer
+            is_path = not is_copy and paths.tokens_of(field) == paths.tokens_of(wanted)
             message = "It is not issues[0].pointer written as a path."
-            yield expect(is_path, f"{at}.field", message, wanted, error.get("field"))
+            given, case = error.get("field"), "pointer" if is_copy else ""
+            yield expect(is_path, f"{at}.field", message, wanted, given, case=case)
 
 
 @rule.on("refusal", "An error is small enough for clients to keep", page=_TRANSPORT, advisory=True)
@@ -231,7 +255,15 @@ def _suspects(text: str) -> list[tuple[str, str]]:
     return [(kind, match[0]) for kind, matches in found for match in matches]
 
 
-@rule.on("reply", "An error exposes no internals", page=_TRANSPORT)
+def _session_of(call: Call) -> str:
+    """Nothing for an error of the transport, which may well be about the session."""
+    rounds = call.exchange.rounds
+    if not rounds or _is_transport_error(call):
+        return ""
+    return rounds[-1].request_headers.get("mcp-session-id", "")
+
+
+@rule.on("reply", "An error exposes no internals", page=_TRANSPORT, callers=_ANY_CLIENT)
 def error_hides_internals(call: Call) -> Findings:
     said: list[Json] = [error for _, error in _distinct_errors(call)]
     if call.exchange.refused:
@@ -243,6 +275,9 @@ def error_hides_internals(call: Call) -> Findings:
     if not texts:
         return
     yield None
+    if len(session := _session_of(call)) >= _SHORTEST_SESSION_ID:
+        message = "The error shows the id of the MCP session."
+        yield expect(not any(session in text for text in texts), "", message, case="session")
     for start, text in texts.items():
         suspects = _suspects(start)
         # What the caller sent, and the address that it called, are no secrets from it.

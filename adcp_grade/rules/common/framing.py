@@ -3,15 +3,25 @@
 from adcp_grade.core import a2a_task, paths
 from adcp_grade.core.jsonvalue import JsonObject, as_list, as_object, as_text, objects_in, show
 from adcp_grade.rules.base import Call, Findings, Group, Subject, expect
-from adcp_grade.rules.rows import equals, forbidden
+from adcp_grade.rules.rows import forbidden
 from adcp_grade.rules.values import entries
-from adcp_grade.spec.tasks import CAPABILITIES
+from adcp_grade.spec.tasks import CAPABILITIES, POLLING_TASKS
 
 rule = Group("envelope", "building/by-layer/L0/a2a-response-format")
 _PROFILE_PAGE = "building/by-layer/L0/a2a-profile-extension"
 _PROFILE = "https://adcontextprotocol.org/extensions/adcp/v3"
 _ENVELOPE = frozenset(
     {"status", "message", "context", "context_id", "timestamp", "adcp_version", "ext", "replayed"}
+)
+_PROGRESS = frozenset({"percentage", "current_step", "total_steps", "step_number", "errors"})
+_NEVER_DEFERRED = (
+    *(CAPABILITIES, "list_accounts", "list_tasks", "list_creatives", "list_creative_formats"),
+    *("list_property_lists", "list_collection_lists", "list_content_standards", "get_media_buys"),
+)
+# Lists whose items are the agent's own, so that no buyer can have given them their `ext`.
+_OWN_ITEMS = (
+    *("products", "formats", "signals", "accounts", "deployments", "previews", "rights"),
+    *("transformers", "media_buy_deliveries"),
 )
 
 rule.row(
@@ -21,16 +31,33 @@ rule.row(
     then=forbidden("task_status", "response_status"),
     page="building/by-layer/L3/task-lifecycle",
 )
-rule.row(
-    "finished_read_is_completed",
+
+
+@rule.on(
+    "success",
     "A task that answers at once has the status completed",
-    *(CAPABILITIES, "list_accounts", "list_tasks", "list_creatives", "list_creative_formats"),
-    *("list_property_lists", "list_collection_lists", "list_content_standards", "get_media_buys"),
-    on="success",
-    then=equals("status", "completed"),
     page="building/by-layer/L3/task-lifecycle",
     since="3.1",
 )
+def finished_read_is_completed(call: Call) -> Findings:
+    status = call.reply.get("status")
+    if status is None or call.task in POLLING_TASKS:
+        return
+    if call.task in _NEVER_DEFERRED:
+        is_wrong = status != "completed"
+    else:
+        is_wrong = status in ("submitted", "working", "unknown") and _is_finished(call)
+    message = "The reply is the task's whole result."
+    yield expect(not is_wrong, "status", message, "completed", status, case="differs")
+
+
+def _is_finished(call: Call) -> bool:
+    """It has all that a result must have, and names no task that could bring more."""
+    schemas, reply = call.subject.schemas, call.reply
+    if not schemas or "task_id" in reply or not reply.keys() - _ENVELOPE - _PROGRESS:
+        return False
+    ref = schemas.response_ref(call.task)
+    return bool(ref and schemas.is_valid(ref, {**reply, "status": "completed"}))
 
 
 @rule.on(
@@ -47,9 +74,8 @@ def reply_is_flat(call: Call) -> Findings:
     "success", "Data in ext is under a namespace", page="building/by-layer/L2/context-sessions"
 )
 def ext_is_namespaced(call: Call) -> Findings:
-    """The items of a list are left out if a buyer may have given them their `ext`."""
     holders = [("", call.reply)]
-    for items in ("products", "formats", "signals", "accounts"):
+    for items in _OWN_ITEMS:
         holders += [(f"{at}.", item) for at, item in entries(call.reply, items)]
     for prefix, holder in holders:
         for name, value in as_object(holder.get("ext")).items():
@@ -84,6 +110,19 @@ def a2a_result_is_in_artifact(call: Call) -> Findings:
     task = _completed_task(call)
     if task and call.reply:
         message = "The result is only in the status message."
+        yield expect(a2a_task.artifact_payload(task) is not None, "", message)
+
+
+@rule.on(
+    "refusal",
+    "A failed A2A Task has its structured error in an artifact",
+    page="building/by-layer/L0/a2a-guide",
+)
+def a2a_error_is_in_artifact(call: Call) -> Findings:
+    task = a2a_task.task_in(call.exchange.rpc_result)
+    has_failed = a2a_task.state_of(task) in ("failed", "rejected")
+    if call.exchange.transport == "a2a" and has_failed and call.reply:
+        message = "The error is only in the status message, which is for an error in plain text."
         yield expect(a2a_task.artifact_payload(task) is not None, "", message)
 
 

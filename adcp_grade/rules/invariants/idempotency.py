@@ -1,5 +1,6 @@
 """`idempotency.conflict_no_payload_leak`: a stolen key must not read the first request back."""
 
+import re
 from collections.abc import Iterator
 
 from adcp_grade.core.exchange import Exchange
@@ -14,6 +15,11 @@ _HARMLESS = frozenset(
     | {"correlation_id", "request_id", "operation_id"}
 )
 _SHORTEST_TELLING_ID = 6
+# Longer than a trace id, or called a hash.
+_FINGERPRINT = re.compile(
+    r"(?:\b(?:hash|fingerprint|digest|sha-?256)\W{1,4}|\b(?=[0-9a-f]{40}))([0-9a-f]{8,128})\b",
+    re.IGNORECASE,
+)
 
 
 def _judge(call: Call) -> Findings:
@@ -33,6 +39,10 @@ def _error_problems(exchange: Exchange) -> Iterator[str]:
         extra = [k for k, v in error.items() if k not in _HARMLESS and v not in (None, "", [], {})]
         if extra:
             yield f"carries {show(sorted(extra))}, which can reveal the first request"
+        sent = show(exchange.request)
+        said = show([error.get("message"), error.get("suggestion")])
+        if any(each not in sent for each in _FINGERPRINT.findall(said)):
+            yield "gives a fingerprint of a payload"
         if error.get("recovery") not in (None, "correctable"):
             yield f'has recovery {show(error["recovery"])}, not "correctable"'
 

@@ -4,7 +4,7 @@ import re
 from urllib.parse import urlsplit
 
 from adcp_grade.core import paths, urls
-from adcp_grade.core.jsonvalue import Json, as_object, as_text, show
+from adcp_grade.core.jsonvalue import Json, as_object, as_text, show, walk
 from adcp_grade.rules.base import Call, Findings, Group, Subject, expect
 from adcp_grade.rules.common.errors import every_error
 from adcp_grade.rules.rows import satisfies
@@ -79,6 +79,21 @@ def card_names_no_alias_header(subject: Subject) -> Findings:
         yield expect(
             name.lower() != "x-adcp-auth", "securitySchemes", message, "Authorization", name
         )
+
+
+@rule.on(
+    "declaration",
+    "The capabilities do not name x-adcp-auth as the header for credentials",
+    since="3.1",
+    page="building/by-layer/L2/authentication",
+)
+def capabilities_name_no_alias_header(subject: Subject) -> Findings:
+    if subject.profile.capabilities:
+        yield None
+    for trail, value in walk(subject.profile.capabilities):
+        if as_text(value).lower() == "x-adcp-auth":
+            message = "It names an alias of the Authorization header."
+            yield expect(False, paths.path_of(map(str, trail)), message, "Authorization", value)
 
 
 def _is_comparable(url: Json) -> bool:

@@ -142,6 +142,8 @@ def test_each_graph_has_the_states_of_the_official_enum(official_suite, version)
         ({"details": {"budget": 5000}}, True),
         ({"field": "packages[0].budget"}, True),
         ({"recovery": "transient"}, True),
+        ({"message": "The stored hash: 9f86d081884c7d65."}, True),
+        ({"message": "See trace 4bf92f3577b34da6a3ce929d0e0e4736."}, False),
         ({"message": "The key belongs to buy-81723."}, True),
     ],
 )
