@@ -41,7 +41,7 @@ class Buy(Struct):
     is_summed: bool  # its budget is that of its packages, and not one that the buyer set
     revision: Json
     state: str = ""  # `canceled`, `paused` or `resumed`, once the seller has confirmed one
-    actions: frozenset[str] = frozenset()  # the `valid_actions` of the last write's reply
+    actions: frozenset[str] = frozenset()  # the `valid_actions` of the last reply
     updated: bool = False
     added: int = 0  # packages, whose ids the seller need not have told
 
@@ -100,6 +100,10 @@ class Memory:
         if cursor := paths.resolve(reply, "pagination.cursor"):
             ids = {digest(item.get(LISTINGS[task].id_key)) for item in items}
             self.last_page[scope, task] = digest(cursor), ids
+        for shown in items if task == "get_media_buys" else ():
+            buy = self.buys.get((scope, as_text(shown.get("media_buy_id"))))
+            if buy and "valid_actions" in shown:
+                buy.actions = _actions(shown)
         if task != "get_products":
             return
         for product in items:

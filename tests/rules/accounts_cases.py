@@ -15,6 +15,8 @@ VERIFIER = {
     ],
 }
 UNKNOWN = refusal("ACCOUNT_NOT_FOUND").reply
+BAD_EVENT = {"code": "VALIDATION_ERROR", "field": "notification_configs[0].event_types[1]"}
+AT_ERROR = "accounts[0].errors[0]"
 SCOPE = "accounts[0].authorization"
 
 
@@ -54,8 +56,49 @@ CASES = {
             {"accounts[0].notification_configs": []},
             {"accounts[0].notification_configs": [PAUSED, {"subscriber_id": "old"}]},
             {"accounts[0].notification_configs[0].active": True},
+            {"accounts[0].notification_configs": [PAUSED, PAUSED]},
+            {"accounts[0].notification_configs[0].event_types": ["creative.purged"]},
+            {"accounts[0].notification_configs[0].url": "https://buyer.example/old"},
         ],
         allows=[{"accounts[0].account_id": "a2", "accounts[0].notification_configs": []}],
+    ),
+    "invalid_subscriber_is_named": case(
+        sync(),
+        Turn(
+            "sync_accounts",
+            {"accounts": [ENTRY | {"notification_configs": [{"event_types": ["x", "final"]}]}]},
+            {"accounts": [{"action": "failed", "errors": [BAD_EVENT]}]},
+        ),
+        breaks=[
+            {f"{AT_ERROR}.code": "UNSUPPORTED_FEATURE"},
+            {f"{AT_ERROR}.field": "notification_configs[0].event_types[0]"},
+            {f"{AT_ERROR}.field": MISSING},
+            {"request:accounts[0].notification_configs": [PAUSED, PAUSED]},
+        ],
+        allows=[
+            {f"{AT_ERROR}.field": "/accounts/0/notification_configs/0/event_types/1"},
+            {AT_ERROR: {"code": "BILLING_NOT_SUPPORTED"}},
+        ],
+    ),
+    "blocked_account_is_refused": case(
+        listed(account_id="a2", status="suspended"),
+        sync(),
+        products({"account": ACCOUNT}),
+        breaks=[{"request:account": {"account_id": "a2"}}],
+        allows=[{"request:account": {"account_id": "a1"}}],
+    ),
+    "many_accounts_are_listed": case(
+        sync(),
+        Turn("get_media_buys", {}, {"media_buys": [{"account": {"account_id": "a1"}}]}),
+        capabilities={"account.require_operator_auth": True},
+        without_tools=["list_accounts"],
+        breaks=[{"media_buys[0].account.account_id": "a2"}],
+        allows=[
+            {
+                "media_buys[0].account.account_id": "a2",
+                "capabilities:account.require_operator_auth": False,
+            }
+        ],
     ),
     "settings_update_creates_nothing": case(
         sync({"account": ACCOUNT}, "updated"), breaks=[{"accounts[0].action": "created"}]

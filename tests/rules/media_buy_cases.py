@@ -430,7 +430,10 @@ BUY_CASES = {
     "adding_packages_is_advertised": case(
         book(valid_actions=["cancel"]),
         update({"new_packages": ORDERED}, valid_actions=["add_packages"]),
-        breaks=[{"valid_actions": ["cancel"]}],
+        breaks=[
+            {"valid_actions": ["cancel"]},
+            {"valid_actions": ["cancel"], "available_actions": [{"action": "add_packages"}]},
+        ],
     ),
     "new_total_is_shared_out": case(
         book(),
@@ -510,6 +513,7 @@ REPORT_CASES = {
         BY_DAY,
         breaks=[
             {f"{DELIVERY}.windows": MISSING},
+            {f"{DELIVERY}.windows": [{"window_start": START, "window_end": END}]},
             {"@is_error": True, "media_buy_deliveries": MISSING, **UNSUPPORTED.reply},
         ],
         allows=[{f"{DELIVERY}.windows": MISSING, f"{DELIVERY}.totals.impressions": 0}],
@@ -560,8 +564,20 @@ DATA_AND_PROPOSAL_CASES = {
     ),
     "small_audience_says_so": case(
         AUDIENCES,
-        breaks=[{"audiences[0].status": "ready"}],
+        breaks=[
+            {"audiences[0].status": "ready"},
+            {
+                "audiences[0].status": "ready",
+                "audiences[0].minimum_size": MISSING,
+                "capabilities:media_buy.audience_targeting.minimum_audience_size": 100,
+            },
+        ],
         allows=[{"audiences[0].status": "ready", "audiences[0].matched_count": 100}],
+    ),
+    "small_audience_is_not_suspended": case(
+        AUDIENCES,
+        breaks=[{"audiences[0].status": "suspended"}],
+        allows=[{"audiences[0].status": "suspended", "audiences[0].action": "unchanged"}],
     ),
     "catalog_is_counted": case(CATALOGS, breaks=[{"catalogs[0].item_count": MISSING}]),
     "catalog_has_a_generation": case(

@@ -2,12 +2,21 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
 
 from adcp_grade.core import paths
-from adcp_grade.core.jsonvalue import Json, JsonObject, as_list, as_object, as_text, objects_in
+from adcp_grade.core.jsonvalue import (
+    Json,
+    JsonObject,
+    as_list,
+    as_object,
+    as_text,
+    objects_in,
+    strings_in,
+)
 from adcp_grade.core.recent import Recent
 from adcp_grade.rules.base import Call, Findings, Group, expect
 from adcp_grade.rules.common.errors import every_error
@@ -29,6 +38,7 @@ SYNC, LIST = "sync_accounts", "list_accounts"
 _MODEL_PAGE = "building/by-layer/L2/accounts-and-agents"
 _KEY_PARTS = ("brand", "operator", "operator_unit", "currency", "timezone", "sandbox")
 _SANDBOX_FLAG = re.compile(r"(?:account\.|accounts\[[0-9]+\]\.)?sandbox")
+_URL_PATH = re.compile(r"^[^/]*//[^/?#]*([^?#]*).*", re.DOTALL)
 _FAILED = equals("action", "failed")
 
 
@@ -51,17 +61,30 @@ def applied(call: Call) -> Iterator[tuple[str, JsonObject, JsonObject]]:
             yield at, result, entry
 
 
-def _subscribers(holder: JsonObject) -> dict[str, bool]:
-    """Whether each is paused."""
-    configs = objects_in(holder.get("notification_configs"))
-    return {as_text(each.get("subscriber_id")): each.get("active") is False for each in configs}
+class Subscriber(NamedTuple):
+    is_paused: bool
+    events: bytes
+    path: bytes  # of its URL, whose host a seller normalizes and whose query it may hide
+
+
+def _subscribers(holder: JsonObject) -> dict[str, Subscriber]:
+    return {
+        as_text(each.get("subscriber_id")): Subscriber(
+            each.get("active") is False,
+            digest(sorted(set(strings_in(each.get("event_types"))))),
+            digest(_URL_PATH.sub(r"\1", as_text(each.get("url"))).rstrip("/")),
+        )
+        for each in objects_in(holder.get("notification_configs"))
+    }
 
 
 class Accounts(Struct):
     active: Recent[bytes, bool] = msgspec.field(default_factory=Recent)  # by natural key
     # By scope, and then by brand and operator or by account id.
     rehearsed: Recent[tuple[str, tuple[str, str]], bool] = msgspec.field(default_factory=Recent)
-    subscribers: Recent[tuple[str, str], dict[str, bool]] = msgspec.field(default_factory=Recent)
+    subscribers: Recent[tuple[str, str], dict[str, Subscriber]] = msgspec.field(
+        default_factory=Recent
+    )
 
 
 @rule.after("request")
@@ -147,9 +170,17 @@ def subscribers_as_sent(call: Call) -> Findings:
     for at, account, sent in shown:
         path, actual = f"{at}.notification_configs", _subscribers(account)
         yield expect(actual.keys() == sent.keys(), path, "They are others.", [*sent], [*actual])
+        is_once = len(objects_in(account.get("notification_configs"))) == len(actual)
+        yield expect(is_once, path, "A subscriber is there twice.", case="repeated")
         for name in sent.keys() & actual.keys():
+            stays_paused = actual[name].is_paused or not sent[name].is_paused
             message = "A paused subscriber is shown as active."
-            yield expect(actual[name] or not sent[name], path, message, actual=name, case="paused")
+            yield expect(stays_paused, path, message, actual=name, case="paused")
+            has_events = actual[name].events == sent[name].events
+            message = "A subscriber has other event_types."
+            yield expect(has_events, path, message, actual=name, case="events")
+            has_url = actual[name].path == sent[name].path
+            yield expect(has_url, path, "A subscriber has another url.", actual=name, case="url")
 
 
 @rule.on("result", "A settings update creates no account", SYNC, since="3.1")
@@ -201,9 +232,9 @@ def _is_masked(secret: Json) -> bool:
 
 rule.row(
     "account_secrets_withheld",
-    "A read shows no bank details or stored credentials",
-    *(LIST, "get_media_buys"),
-    each=["accounts[*]", "media_buys[*]", "media_buys[*].account"],
+    "A reply shows no bank details or stored credentials",
+    *(LIST, SYNC, "sync_governance", "get_media_buys", "create_media_buy", "update_media_buy"),
+    each=["", "account", "accounts[*]", "media_buys[*]", "media_buys[*].account"],
     then=[
         forbidden("billing_entity.bank", "invoice_recipient.bank", "destination_billing_entity"),
         satisfies("notification_configs[*].authentication.credentials", _is_masked, "left out"),

@@ -182,19 +182,28 @@ def update_changes_status(call: Call) -> Findings:
         )
 
 
+def _changes_package(change: JsonObject, known: JsonObject) -> bool:
+    """A term that the seller never showed may have had the new value all along."""
+    terms = {"budget": None, "paused": False, "canceled": False} | known
+    return any(
+        name in change and name in terms and change[name] != terms[name]
+        for name in ("budget", "bid_price", "pacing", "paused", "canceled")
+    )
+
+
 def _changes_something(call: Call, buy: Buy) -> bool:
     request = call.request
     new_end = within(request.get("end_time"), buy.terms.get("end_time"), FLIGHT_SLACK) is False
     is_newly_paused = request.get("paused") is True and buy.state == "resumed"
     is_resumed = request.get("paused") is False and buy.state == "paused"
-    new_budget = any(
-        change.get("budget", known.get("budget")) != known.get("budget")
+    changes_package = request.get("new_packages") or any(
+        _changes_package(change, known)
         for change in objects_in(request.get("packages"))
         if (known := buy.packages.get(as_text(change.get("package_id"))))
     )
     is_canceled = request.get("canceled") is True and buy.state != "canceled"
     is_paused = is_newly_paused and buy_status(call.reply) == "paused"
-    return is_canceled or is_paused or is_resumed or new_end or new_budget
+    return is_canceled or is_paused or is_resumed or new_end or bool(changes_package)
 
 
 @rule.on("result", "Each change raises the revision", UPDATE)

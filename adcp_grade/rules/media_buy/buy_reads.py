@@ -299,6 +299,11 @@ def history_is_ordered(call: Call) -> Findings:
             numbers = list(filter(is_number, paths.resolve_all(history, "[*].revision")))
             in_order = all(newer >= older for newer, older in pairwise(numbers))
             yield expect(in_order, f"{at}.history", "It is not newest first.", actual=numbers)
+            if len(numbers) < len(history):  # the revision is optional
+                times = paths.resolve_all(history, "[*].timestamp")
+                moments = [moment for moment in map(instant, times) if moment]
+                in_order = moments == sorted(moments, reverse=True)
+                yield expect(in_order, f"{at}.history", "It is not newest first.", actual=times)
             fits = not is_number(most) or len(history) <= most
             yield expect(
                 fits, f"{at}.history", "It is too long.", most, len(history), case="too_long"

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
-from adcp_grade.core.jsonvalue import as_text, strings_in
+from adcp_grade.core.jsonvalue import as_object, as_text, strings_in
 from adcp_grade.rules.base import Call, Findings, Group, expect
 from adcp_grade.rules.media_buy.booking import CREATE, FLIGHT_SLACK, OPEN_STATUSES, UPDATE
 from adcp_grade.rules.media_buy.buy_reads import READ, buys_in, known_packages
@@ -28,6 +28,13 @@ _READ_PAGE = "media-buy/task-reference/get_media_buys"
 _LIFECYCLE = "media-buy/media-buys/lifecycle"
 _INDICATORS = "media-buy/media-buys/indicators"
 _CLOCK_SLACK = timedelta(minutes=30)  # between the seller's clock and ours
+_OFFLINE = {
+    "audience": ("suspended",),
+    "creative": ("suspended", "rejected"),
+    "catalog_item": ("withdrawn",),
+    "event_source": ("insufficient",),
+    "property": ("depublished",),
+}
 _INDICATOR_OF_WARNING = {
     "inventory_shortfall_forecast": "inventory_shortfall_forecast",
     "flight_change_creates_pacing_risk": "pacing_risk",
@@ -66,6 +73,16 @@ rule.row(
     then=unique("available_actions[*].action"),
     page="media-buy/task-reference/update_media_buy",
     since="3.1",
+)
+rule.row(
+    "open_buy_offers_something",
+    "An open media buy does not withhold every action",
+    READ,
+    each="media_buys[*]",
+    when=[among("status", OPEN_STATUSES), present("valid_actions", "confirmed_at")],
+    unless=present("available_actions[0]"),
+    then=not_empty("valid_actions"),
+    page=_READ_PAGE,
 )
 rule.row(
     "package_cancellation_recorded",
@@ -147,6 +164,17 @@ rule.row(
     page=_INDICATORS,
     since="3.2",
 )
+
+
+@rule.on("result", "An impairment's resource is offline", READ, page=_LIFECYCLE, since="3.1")
+def impairment_is_of_an_offline_state(call: Call) -> Findings:
+    for buy_at, shown in entries(call.reply, "media_buys"):
+        for at, impairment in entries(shown, "impairments", buy_at):
+            offline = _OFFLINE.get(as_text(impairment.get("resource_type")))
+            state = as_object(impairment.get("transition")).get("to")
+            if offline and state:
+                message = "It is no offline state of that kind of resource."
+                yield expect(state in offline, f"{at}.transition.to", message, offline, state)
 
 
 @rule.on(

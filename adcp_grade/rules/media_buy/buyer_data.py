@@ -8,12 +8,27 @@ from adcp_grade.core.jsonvalue import as_text, objects_in, same
 from adcp_grade.core.recent import Recent
 from adcp_grade.rules.base import Call, Findings, Group, expect
 from adcp_grade.rules.replies import MAX_ITEMS, MAX_TEXT
-from adcp_grade.rules.rows import among, below, differs, equals, field, required
+from adcp_grade.rules.rows import (
+    above,
+    among,
+    any_of,
+    below,
+    differs,
+    equals,
+    field,
+    not_empty,
+    required,
+)
 from adcp_grade.rules.values import digest
 
 rule = Group("buyer_data", "media-buy/specification")
 _CATALOGS = "media-buy/task-reference/sync_catalogs"
 _IS_STORED = among("action", ["created", "updated", "unchanged"])
+_AUDIENCES = "media-buy/task-reference/sync_audiences"
+_DECLARED_MINIMUM = field("capabilities:media_buy.audience_targeting.minimum_audience_size")
+_IS_SMALL = any_of(
+    below("matched_count", field("minimum_size")), below("matched_count", _DECLARED_MINIMUM)
+)
 _ITEM = ("catalog_id", "catalog_generation", "item_id")
 # Each list of a request on item availability, its list in the reply, and the fields echoed.
 _AVAILABILITY = (
@@ -34,9 +49,27 @@ rule.row(
     "An audience below the minimum size is not ready",
     "sync_audiences",
     each="audiences[*]",
-    when=below("matched_count", field("minimum_size")),
+    when=_IS_SMALL,
     then=differs("status", "ready"),
-    page="media-buy/task-reference/sync_audiences",
+    page=_AUDIENCES,
+)
+rule.row(
+    "small_audience_is_not_suspended",
+    "A new audience below the minimum size is not called suspended",
+    "sync_audiences",
+    each="audiences[*]",
+    when=[equals("action", "created"), _IS_SMALL],
+    then=differs("status", "suspended"),
+    page=_AUDIENCES,
+    since="3.1",
+)
+rule.row(
+    "rejected_items_are_explained",
+    "A catalog whose items were rejected lists their issues",
+    "sync_catalogs",
+    each="catalogs[*]",
+    when=[among("action", ["created", "updated"]), above("items_rejected", 0)],
+    then=not_empty("item_issues"),
 )
 rule.row(
     "catalog_is_counted",

@@ -37,6 +37,7 @@ _ALSO_LISTED_AS = {
     "update_pacing": ("update_packages",),
 }
 _NOT_OFFERED_CODES = ("INVALID_STATE", "ACTION_NOT_ALLOWED", "NOT_CANCELLABLE")
+_VAGUE_CODES: tuple[str, ...] = ("INVALID_REQUEST", "VALIDATION_ERROR")
 # A seller may take these actions, and still not support what one asks for.
 _WITH_OPTIONS = ("add_packages", "update_pacing")
 
@@ -46,6 +47,7 @@ class Sighting(Struct):
 
     actions: list[str] | None = None  # its available_actions, while nothing can have changed them
     self_serve: list[str] = []  # those of them that come with no approval and no terms
+    valid_actions: list[str] | None = None  # the older list, for as long
     was_active: bool = False
     history: list[tuple[float, bytes]] = []  # each entry's revision and digest
 
@@ -61,7 +63,8 @@ def _sighting(call: Call, shown: JsonObject) -> Sighting:
 
 def _history_of(shown: JsonObject) -> list[tuple[float, bytes]]:
     history = objects_in(shown.get("history"))[:MAX_ITEMS]
-    return [(each["revision"], digest(each)) for each in history if is_number(each.get("revision"))]
+    revisions = [each["revision"] if is_number(each.get("revision")) else 0 for each in history]
+    return list(zip(revisions, map(digest, history), strict=True))
 
 
 @rule.after("result", CREATE, UPDATE, READ)
@@ -74,6 +77,10 @@ def note_sighting(call: Call) -> None:
         sighting.actions = None
         if "available_actions" in shown:
             sighting.actions = [name[:MAX_TEXT] for name in names[:MAX_ITEMS]]
+        sighting.valid_actions = None
+        if "valid_actions" in shown:
+            older = strings_in(shown["valid_actions"])[:MAX_ITEMS]
+            sighting.valid_actions = [name[:MAX_TEXT] for name in older]
         sighting.self_serve = [
             as_text(each.get("action"))[:MAX_TEXT]
             for each in objects_in(shown.get("available_actions"))[:MAX_ITEMS]
@@ -91,7 +98,7 @@ def note_other_write(call: Call) -> None:
     if call.task not in (CREATE, UPDATE) and tasks.is_write(call.task, call.request):
         for (scope, _), sighting in call.state(Sightings).buys.items():
             if scope == call.scope:
-                sighting.actions = None
+                sighting.actions = sighting.valid_actions = None
 
 
 def _changed_buy(call: Call) -> Buy | None:
@@ -100,7 +107,7 @@ def _changed_buy(call: Call) -> Buy | None:
 
 
 @rule.on(
-    "result", "An update that names an earlier revision is not applied", UPDATE, page=_SPECIFICATION
+    "result", "An update that names another revision is not applied", UPDATE, page=_SPECIFICATION
 )
 def stale_revision_is_refused(call: Call) -> Findings:
     buy, named = _changed_buy(call), call.request.get("revision")
@@ -108,6 +115,10 @@ def stale_revision_is_refused(call: Call) -> Findings:
         message = "The buy had moved past that revision, so the update is a CONFLICT."
         case = "racing" if call.purpose.is_racing else ""
         yield expect(named >= buy.revision, "revision", message, buy.revision, named, case=case)
+    reached = call.reply.get("revision")
+    if buy and is_number(named) and is_number(reached):
+        message = "The buy has never had that revision, so the update is a CONFLICT."
+        yield expect(named <= reached, "revision", message, reached, named, case="ahead")
 
 
 def _actions_taken(request: JsonObject, buy: Buy) -> Iterator[str]:
@@ -176,26 +187,45 @@ def unoffered_action_is_refused(call: Call) -> Findings:
     # A buy that starts at once may have moved on by itself.
     if buy and offered is not None and instant(buy.terms.get("start_time")):
         for action in _actions_taken(call.request, buy):
-            is_offered = any(name in offered for name in (action, *_ALSO_LISTED_AS.get(action, ())))
-            # A buy that is held while pending shows that only by offering to resume.
-            is_offered |= action == "pause" and "resume" in offered
             message = f"The buy did not offer {action}, so that is ACTION_NOT_ALLOWED."
-            yield expect(is_offered, "", message, offered, action, case=action)
+            yield expect(_is_among(action, offered), "", message, offered, action, case=action)
+
+
+def _is_among(action: str, offered: list[str]) -> bool:
+    # A buy that is held while pending shows that only by offering to resume.
+    if action == "pause" and "resume" in offered:
+        return True
+    return any(name in offered for name in (action, *_ALSO_LISTED_AS.get(action, ())))
+
+
+@rule.on("refusal", "An action that a buy does not offer is refused as such", UPDATE, since="3.1")
+def unoffered_action_has_its_code(call: Call) -> Findings:
+    request, code = call.request, call.exchange.error_code
+    buy, sighting = remembered(call, request.get("media_buy_id")), _sighting(call, request)
+    if not buy or buy.state == "canceled" or not same(request.get("account"), buy.account):
+        return
+    if call.purpose.expects == "refusal" or call.purpose.probe or not _changes_one_field(request):
+        return
+    for action in _actions_taken(request, buy):
+        offered, wrong = sighting.actions, _VAGUE_CODES
+        if action == "add_packages":  # the older list, and the older code, still serve for this
+            offered = sighting.valid_actions if offered is None else offered
+        else:
+            wrong += ("UNSUPPORTED_FEATURE",)
+        if offered is not None and not _is_among(action, offered):
+            message = f"The buy did not offer {action}, and the code does not say so."
+            yield expect(code not in wrong, "", message, "ACTION_NOT_ALLOWED", code, case=action)
 
 
 @rule.on("result", "A seller that adds packages lists add_packages", UPDATE, page=_SPECIFICATION)
 def adding_packages_is_advertised(call: Call) -> Findings:
-    buy = _changed_buy(call)
-    if (
-        buy
-        and buy.actions
-        and call.request.get("new_packages")
-        and not call.request.get("canceled")
-    ):
+    listed, request = _sighting(call, call.request).valid_actions, call.request
+    adds = request.get("new_packages") and not request.get("canceled")
+    if adds and listed and _changed_buy(call):
         now_listed = strings_in(call.reply.get("valid_actions"))
-        is_listed = "add_packages" in (*buy.actions, *now_listed)
+        is_listed = "add_packages" in (*listed, *now_listed)
         message = "A package was added, and add_packages is not listed."
-        yield expect(is_listed, "valid_actions", message, "add_packages", sorted(buy.actions))
+        yield expect(is_listed, "valid_actions", message, "add_packages", sorted(listed))
 
 
 @rule.on("result", "A new total alone is shared out among the packages", UPDATE, since="3.2")

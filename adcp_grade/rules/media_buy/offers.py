@@ -10,9 +10,9 @@ from adcp_grade.core import paths
 from adcp_grade.core.jsonvalue import Json, JsonObject, as_object, as_text, objects_in, strings_in
 from adcp_grade.core.recent import Recent
 from adcp_grade.rules.base import Call, Findings, Group, expect
-from adcp_grade.rules.media_buy.booking import CREATE
+from adcp_grade.rules.media_buy.booking import CREATE, UPDATE
 from adcp_grade.rules.replies import MAX_ITEMS, MAX_TEXT, paired
-from adcp_grade.rules.values import digest
+from adcp_grade.rules.values import digest, entries
 
 rule = Group("booking", "media-buy/task-reference/create_media_buy")
 _SIGNALS = "media-buy/product-discovery/media-products"
@@ -119,9 +119,24 @@ def _signals_in(package: JsonObject) -> list[Json]:
     return paths.resolve_all(package, path)
 
 
-@rule.on("result", "A package shows the signals applied to it", CREATE, page=_SIGNALS, since="3.1")
+def _changed(call: Call) -> Iterator[tuple[str, JsonObject, JsonObject, Offer | None]]:
+    """The same, of each package whose targeting an update replaced."""
+    changes = {as_text(c.get("package_id")): c for c in objects_in(call.request.get("packages"))}
+    for at, given in entries(call.reply, "affected_packages"):
+        asked = changes.get(as_text(given.get("package_id")), {})
+        if "targeting_overlay" in asked and not call.request.get("canceled"):
+            yield at, asked, given, offer_of(call, given)
+
+
+@rule.on(
+    "result",
+    "A package shows the signals applied to it",
+    *(CREATE, UPDATE),
+    page=_SIGNALS,
+    since="3.1",
+)
 def signal_groups_are_echoed(call: Call) -> Findings:
-    for at, asked, given, offer in _booked(call):
+    for at, asked, given, offer in _booked(call) if call.task == CREATE else _changed(call):
         applied, shown = _signals_in(asked), _signals_in(given)
         path, mode = f"{at}.targeting_overlay.signal_targeting_groups", offer and offer.signal_mode
         if offer and mode == "fixed":

@@ -120,3 +120,23 @@ def finalized_is_committed(call: Call) -> Findings:
         if proposal.get("proposal_id") in finalized:
             status = proposal.get("proposal_status")
             yield expect(status != "draft", f"{at}.proposal_status", message, "committed", status)
+
+
+class Feed:
+    answers_conditionally = False
+
+
+@rule.after("result", FIND)
+def note_conditional_answer(call: Call) -> None:
+    call.state(Feed).answers_conditionally |= call.reply.get("unchanged") is True
+
+
+@rule.on("result", "A seller that answers unchanged versions each feed", FIND, since="3.1")
+def conditional_feed_has_a_version(call: Call) -> Findings:
+    request = call.request
+    # Only a seller that declares versions owes one on later pages.
+    is_start = not paths.resolve(request, "pagination.cursor") and "fields" not in request
+    is_feed = request.get("buying_mode") == "wholesale" and is_start
+    if is_feed and call.state(Feed).answers_conditionally:
+        version = call.reply.get("wholesale_feed_version")
+        yield expect(version, "wholesale_feed_version", "The field is missing.")

@@ -1,7 +1,7 @@
 """Rules that each product and proposal must meet by itself, whatever was asked for."""
 
 from adcp_grade.core import paths
-from adcp_grade.core.jsonvalue import JsonObject, as_object, as_text, is_number, objects_in
+from adcp_grade.core.jsonvalue import Json, JsonObject, as_object, as_text, is_number, objects_in
 from adcp_grade.rules.base import Call, Findings, Group, expect
 from adcp_grade.rules.rows import (
     above,
@@ -193,3 +193,21 @@ def allocation_bounds_are_feasible(call: Call) -> Findings:
         if most is not None:
             message = "The maximums come to under 100 percent."
             yield expect(round(most) >= 100, path, message, 100, most, case="maximum")
+
+
+def _fixed_size(option: JsonObject) -> tuple[Json, Json] | None:
+    params = as_object(option.get("params"))
+    size = params.get("width"), params.get("height")
+    return size if all(map(is_number, size)) and "sizes" not in params else None
+
+
+@rule.on("result", "A placement offers only sizes of its product", *LISTS, since="3.1")
+def placement_narrows_sizes(call: Call) -> Findings:
+    for product_at, product in entries(call.reply, "products"):
+        accepted = objects_in(product.get("format_options"))
+        for placement_at, placement in entries(product, "placements", product_at):
+            for at, option in entries(placement, "format_options", placement_at):
+                kind, size = option.get("format_kind"), _fixed_size(option)
+                sizes = [_fixed_size(each) for each in accepted if each.get("format_kind") == kind]
+                if size and sizes and all(sizes):
+                    yield expect(size in sizes, at, "The product has no such size.", sizes, size)

@@ -20,12 +20,14 @@ from adcp_grade.rules.rows import (
     satisfies,
     unique,
 )
-from adcp_grade.rules.values import entries, instant
+from adcp_grade.rules.values import entries, instant, within
 
 rule = Group("delivery", "media-buy/task-reference/get_media_buy_delivery")
 _BUYS, _PACKAGES = "media_buy_deliveries[*]", "media_buy_deliveries[*].by_package[*]"
 _DIMENSIONS = ("geo", "device_type", "device_platform", "audience", "placement")
 _DIMENSIONS_OF_3_2 = ("demographic", "spot")
+# Twice the length, so that no rounding or change of the clocks comes near it.
+_LONGEST_WINDOW = {"hourly": timedelta(hours=2), "daily": timedelta(days=2)}
 _UNSUPPORTED = "UNSUPPORTED_GRANULARITY"
 
 
@@ -164,6 +166,12 @@ def declared_granularity_is_served(call: Call) -> Findings:
         has_delivered = paths.resolve(delivery, "totals.impressions")
         if has_delivered and call.request.get("include_window_breakdown") is True:
             yield expect(delivery.get("windows"), f"{at}.windows", message)
+        longest = _LONGEST_WINDOW.get(as_text(call.request.get("time_granularity")))
+        for window_at, window in entries(delivery, "windows", at):
+            bounds = window.get("window_start"), window.get("window_end")
+            if longest and (fits := within(*bounds, longest)) is not None:
+                coarse = "The window is longer than the granularity asked for."
+                yield expect(fits, window_at, coarse, actual=bounds, case="coarse")
 
 
 @rule.on("reply", "Any other granularity is refused", REPORT, since="3.1")
