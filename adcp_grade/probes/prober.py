@@ -130,6 +130,9 @@ class Prober:
             account = self._spare
         fields = {**account, "account": account}
         fields |= dict.fromkeys(("brand", "buyer", "buyer_brand"), self.client.brand)
+        # A governance agent may tie the caller to the credential.
+        if caller := self.client.agent.shared.options.context.get("caller"):
+            fields["caller"] = caller
         buyer = Buyer(
             fields, version_fields(self.schemas.version), self._clock, self.client.ids.uuid
         )

@@ -76,3 +76,24 @@ phases:
         negative_path: payload_well_formed
         sample_request: *property
         validations: [{check: anonymous_request_hash}]
+
+  # By now the rules know whether the agent authenticates its callers.
+  - id: callers
+    optional: true
+    skip_if: "!context.signed"
+    depends_on: []
+    steps:
+      - id: ask_again
+        title: Ask about the same property with a credential
+        task: verify_brand_claim
+        doc_ref: *signing
+        sample_request: *property
+        validations: *served
+
+      - id: ask_as_another
+        title: Ask about it as another caller
+        task: verify_brand_claim
+        doc_ref: *signing
+        auth: second_principal
+        sample_request: *property
+        validations: *served

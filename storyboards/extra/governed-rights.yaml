@@ -108,6 +108,24 @@ phases:
           campaign: {<<: *campaign, uses: $context.flat_option.uses}
         validations: [{check: error_field, value: campaign.estimated_impressions, params: {is_not: true}}]
 
+  - id: forgery
+    skip_if: "!context.registered || !context.offer"
+    steps:
+      # {"alg":"none","typ":"adcp-gov+jws"} and {"sub":"boots_plan","phase":"intent","exp":4102444800}
+      - id: unsigned_token
+        title: Rights are not granted on a token that nobody signed
+        task: acquire_rights
+        doc_ref: &enforcement /governance/campaign/specification#seller-enforcement
+        negative_path: payload_well_formed
+        sample_request:
+          <<: &complete_order
+            <<: *order
+            rights_id: $context.offer.rights_id
+            pricing_option_id: $context.offer.pricing_options[0].pricing_option_id
+            campaign: {<<: *campaign, uses: "$context.offer.pricing_options[0].uses", estimated_impressions: 1000}
+          governance_context: eyJhbGciOiJub25lIiwidHlwIjoiYWRjcC1nb3YrandzIn0.eyJzdWIiOiJib290c19wbGFuIiwicGhhc2UiOiJpbnRlbnQiLCJleHAiOjQxMDI0NDQ4MDB9.
+        validations: [{check: refused_or_excludes, path: rights_status, value: acquired}]
+
   - id: inline_token
     skip_if: "!context.cpm_option"
     steps:
@@ -126,7 +144,7 @@ phases:
           - {check: refused_or_excludes, path: status, allowed_values: [acquired, pending_approval]}  # as in 3.0
 
   - id: enforcement
-    requires_capability:
+    requires_capability: &enforces
       path: adcp.governance_enforcement.tasks
       contains: {task: acquire_rights, modes: [signed_context]}
     skip_if: "!context.offer"
@@ -134,7 +152,7 @@ phases:
       - id: no_account
         title: An agent that enforces governance does not guess the account
         task: acquire_rights
-        doc_ref: /governance/campaign/specification#seller-enforcement
+        doc_ref: *enforcement
         expect_error: true
         negative_path: schema_invalid
         sample_request:
@@ -144,3 +162,15 @@ phases:
           campaign: {<<: *campaign, uses: "$context.offer.pricing_options[0].uses", estimated_impressions: 1000}
           revocation_webhook: {url: "https://pinnacle-agency.example/revocations", authentication: *bearer}
         validations: [{check: error_code, value: ACCOUNT_REQUIRED}]
+
+  - id: enforced_token
+    requires_capability: *enforces
+    skip_if: "!context.registered || !context.offer"
+    steps:
+      - id: no_token
+        title: An agent that enforces governance grants nothing on a governed account without a token
+        task: acquire_rights
+        doc_ref: *enforcement
+        negative_path: payload_well_formed
+        sample_request: *complete_order
+        validations: [{check: refused_or_excludes, path: rights_status, value: acquired}]

@@ -39,6 +39,22 @@ phases:
         context_outputs: [{name: category, path: "plans[0].plan_id"}]
         validations: *active
 
+      - id: sync_other_triggers
+        title: Sync plans for jobs, for medicines and under Annex III, none of which asks for review
+        task: sync_plans
+        doc_ref: *triggers
+        sample_request_skip_schema: true
+        sample_request:
+          plans:
+            - {<<: *plan, plan_id: hiring_plan, policy_categories: [fair_employment]}
+            - {<<: *plan, plan_id: medicine_plan, policy_categories: [pharmaceutical_advertising]}
+            - {<<: *plan, plan_id: annex_plan, policy_ids: [eu_ai_act_annex_iii], countries: [US, DE]}
+        context_outputs:
+          - {name: hiring, path: "plans[0].plan_id"}
+          - {name: medicine, path: "plans[1].plan_id"}
+          - {name: annex, path: "plans[2].plan_id"}
+        validations: *active
+
       - id: sync_policy
         title: Sync a plan that declines the review which its policy requires
         task: sync_plans
@@ -115,7 +131,7 @@ phases:
           caller: $context.caller
           $since: {"3.1": {target_agent: "https://summit-news.example/mcp"}}
           tool: create_media_buy
-          payload:
+          payload: &order
             idempotency_key: $generate:uuid_v4
             account: {brand: {domain: acmeoutdoor.example}, operator: pinnacle-agency.example, sandbox: true}
             brand: {domain: acmeoutdoor.example}
@@ -131,6 +147,36 @@ phases:
         doc_ref: *triggers
         negative_path: payload_well_formed
         sample_request: {<<: *intent, plan_id: $context.category}
+        validations: *escalated
+
+      - id: check_hiring
+        title: Nor is one on a plan for jobs
+        task: check_governance
+        doc_ref: *triggers
+        negative_path: payload_well_formed
+        sample_request: {<<: *intent, plan_id: $context.hiring}
+        validations: *escalated
+
+      - id: check_medicine
+        title: Nor is one on a plan for medicines
+        task: check_governance
+        doc_ref: *triggers
+        negative_path: payload_well_formed
+        sample_request: {<<: *intent, plan_id: $context.medicine}
+        validations: *escalated
+
+      - id: check_annex
+        title: Nor is one in the EU under the registry's policy for Annex III
+        task: check_governance
+        doc_ref: *triggers
+        negative_path: payload_well_formed
+        sample_request:
+          <<: *intent
+          plan_id: $context.annex
+          payload:
+            <<: *order
+            packages:
+              - {product_id: display, pricing_option_id: standard, budget: 100, targeting_overlay: {geo_countries: [DE]}}
         validations: *escalated
 
       # An agent that validates its input refuses the lending plan, which lacks the flag.
@@ -164,6 +210,27 @@ phases:
         doc_ref: *resolution
         negative_path: payload_well_formed
         sample_request: {<<: *intent, plan_id: $context.exempted}
+        validations: *escalated
+
+      - id: check_rights
+        title: Nor is an action other than a buy
+        task: check_governance
+        doc_ref: *page
+        negative_path: payload_well_formed
+        sample_request:
+          <<: *intent
+          plan_id: $context.housing
+          purchase_type: rights_license
+          tool: acquire_rights
+          $since:
+            "3.1": {target_agent: "https://summit-news.example/mcp", proposed_commitment: {amount: 100, currency: USD}}
+          payload:
+            idempotency_key: $generate:uuid_v4
+            rights_id: climber_likeness
+            pricing_option_id: standard
+            buyer: {domain: acmeoutdoor.example}
+            campaign: {description: Flats to let, uses: [likeness], countries: [US]}
+            revocation_webhook: {url: "https://pinnacle-agency.example/revocations"}
         validations: *escalated
 
       - id: check_without_contact

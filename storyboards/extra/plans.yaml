@@ -104,6 +104,19 @@ phases:
         sample_request: {<<: *intent, plan_id: regional_plan}
         validations: *withheld
 
+      - id: check_other_region
+        title: Nor is a buy for that region and another
+        task: check_governance
+        doc_ref: *geography
+        negative_path: payload_well_formed
+        sample_request:
+          <<: *intent
+          plan_id: regional_plan
+          payload:
+            <<: *order
+            packages: [{<<: *package, targeting_overlay: {geo_countries: [US], geo_regions: [US-MA, US-TX]}}]
+        validations: *withheld
+
       - id: check_dates
         title: A buy that ends after the plan's flight is not approved
         task: check_governance
@@ -142,6 +155,15 @@ phases:
         negative_path: payload_well_formed
         sample_request: *intent
         validations: *unauthenticated
+
+      - id: check_as_stranger
+        title: A check with the credential of another buyer is not approved
+        task: check_governance
+        doc_ref: *setup
+        auth: second_principal
+        negative_path: payload_well_formed
+        sample_request: *intent
+        validations: *withheld
 
   - id: account
     releases: ["3.1"]
@@ -364,6 +386,33 @@ phases:
         sample_request: *outcome
         validations: *refused
 
+      - id: report_failure_without_error
+        title: A failed outcome with no error is refused
+        task: report_plan_outcome
+        doc_ref: *outcome_page
+        expect_error: true
+        negative_path: schema_invalid
+        sample_request: {<<: *outcome, outcome: failed}
+        validations: *refused
+
+      - id: report_delivery_without_metrics
+        title: An outcome of delivery with no delivery is refused
+        task: report_plan_outcome
+        doc_ref: *outcome_page
+        expect_error: true
+        negative_path: schema_invalid
+        sample_request: {<<: *outcome, outcome: delivery}
+        validations: *refused
+
+      - id: report_as_stranger
+        title: An outcome from another buyer is refused
+        task: report_plan_outcome
+        doc_ref: /building/by-layer/L1/security#agent-and-account-isolation
+        auth: second_principal
+        expect_error: true
+        negative_path: payload_well_formed
+        sample_request: {<<: *outcome, seller_response: *confirmation}
+
   - id: outcomes
     optional: true
     skip_if: "!context.first.governance_context"
@@ -396,7 +445,13 @@ phases:
         task: sync_plans
         doc_ref: *plans_page
         sample_request:
-          plans: [{<<: *plan, budget: {total: 120000, currency: USD, reallocation_threshold: 120000}}]
+          plans:
+            - <<: *plan
+              budget: {total: 120000, currency: USD, reallocation_threshold: 120000}
+              # A careless hash drops a null, or a field that looks like the agent's own.
+              approved_sellers: null
+              delegations: [{agent_url: $context.caller, authority: full}]
+              custom_policies: [{policy_id: plain_words, enforcement: may, policy: Prefer plain words.}]
         validations: *served
 
       - id: check_amended
@@ -423,4 +478,71 @@ phases:
         expect_error: true
         negative_path: payload_well_formed
         sample_request: {plan_ids: [national_plan, no-such-plan]}
-        validations: [{check: error_code, value: PLAN_NOT_FOUND}]
+        validations: &not_found [{check: error_code, value: PLAN_NOT_FOUND}]
+
+      - id: audit_unknown_plan
+        title: A read of such a plan alone fails in the same way
+        task: get_plan_audit_logs
+        doc_ref: &authorization /governance/campaign/tasks/get_plan_audit_logs#authorization
+        expect_error: true
+        negative_path: payload_well_formed
+        sample_request: {plan_ids: [no-such-plan]}
+        validations: *not_found
+
+      - id: audit_unknown_portfolio
+        title: So does a read of a portfolio that does not exist
+        task: get_plan_audit_logs
+        doc_ref: *authorization
+        expect_error: true
+        negative_path: payload_well_formed
+        sample_request: {portfolio_plan_ids: [no-such-portfolio]}
+        validations: *not_found
+
+      - id: audit_as_stranger
+        title: Another buyer is told that the plan does not exist
+        task: get_plan_audit_logs
+        doc_ref: *authorization
+        auth: second_principal
+        expect_error: true
+        negative_path: payload_well_formed
+        sample_request: {plan_ids: [national_plan], include_entries: true}
+        validations: *not_found
+
+  - id: record_of_action
+    skip_if: "!context.first.governance_context"
+    steps:
+      - id: audit_action_as_stranger
+        title: The token of an action does not open its record to another buyer
+        task: get_plan_audit_logs
+        doc_ref: *authorization
+        auth: second_principal
+        expect_error: true
+        negative_path: payload_well_formed
+        sample_request: {governance_contexts: [$context.first.governance_context], include_entries: true}
+        validations: *not_found
+
+  - id: portfolio
+    optional: true
+    skip_if: "!context.plans"
+    steps:
+      - id: sync_portfolio
+        title: Make the regional plan a member of a portfolio
+        task: sync_plans
+        doc_ref: *plans_page
+        sample_request:
+          plans: [{<<: *plan, plan_id: portfolio_plan, portfolio: {member_plan_ids: [regional_plan]}}]
+        context_outputs: [{name: portfolio, path: "plans[0].plan_id"}]
+        validations: *served
+
+  - id: record_of_portfolio
+    skip_if: "!context.portfolio"
+    steps:
+      - id: audit_portfolio_as_stranger
+        title: A portfolio does not open its members' records to another buyer
+        task: get_plan_audit_logs
+        doc_ref: *authorization
+        auth: second_principal
+        expect_error: true
+        negative_path: payload_well_formed
+        sample_request: {portfolio_plan_ids: [$context.portfolio]}
+        validations: *not_found

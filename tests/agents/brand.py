@@ -68,6 +68,8 @@ class BrandAgent(SigningAgent):
             return error(
                 "INVALID_REQUEST", field="campaign" if self.has("vague-field") else ESTIMATE
             )
+        if self._is_governed(request) and not self.has("governance-ignored"):
+            return error("PERMISSION_DENIED")  # no token of the grader's is valid
         self.terms = {"pricing_option_id": model, "amount": 5, "currency": "USD"}
         self.terms |= {"uses": campaign["uses"], "end_date": campaign["end_date"]}
         grant = {"rights_id": "r", "rights_status": "acquired", "brand_id": BRAND["brand_id"]}
@@ -83,6 +85,8 @@ class BrandAgent(SigningAgent):
         return {"rights_id": "r", "terms": self.terms, "paused": request.get("paused", False)}
 
     def verify_brand_claim(self, request):
+        if not self.bearer and self.has("claims-are-private"):
+            return Http(401, headers={"WWW-Authenticate": "Bearer"})
         return self._signed("verify_brand_claim", request, self._answer(request))
 
     def verify_brand_claims(self, request):
@@ -94,8 +98,9 @@ class BrandAgent(SigningAgent):
 
     def _signed(self, task, request, body):
         binding = {"task": task, "brand_domain": "climber.example", "agent_url": self.url}
-        is_known = self.bearer == TOKEN or self.has("anonymous-has-identity")
-        caller = "api-client-id:buyer" if is_known else None
+        is_known = self.bearer or self.has("anonymous-has-identity")
+        name = "buyer" if self.has("callers-alike") else hashed(self.bearer)
+        caller = f"api-client-id:{name}" if is_known and not self.has("caller-left-out") else None
         typ, now = "adcp-response-payload+jws", int(time.time())
         digest = hashed({**binding, "caller_identity": caller, "request": request})
         payload = {**binding, "typ": typ, "request_hash": f"sha256:{digest}", "response": body}

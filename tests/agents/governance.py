@@ -11,8 +11,10 @@ from adcp_grade.core import paths
 from tests.agents.signer import TOKEN, SigningAgent, hashed
 from tests.support import Http, error
 
+STRANGER = "second-buyer-token-0123456789"
 BUYER = "https://pinnacle-agency.example"
-REGULATED = {"fair_housing", "fair_lending"}
+REGULATED = {"fair_housing", "fair_lending", "fair_employment", "pharmaceutical_advertising"}
+DETAILS = {"completed": "seller_response", "failed": "error", "delivery": "delivery"}
 
 
 def in_minutes(minutes):
@@ -49,8 +51,14 @@ class GovernanceAgent(SigningAgent):
             results.append({**result, "resolved_policies": policies})
         return {"plans": results}
 
+    @property
+    def keeps_out(self):
+        return self.bearer == STRANGER and not self.has("stranger-let-in")
+
     def check_governance(self, request):
-        if self.bearer != TOKEN and not self.has("any-caller"):
+        if self.keeps_out:
+            return error("PLAN_NOT_FOUND")
+        if self.bearer not in (TOKEN, STRANGER) and not self.has("any-caller"):
             return Http(401, headers={"WWW-Authenticate": "Bearer"})
         state = self.plans.get(request["plan_id"])
         if state is None and self.has("unknown-plan-approved"):
@@ -113,7 +121,8 @@ class GovernanceAgent(SigningAgent):
             "no-metrics": request.get("phase") == "delivery" and "delivery_metrics" not in request,
             "flag": plan.get("human_review_required") and "policy_categories" not in plan,
             "category": REGULATED.intersection(plan.get("policy_categories", [])),
-            "policy": paths.resolve_all(plan, "custom_policies[*].requires_human_review"),
+            "policy": paths.resolve_all(plan, "custom_policies[*].requires_human_review")
+            or "eu_ai_act_annex_iii" in plan.get("policy_ids", []),
             "industry": "mortgage" in plan["brand"].get("industries", []),
         }
         if self.is_3_2:
@@ -165,11 +174,11 @@ class GovernanceAgent(SigningAgent):
         return token
 
     def report_plan_outcome(self, request):
+        if self.keeps_out:
+            return error("PLAN_NOT_FOUND")
         approval = self.approvals.get(request.get("check_id"))
         amount = request.get("seller_response", {}).get("committed_budget", 0)
-        is_incomplete = "check_id" not in request or (
-            request["outcome"] == "completed" and "seller_response" not in request
-        )
+        is_incomplete = "check_id" not in request or DETAILS[request["outcome"]] not in request
         if not self.has("any-outcome"):
             if is_incomplete or amount < 0:
                 return error("INVALID_REQUEST")
@@ -182,8 +191,12 @@ class GovernanceAgent(SigningAgent):
         return {**reply, "committed_budget": amount}
 
     def get_plan_audit_logs(self, request):
-        known = [name for name in request["plan_ids"] if name in self.plans]
-        if known != request["plan_ids"] and not self.has("unknown-plan-skipped"):
+        asked = [*request.get("plan_ids", []), *request.get("portfolio_plan_ids", [])]
+        asked += [
+            self.approvals[each]["plan_id"] for each in request.get("governance_contexts", [])
+        ]
+        known = [name for name in asked if name in self.plans]
+        if self.keeps_out or (known != asked and not self.has("unknown-plan-skipped")):
             return error("PLAN_NOT_FOUND")
         return {"plans": [self._log(name, request.get("include_entries")) for name in known]}
 

@@ -2,7 +2,7 @@
 
 import json
 
-from tests.agents.signer import b64
+from tests.agents.signer import b64, hashed
 from tests.rules.cases import MISSING, Turn, case
 
 NOW = 1_900_000_000
@@ -36,6 +36,11 @@ IDENTITY = Turn(
 FILTERS = {"brand_id": "a", "right_type": "talent"}
 SEARCH = Turn("get_rights", FILTERS, {"rights": [FILTERS]})
 TERMS = {"end_date": "2099-01-01", "impression_cap": 9, "pricing_option_id": "o"}
+TURNED_AWAY = Turn(
+    "verify_brand_claim", CLAIM, {}, {"caller": "anonymous", "status": 401, "is_error": True}
+)
+UNBOUND = {"task": "verify_brand_claim", "brand_domain": "a.example", "request": CLAIM}
+UNBOUND |= {"agent_url": "https://a.example", "caller_identity": None}
 
 CASES = {
     "identity_is_of_brand": case(IDENTITY, breaks=[{"brand_id": "b"}]),
@@ -100,6 +105,16 @@ CASES = {
     ),
     "request_hash_differs": case(
         verify(PARENT), verify(request_hash="h2"), breaks=[{SIGNED + "request_hash": "h1"}]
+    ),
+    "request_hash_binds_caller": case(
+        TURNED_AWAY,
+        verify(),
+        verify(),
+        breaks=[
+            {SIGNED + "request_hash": f"sha256:{hashed(UNBOUND)}"},
+            {"@caller": "second_principal"},
+        ],
+        allows=[{"@caller": "second_principal", SIGNED + "request_hash": "h2"}],
     ),
     "brand_domain_is_not_copied": case(
         verify(), breaks=[{SIGNED + "brand_domain": "child.invalid"}]

@@ -241,6 +241,10 @@ CASES = {
         asks("check_governance", phase="delivery", delivery_metrics={}),
         breaks=[{"request:delivery_metrics": MISSING}],
     ),
+    "buyer_check_has_invoice_recipient": case(
+        asks("check_governance", payload={"invoice_recipient": {}}, invoice_recipient={}),
+        breaks=[{"request:invoice_recipient": MISSING}],
+    ),
     "buyer_leaves_rejected_buy": case(
         Turn("get_media_buys", {}, {"media_buys": STANDINGS}),
         asks("update_media_buy", media_buy_id="b1"),

@@ -193,9 +193,64 @@ CASES = {
     ),
     "audit_error_names_no_plan": case(
         refusal("PLAN_NOT_FOUND", AUDIT.request, AUDIT.task),
-        breaks=[{"adcp_error.message": "There is no spring_plan."}],
+        breaks=[
+            {"adcp_error.message": "There is no spring_plan."},
+            {"adcp_error.message": "Not spring_plan.", "adcp_error.code": "PERMISSION_DENIED"},
+        ],
     ),
-    "approval_has_token": case(check(), breaks=[{"governance_context": MISSING}]),
+    "audit_hides_plans_of_others": case(
+        SYNC,
+        Turn(
+            AUDIT.task,
+            {"governance_contexts": ["t"]},
+            {"plans": [{"plan_id": "its_own"}]},
+            {"caller": "second_principal"},
+        ),
+        breaks=[
+            {"plans": [LOG]},
+            {
+                "plans": [LOG],
+                "request:governance_contexts": MISSING,
+                "request:portfolio_plan_ids": ["p"],
+            },
+        ],
+    ),
+    "finding_policy_is_known": case(
+        WAIVER,
+        Turn(
+            "check_governance",
+            INTENT,
+            {"policies_evaluated": ["hfss"], "findings": [{"policy_id": "hfss"}]},
+        ),
+        breaks=[{"findings[0].policy_id": "invented"}, {"policies_evaluated": []}],
+        allows=[
+            {"findings[0].policy_id": "coppa"},
+            {"policies_evaluated": MISSING},
+            {"policies_evaluated": [], "request:payload.filter": {"policy_id": "hfss"}},
+            {"policies_evaluated": [], "findings[0].source_plan_id": "other_plan"},
+        ],
+    ),
+    "audit_entry_is_of_its_check": case(
+        *AUDITED,
+        breaks=[
+            {LOGGED + "tool": "acquire_rights"},
+            {LOGGED + "verdict": "denied"},
+            {LOGGED + "id": "e1", LOGGED + "governance_context": MISSING},
+        ],
+        allows=[{LOGGED + "id": "e1"}, {"plans[0].entries": []}],
+    ),
+    "approval_has_token": case(
+        check(EXECUTION),
+        breaks=[
+            {"governance_context": MISSING},
+            {
+                "governance_context": MISSING,
+                "request:planned_delivery": MISSING,
+                "request:tool": "t",
+            },
+        ],
+        allows=[{"governance_context": MISSING, "verdict": "denied"}],
+    ),
     "token_is_jws": case(
         check(), breaks=[{"governance_context": each} for each in ("opaque", "a.b.c", "e30.e30.=")]
     ),
@@ -206,6 +261,7 @@ CASES = {
             token({"kid": MISSING}),
             token({"typ": "JWT"}),
             token({"crit": ["plan_hash"]}),
+            token(budget_cap=10),
         ],
     ),
     "token_has_claims": case(
@@ -214,6 +270,8 @@ CASES = {
             *(token(**{name: MISSING}) for name in CLAIMS if name != "policy_decisions"),
             token(iss="http://governance.example"),
             token(aud=[SELLER]),
+            token(aud="seller"),
+            token(status="valid"),
         ],
         allows=[token(iss="http://127.0.0.1:9/mcp") | {"@url": "http://localhost:9/mcp"}],
     ),

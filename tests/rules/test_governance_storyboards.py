@@ -7,7 +7,7 @@ from adcp_grade.core.options import Credential, Network, RunOptions, SuiteOption
 from adcp_grade.rules import all_rules
 from tests import support
 from tests.agents.brand import BrandAgent
-from tests.agents.governance import BUYER, GovernanceAgent, ReconcilingAgent
+from tests.agents.governance import BUYER, STRANGER, GovernanceAgent, ReconcilingAgent
 from tests.agents.signer import TOKEN
 from tests.agents.suitability import SuitabilityAgent
 from tests.rules.test_storyboards import shared_store  # noqa: F401
@@ -36,6 +36,11 @@ def declared_aware(*faults):
     return agent
 
 
+FAULTY_OUTCOMES = (
+    "report_unknown_check report_without_check report_without_response "
+    "report_failure_without_error report_delivery_without_metrics"
+)
+
 # For each storyboard and agent: sets of faults, each with exactly the steps that must then fail.
 # Faults that share a set do not bear on one another's steps.
 BREACHES = {
@@ -43,16 +48,16 @@ BREACHES = {
         ("crash:sync_plans", "sync"),
         (
             "crash:check_governance crash:get_plan_audit_logs",
-            "check check_amended audit audit_with_unknown_plan",
+            "check check_amended audit audit_with_unknown_plan audit_unknown_plan "
+            "audit_unknown_portfolio audit_as_stranger audit_portfolio_as_stranger",
         ),
         (
             "crash:report_plan_outcome",
-            "report report_failure report_unknown_check "
-            "report_without_check report_without_response",
+            f"report report_failure report_as_stranger {FAULTY_OUTCOMES}",
         ),
         (
             "allows-overspend allows-split-spend allows-country allows-region allows-dates",
-            "check_overspend check_country check_region check_dates",
+            "check_overspend check_country check_region check_other_region check_dates",
         ),
         ("allows-rights-country allows-delivery-country", "check_rights_country execute_abroad"),
         (
@@ -61,9 +66,14 @@ BREACHES = {
         ),
         (
             "unknown-plan-approved unknown-plan-skipped",
-            "check_unknown_plan audit_with_unknown_plan",
+            "check_unknown_plan audit_with_unknown_plan audit_unknown_plan audit_unknown_portfolio",
         ),
-        ("any-outcome", "report_unknown_check report_without_check report_without_response"),
+        (
+            "stranger-let-in",
+            "check_as_stranger report_as_stranger audit_as_stranger "
+            "audit_action_as_stranger audit_portfolio_as_stranger",
+        ),
+        ("any-outcome", FAULTY_OUTCOMES),
         ("signs-with-other-key", "verify_token verify_revocations"),
         ("key-for-requests", "verify_token verify_revocations"),
         ("key-shared", "verify_token verify_revocations"),
@@ -88,10 +98,7 @@ BREACHES = {
             "allows-other-caller allows-unknown-consultation",
             "check_as_another check_with_unknown_consultation",
         ),
-        (
-            "any-outcome",
-            "report_negative report_unknown_check report_without_check report_without_response",
-        ),
+        ("any-outcome", f"report_negative {FAULTY_OUTCOMES}"),
     ],
     ("extra_delivery_evidence", ReconcilingAgent): [
         (
@@ -104,11 +111,13 @@ BREACHES = {
     ("extra_human_review", GovernanceAgent): [
         (
             "crash:sync_plans",
-            "sync sync_category sync_policy sync_industry sync_exempted sync_without_contact",
+            "sync sync_category sync_other_triggers sync_policy "
+            "sync_industry sync_exempted sync_without_contact",
         ),
         (
             "allows-flag allows-category allows-policy allows-industry",
             "check_flagged check_category check_housing check_policy "
+            "check_hiring check_medicine check_annex check_rights "
             "check_industry check_exempted check_without_contact",
         ),
         ("findings-are-mild suspension-ignored", "check_without_contact check_suspended"),
@@ -151,7 +160,10 @@ BREACHES = {
         ("vague-field crash:update_rights", "acquire_elapsed extend pause resume"),
     ],
     ("extra_governed_rights", BrandAgent): [
-        ("estimate-assumed", "no_estimate zero_estimate token_without_estimate"),
+        (
+            "estimate-assumed governance-ignored",
+            "no_estimate zero_estimate token_without_estimate unsigned_token no_token",
+        ),
         ("account-guessed", "no_account"),
         ("vague-field", "no_estimate zero_estimate"),
         ("estimate-always-needed", "flat_rate"),
@@ -185,11 +197,12 @@ BREACHES = {
 }
 
 
-def grade(agent, storyboard):
+def grade(agent, storyboard, second=STRANGER):
     with agent:
         options = RunOptions(
             urls=(agent.url,),
             credential=Credential(secret=TOKEN),
+            second_credential=Credential(secret=second) if second else None,
             network=Network(allow_http=True),
             suite=SuiteOptions(choice="builtin"),
             allow_writes=True,
@@ -232,6 +245,29 @@ def test_an_agent_that_does_not_enforce_or_publish_is_not_passed():
     shown = outcomes(grade(GovernanceAgent("audit-mode", "no-jwks"), "extra_plans"))
 
     assert (shown["check_country"], shown["verify_token"]) == ("checks_not_graded", "probe_skipped")
+
+
+@pytest.mark.parametrize("second", [None, "a-token-that-nobody-issued"])
+def test_a_second_principal_who_is_not_let_in_shows_nothing(second):
+    shown = outcomes(grade(GovernanceAgent(), "extra_plans", second))
+
+    assert shown["check_as_stranger"] == "second_auth_required"
+
+
+@pytest.mark.parametrize(
+    ("fault", "outcome"),
+    [("", "passed"), ("caller-left-out", "failed"), ("callers-alike", "failed")],
+)
+def test_an_agent_that_authenticates_callers_binds_them(fault, outcome):
+    shown = outcomes(grade(BrandAgent("claims-are-private", fault), "extra_brand_claims"))
+
+    assert shown["request_hash_binds_caller"] == outcome
+
+
+def test_an_agent_that_answers_anyone_need_know_no_caller():
+    shown = outcomes(grade(BrandAgent("caller-left-out"), "extra_brand_claims"))
+
+    assert shown["request_hash_binds_caller"] not in ("passed", "failed")
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,8 @@ from adcp_grade.core.jsonvalue import (
 )
 from adcp_grade.core.recent import Recent
 from adcp_grade.rules.base import Call, Findings, Group, expect
+from adcp_grade.rules.brand.hashes import anonymous_hashes
+from adcp_grade.rules.breakdowns import asks_for_credential
 from adcp_grade.rules.values import digest
 from adcp_grade.signing import jws
 from adcp_grade.spec.governance import CLOCK_SKEW, task_body
@@ -37,6 +39,7 @@ class Signed(Struct):
 
     requests: Recent[bytes, bytes] = field(default_factory=Recent)
     brands: Recent[bytes, bytes] = field(default_factory=Recent)
+    needs_credential: bool = False
 
 
 @rule.after("success", *_CLAIMS)
@@ -45,6 +48,11 @@ def note_signed_answer(call: Call) -> None:
     signed.requests[digest(payload.get("request_hash"))] = digest(task_body(call.request))
     if domain := payload.get("brand_domain"):
         signed.brands[digest(_header(call).get("kid"))] = digest(domain)
+
+
+@rule.after("reply", *_CLAIMS, callers=("anonymous",))
+def note_demand_for_credential(call: Call) -> None:
+    call.state(Signed).needs_credential = asks_for_credential(call.exchange)
 
 
 def _payload(call: Call) -> JsonObject:
@@ -119,6 +127,26 @@ def request_hash_differs(call: Call) -> Findings:
         holds = call.state(Signed).requests.get(digest(signed), request) == request
         message = "Another request was answered with the same hash."
         yield expect(holds, f"{_PAYLOAD}.request_hash", message, actual=signed)
+
+
+@rule.on(
+    "result",
+    "Where a claim needs a credential, request_hash binds the caller",
+    *_CLAIMS,
+    since="3.1",
+    callers=("operator", "second_principal"),
+)
+def request_hash_binds_caller(call: Call) -> Findings:
+    """An agent that answers anyone may pay no heed to a credential, and so know no caller."""
+    signed, payload, path = call.state(Signed), _payload(call), f"{_PAYLOAD}.request_hash"
+    given = payload.get("request_hash")
+    if not given or not signed.needs_credential:
+        return
+    names_caller = given not in anonymous_hashes(payload, call.request)
+    yield expect(names_caller, path, "It is that of a caller with no identity.", case="anonymous")
+    if call.exchange.caller == "second_principal":
+        is_own = digest(given) not in signed.requests
+        yield expect(is_own, path, "Another caller got the same hash.", case="shared")
 
 
 @rule.on("result", "The brand that signs is not copied from the request", *_CLAIMS, since="3.1")

@@ -204,3 +204,11 @@ rule.row(
     then=required("delivery_metrics"),
     page="governance/campaign/tasks/check_governance",
 )
+rule.row(
+    "buyer_check_has_invoice_recipient",
+    "A check has the invoice_recipient that its payload has",
+    "check_governance",
+    when=required("payload.invoice_recipient"),
+    then=required("invoice_recipient"),
+    page="governance/campaign/tasks/check_governance",
+)

@@ -1,11 +1,12 @@
 """What the rules remember of a governance agent: its plans, and digests of what it issued."""
 
 from collections import Counter
+from typing import NamedTuple
 
 from msgspec import Struct, field
 
 from adcp_grade.core import paths
-from adcp_grade.core.jsonvalue import Json, JsonObject, as_text, is_number, objects_in
+from adcp_grade.core.jsonvalue import Json, JsonObject, as_text, is_number, objects_in, walk
 from adcp_grade.core.recent import Recent
 from adcp_grade.rules.base import Call, Group
 from adcp_grade.rules.values import digest
@@ -15,6 +16,19 @@ from adcp_grade.spec.governance import verdict_of
 keep = Group("campaign_governance", "governance/campaign/specification")
 
 
+_POLICY_FIELDS = frozenset(("policy_id", "policy_ids", "shared_policy_ids", "policy_categories"))
+# A policy is named in a plan, on a list's filter, or on a measurement.
+_NAMING_POLICIES = (
+    *("sync_plans", "create_property_list", "update_property_list"),
+    *("get_creative_features", "validate_property_delivery", "validate_content_delivery"),
+)
+
+
+class Check(NamedTuple):
+    verdict: str
+    tool: str
+
+
 class Plan(Struct):
     """A plan as it was last synced, and the checks that the run has made on it."""
 
@@ -22,6 +36,7 @@ class Plan(Struct):
     version: Json = None
     total: Json = None
     verdicts: Counter[str] = field(default_factory=Counter)
+    checks: Recent[bytes, Check] = field(default_factory=lambda: Recent(100))  # by their ids
     intents: int = 0
     committed: float = 0
 
@@ -29,6 +44,7 @@ class Plan(Struct):
 class Issued(Struct):
     plans: Recent[bytes, Plan] = field(default_factory=Recent)
     ids: Recent[bytes, None] = field(default_factory=Recent)  # of checks, tokens and lists' tokens
+    policies: Recent[bytes, None] = field(default_factory=Recent)
 
 
 def plan_of(call: Call, holder: JsonObject) -> Plan | None:
@@ -41,6 +57,11 @@ def is_new(call: Call, kind: str, name: Json) -> bool:
 
 def note_id(call: Call, kind: str, name: Json) -> None:
     call.state(Issued).ids[digest([kind, name])] = None
+
+
+def policies_in(value: Json) -> set[bytes]:
+    named = (each for trail, each in walk(value) if not _POLICY_FIELDS.isdisjoint(trail[-2:]))
+    return {digest(each) for each in named if isinstance(each, str)}
 
 
 def is_repeat(call: Call) -> bool:
@@ -84,6 +105,15 @@ def note_check(call: Call) -> None:
     if plan := plan_of(call, call.request):
         plan.verdicts[verdict] += 1
         plan.intents += "tool" in call.request
+        plan.checks[digest(call.reply.get("check_id"))] = Check(
+            verdict, as_text(call.request.get("tool"))
+        )
+
+
+@keep.after("request", *_NAMING_POLICIES)
+def note_policies(call: Call) -> None:
+    for name in policies_in([call.request, call.reply]):
+        call.state(Issued).policies[name] = None
 
 
 @keep.after("result", "report_plan_outcome")

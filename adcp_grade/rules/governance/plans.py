@@ -14,9 +14,10 @@ from adcp_grade.core.jsonvalue import (
     objects_in,
     show,
     strings_in,
+    walk,
 )
 from adcp_grade.rules.base import Call, Findings, Group, expect
-from adcp_grade.rules.governance.memory import Plan, is_new, is_repeat, plan_of
+from adcp_grade.rules.governance.memory import Issued, Plan, is_new, is_repeat, plan_of, policies_in
 from adcp_grade.rules.rows import equals, field
 from adcp_grade.rules.values import agree, digest, entries, instant
 from adcp_grade.signing import jws
@@ -126,6 +127,26 @@ def approval_is_current(call: Call) -> Findings:
         yield expect(holds, "expires_at", message, "a time to come", call.reply["expires_at"])
 
 
+@rule.on(
+    "result",
+    "A finding names no policy that was neither given nor evaluated",
+    CHECK,
+    page="governance/policy-attribution#contract-for-producers",
+    since="3.1",
+)
+def finding_policy_is_known(call: Call) -> Findings:
+    """Without `policies_evaluated`, it may be one of the brand's own that the grader cannot see."""
+    evaluated = call.reply.get("policies_evaluated")
+    if not isinstance(evaluated, list) or not plan_of(call, call.request):
+        return
+    named_here = policies_in(call.request).union(map(digest, evaluated))
+    for at, finding in entries(call.reply, "findings"):
+        if (policy := finding.get("policy_id")) and "source_plan_id" not in finding:
+            holds = digest(policy) in named_here or digest(policy) in call.state(Issued).policies
+            message = "No plan, filter or measurement named it, and it was not evaluated."
+            yield expect(holds, f"{at}.policy_id", message, evaluated, policy)
+
+
 @rule.on("result", "An outcome has findings exactly when its state says so", OUTCOME)
 def outcome_state_fits_findings(call: Call) -> Findings:
     state = call.reply.get("outcome_state") or call.reply.get("status")
@@ -195,6 +216,33 @@ def audit_entry_is_complete(call: Call) -> Findings:
             yield expect(named >= plan.intents, f"{at}.entries", message, plan.intents, named)
 
 
+@rule.on("result", "A check is logged under its check_id, with its own tool and verdict", AUDIT)
+def audit_entry_is_of_its_check(call: Call) -> Findings:
+    for at, log, plan in _known_plans(call):
+        logged = _check_entries(log, at)
+        for here, entry in logged:
+            if check := plan.checks.get(digest(entry.get("id"))):
+                shown = {"verdict": verdict_of(entry), "tool": entry.get("tool")}
+                for name, wanted in check._asdict().items():
+                    if wanted and shown[name]:
+                        message = "The check had another."
+                        holds = shown[name] == wanted
+                        yield expect(holds, f"{here}.{name}", message, wanted, shown[name])
+        # Entries that are missing are left to `audit_lists_each_check`.
+        is_whole = _asks_for_every_entry(call.request) and len(logged) >= plan.verdicts.total()
+        if plan.checks and is_whole:
+            traced = {digest(text) for _, entry in logged for text in _references(entry)}
+            untraced = sum(name not in traced for name in plan.checks)
+            message = f"No entry holds the check_id of {untraced} of this run's checks."
+            yield expect(not untraced, f"{at}.entries", message)
+
+
+def _references(entry: JsonObject) -> list[str]:
+    """An entry has no field for the check_id, so it may be its `id`, in `ext` or in its token."""
+    token = jws.from_compact(entry.get("governance_context"))
+    return strings_in([each for _, each in walk([entry, token.claims if token else {}])])
+
+
 @rule.on("result", "A check's entry has the plan_hash of its token", AUDIT)
 def audit_keeps_plan_hash(call: Call) -> Findings:
     for at, log in entries(call.reply, "plans"):
@@ -247,11 +295,32 @@ def audit_budget_adds_up(call: Call) -> Findings:
             yield expect(holds, f"{at}.budget.remaining", "It does not add up.", left, shown)
 
 
-@rule.on("refusal", "A refusal to show an audit log names no plan", AUDIT)
+@rule.on(
+    "refusal",
+    "A refusal to show an audit log names no plan",
+    AUDIT,
+    callers=("operator", "second_principal"),
+)
 def audit_error_names_no_plan(call: Call) -> Findings:
-    if call.exchange.error_code == "PLAN_NOT_FOUND":
+    if call.exchange.error_code in ("PLAN_NOT_FOUND", "REFERENCE_NOT_FOUND", "PERMISSION_DENIED"):
         text = show([call.exchange.error, call.reply.get("errors")])
         asked = paths.resolve_all(call.request, "plan_ids[*]")
         asked += paths.resolve_all(call.request, "portfolio_plan_ids[*]")
         named = [name for name in strings_in(asked) if len(name) >= SHORTEST_ID and name in text]
         yield expect(not named, "adcp_error", "The error names a plan.", "no id", named)
+
+
+@rule.on(
+    "success",
+    "Neither a token nor a portfolio opens an audit log to another principal",
+    AUDIT,
+    page="governance/campaign/tasks/get_plan_audit_logs#authorization",
+    callers=("second_principal",),
+)
+def audit_hides_plans_of_others(call: Call) -> Findings:
+    """A read by `plan_ids` is left to `other_principal_is_kept_out`."""
+    for way in ("governance_contexts", "portfolio_plan_ids"):
+        if way in call.request:
+            leaked = [log["plan_id"] for _, log, _ in _known_plans(call)]
+            message = "The reply shows a plan of another principal."
+            yield expect(not leaked, "plans", message, [], leaked, case=way)

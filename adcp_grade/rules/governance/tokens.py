@@ -17,6 +17,7 @@ _FIELD = "governance_context"
 
 _TEXT_CLAIMS = ("iss", "sub", "plan_hash", "aud", "jti", "phase", "caller", "check_id")
 _LIMITS = ("authorized_commitment", "authorized_task", "authorized_payload_hash")
+_BUDGET_CAP = "budget_cap"  # the one claim that 3.1 names as limiting what is authorized
 _LATER_PHASES = ("purchase", "modification", "delivery")
 _INTENT_SECONDS, _EXECUTION_SECONDS = 15 * 60, 30 * 24 * 3600
 
@@ -47,8 +48,13 @@ def _is_intent(request: JsonObject) -> bool:
 
 @rule.on("result", "An approval carries a token", CHECK)
 def approval_has_token(call: Call) -> Findings:
-    if verdict_of(call.reply) == "approved" and _is_intent(call.request):
-        yield expect(as_text(call.reply.get(_FIELD)), _FIELD, "The approval has no token.")
+    if verdict_of(call.reply) != "approved":
+        return
+    token, message = as_text(call.reply.get(_FIELD)), "The approval has no token."
+    if _is_intent(call.request):
+        yield expect(token, _FIELD, message)
+    elif "planned_delivery" in call.request and not call.subject.speaks("3.2"):
+        yield expect(token, _FIELD, message, case="execution")
 
 
 @rule.on("result", "A token is a compact JWS", CHECK, since="3.1")
@@ -64,6 +70,8 @@ def token_header_fits_profile(_: Call, token: Jws) -> Findings:
         yield _expect(False, name, wanted, token.header.get(name))
     critical = as_list(token.header.get("crit"))
     yield _expect("plan_hash" not in critical, "crit", "a list without plan_hash", critical)
+    if _BUDGET_CAP in token.claims:
+        yield _expect(_BUDGET_CAP in critical, _BUDGET_CAP, "one that is listed in crit", critical)
 
 
 @rule.on("result", "A token has each required claim", CHECK)
@@ -74,6 +82,10 @@ def token_has_claims(call: Call, token: Jws) -> Findings:
         yield _expect(as_text(claims.get(name)), name, "a string", claims.get(name))
     for name in ("iat", "exp"):
         yield _expect(is_number(claims.get(name)), name, "a number", claims.get(name))
+    if audience := as_text(claims.get("aud")):
+        yield _expect(urls.origin(audience), "audience", "the seller's URL", audience)
+    if claims.get("status") is not None:
+        yield _expect(isinstance(claims["status"], dict), "status", "an object", claims["status"])
     if issuer := as_text(claims.get("iss")):
         # An agent that is itself served over plain HTTP, as in development, can have no other.
         is_own_origin = urls.origin(issuer) == urls.origin(call.exchange.url)

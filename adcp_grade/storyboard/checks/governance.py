@@ -4,8 +4,8 @@ from adcp_grade.core import paths
 from adcp_grade.core.exchange import INTERIM_STATUSES
 from adcp_grade.core.jsonvalue import JsonObject, as_object, as_text
 from adcp_grade.results.records import ValidationResult
-from adcp_grade.signing import jws
-from adcp_grade.spec.governance import task_body, verdict_of
+from adcp_grade.rules.brand.hashes import anonymous_hashes
+from adcp_grade.spec.governance import verdict_of
 from adcp_grade.storyboard.checks.base import CHECKS, Evidence, failed, not_graded, passed
 from adcp_grade.storyboard.checks.outcome import describe_refusal
 from adcp_grade.suite.model import Validation
@@ -57,13 +57,7 @@ def anonymous_request_hash(_: Validation, evidence: Evidence) -> ValidationResul
     payload = as_object(paths.resolve(evidence.data, "signed_response.payload"))
     if exchange is None or not payload:
         return not_graded("The agent gave an anonymous caller no signed answer.")
-    binding = {name: payload.get(name) for name in ("task", "brand_domain", "agent_url")}
-    # The spec does not say whether the envelope's fields are part of the request.
-    sent = as_object(exchange.request)
-    hashes = [
-        f"sha256:{jws.canonical_hash({**binding, 'caller_identity': None, 'request': request})}"
-        for request in (sent, task_body(sent))
-    ]
+    hashes = anonymous_hashes(payload, as_object(exchange.request))
     if as_text(payload.get("request_hash")) in hashes:
         return passed()
     return failed(

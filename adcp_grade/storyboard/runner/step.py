@@ -28,7 +28,11 @@ from adcp_grade.storyboard.runner.rereading import Rereader
 from adcp_grade.storyboard.runner.revisions import Attempt, on_both_revisions
 from adcp_grade.storyboard.steps import STEPS, StepOutcome
 from adcp_grade.storyboard.steps.actor import Actor
-from adcp_grade.storyboard.steps.auth import credential_for, skip_if_certificate_admits
+from adcp_grade.storyboard.steps.auth import (
+    credential_for,
+    second_credential,
+    skip_if_certificate_admits,
+)
 from adcp_grade.storyboard.steps.call import may_be_tolerated
 from adcp_grade.storyboard.steps.state import StoryboardRun, Turn
 from adcp_grade.suite.model import Phase, Step
@@ -125,6 +129,8 @@ class StepGrader:
         operator = env.agents[key].credential
         skip_if_certificate_admits(step, operator, env.options.network)
         credential = credential_for(phase, step, run.planned.kit, operator, run.resolve)
+        if step.auth == "second_principal":
+            credential = second_credential(env.options)
         if credential and step.auth != "none":
             env.redactor.add_credential(credential)
         turn = Turn(run, phase, run.receiving.fitted(step), task, key, replica, credential)

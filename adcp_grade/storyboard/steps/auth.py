@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from adcp_grade.core import paths
 from adcp_grade.core.jsonvalue import as_text
-from adcp_grade.core.options import Credential, Network
+from adcp_grade.core.options import Credential, Network, RunOptions
 from adcp_grade.results.skips import SkipStep
 from adcp_grade.signing import jws
 from adcp_grade.storyboard import templates
@@ -65,6 +65,12 @@ def credential_for(
     if not named or not named.secret:
         raise SkipStep("kit_credential_required", f"The kit has no {auth.from_test_kit}.")
     return named
+
+
+def second_credential(options: RunOptions) -> Credential:
+    if options.second_credential is None:
+        raise SkipStep("second_auth_required", "It needs the credential of a second principal.")
+    return options.second_credential
 
 
 def skip_if_certificate_admits(step: Step, operator: Credential, network: Network) -> None:

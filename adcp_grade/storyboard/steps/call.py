@@ -192,6 +192,9 @@ def _skip_if_unsupported(turn: Turn, exchange: Exchange) -> None:
     if unknown and not _accepts(turn.step, (_UNKNOWN_SCENARIO,)) and not _is_live_caller(turn):
         scenario = as_text(exchange.request.get("scenario"))
         raise SkipStep("force_scenario_unsupported", f"The controller has no {scenario}.")
+    # A caller that is not let in at all shows nothing about isolation.
+    if turn.step.auth == "second_principal" and asks_for_credential(exchange):
+        raise SkipStep("second_auth_required", "The agent refuses the credential of --second-auth.")
     code = exchange.error_code
     if code in _OUT_OF_SCOPE and turn.credential is None and not _accepts(turn.step, (code,)):
         raise SkipStep("scope_insufficient", f"The agent answers this credential with {code}.")

@@ -218,6 +218,8 @@ class Turn:
         )
         if self.step.headers and self.step.auth is None:
             return replace(route, role="operator")
+        if self.step.auth == "second_principal":
+            return replace(route, role="second_principal")
         return route
 
     @property
