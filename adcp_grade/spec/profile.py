@@ -41,6 +41,12 @@ class AgentProfile(Struct, kw_only=True, frozen=True):
         return strings_in(self.capability("supported_protocols"))
 
     @property
+    def sells(self) -> bool:
+        """Some agents declare media_buy only because their SDK does."""
+        offers = self.tools & {"get_products", "list_products", "create_media_buy"}
+        return "media_buy" in self.protocols and bool(offers)
+
+    @property
     def specialisms(self) -> list[str]:
         return strings_in(self.capability("specialisms"))
 

@@ -55,6 +55,19 @@ phases:
         sample_request: {<<: *build, push_notification_config: {url: "https://pinnacle-agency.example/builds"}}
         validations: [{check: refused_or_excludes, path: status, value: submitted}]
 
+  - id: rights
+    skip_if: *not_built
+    releases: ["3.1"]
+    steps:
+      - <<: *good
+        id: with_rights
+        title: Rights that the agent cannot check do not stop the build
+        sample_request:
+          <<: *build
+          creative_manifest:
+            $fields: $context.sample.valid.manifest
+            rights: [{rights_id: summit_photo, rights_agent: {url: "https://rights.example/mcp", id: rights}, uses: [commercial]}]
+
   - id: several_formats
     optional: true
     skip_if: "!context.built.creative_manifest || !context.sample.second"
@@ -129,4 +142,7 @@ phases:
         id: unlisted_evaluator
         title: An evaluator that the agent does not list is refused
         sample_request: {<<: *build, evaluator: {agent_url: "https://no-such-evaluator.example/mcp"}}
-        validations: [*refused, {check: some_error_has, path: code, value: EVALUATOR_AGENT_NOT_ACCEPTED}]
+        validations:
+          - *refused
+          - {check: some_error_has, path: code, value: EVALUATOR_AGENT_NOT_ACCEPTED}
+          - {check: some_error_mentions, path: field, value: agent_url}

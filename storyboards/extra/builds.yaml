@@ -63,6 +63,12 @@ phases:
         title: A build for a format that does not exist is refused
         sample_request: {<<: *build, target_format_id: $context.sample.unknown_format.manifest.format_id}
 
+      - <<: *bad
+        id: string_format_id
+        title: A target that is an unknown string is refused
+        negative_path: schema_invalid
+        sample_request: {<<: *build, target_format_id: no_such_format}
+
   # An agent that generates may make the asset that is missing, or take another as a seed.
   - id: required_assets
     skip_if: "!context.built.creative_manifest || !context.sample.missing_asset"

@@ -62,6 +62,18 @@ phases:
         sample_request: {format_ids: [{$fields: $context.format, id: no_such_format}]}
         validations: [{check: refused_or_excludes, path: "formats[*].format_id.id", value: no_such_format}]
 
+  - id: string_ids
+    skip_if: "!context.page"
+    releases: ["3.0", "3.1"]
+    steps:
+      - id: by_string_id
+        title: A format id that is an unknown string is refused
+        task: list_creative_formats
+        doc_ref: /creative/formats
+        negative_path: schema_invalid
+        sample_request: {format_ids: [no_such_format]}
+        validations: [{check: refused_or_item_failed}]
+
   - id: format_paging
     skip_if: "!context.page.pagination.cursor"
     steps:

@@ -154,6 +154,35 @@ phases:
             path: details.allowed_values
             value: $context.sample.value_not_allowed.limits.allowed_values
 
+  - id: text_templates
+    skip_if: "!context.synced || !context.sample.template_text"
+    releases: ["3.1+"]
+    steps:
+      - <<: *bad
+        id: template_text
+        title: Text that is yet to be filled in is not held to the allowed values
+        sample_request:
+          account: *account
+          creatives: [{creative_id: extra-$generate:uuid_v4, name: Dynamic, $fields: $context.sample.template_text.manifest}]
+        validations: [{check: reply_omits, value: CREATIVE_VALUE_NOT_ALLOWED}]
+
+  # The agent may refuse the placement that is referred to, but has no cause to name the other.
+  - id: placements
+    skip_if: "!context.synced"
+    releases: ["3.1+"]
+    steps:
+      - <<: *bad
+        id: ignored_placement_ids
+        title: placement_ids is ignored beside placement_refs
+        sample_request:
+          account: *account
+          creatives:
+            - <<: *good
+              creative_id: extra-$generate:uuid_v4
+              placement_refs: [{publisher_domain: summit-news.example, placement_id: front_page}]
+              placement_ids: [no_such_placement]
+        validations: [{check: reply_omits, value: no_such_placement}]
+
   - id: macros
     skip_if: "!context.synced || !context.sample.macros"
     steps:
@@ -240,8 +269,8 @@ phases:
         sample_request: {account: *account, creative_ids: [*id]}
 
   - id: building
-    skip_if: "!context.synced"
-    requires_capability: &has_library {path: creative.has_creative_library, equals: true}
+    skip_if: "!context.synced || !context.listed"
+    requires_capability: &is_creative_agent {path: supported_protocols, contains: creative}
     steps:
       - &from_library
         id: build_from_library
@@ -265,7 +294,7 @@ phases:
 
   - id: building_own
     skip_if: context.synced || !context.approved || !context.sample.valid
-    requires_capability: *has_library
+    requires_capability: *is_creative_agent
     steps:
       - <<: *from_library
         id: build_listed

@@ -44,7 +44,11 @@ phases:
         id: preview_url
         title: A preview's URL can be fetched
         context_outputs: []
-        validations: [{check: url_is_served, path: "previews[0].renders[0].preview_url"}]
+        validations:
+          - {check: url_is_served, path: "previews[0].renders[0].preview_url"}
+          - check: url_is_served
+            description: Later previews have not displaced the first
+            value: $context.preview.previews[0].renders[0].preview_url
 
   - id: bad_manifests
     skip_if: "!context.preview"
@@ -62,6 +66,14 @@ phases:
         id: unknown_format
         title: A manifest of a format that does not exist gets no preview
         sample_request: {request_type: single, creative_manifest: $context.sample.unknown_format.manifest}
+
+      - <<: *bad
+        id: string_format_id
+        title: A format id that is an unknown string gets no preview
+        negative_path: schema_invalid
+        sample_request:
+          request_type: single
+          creative_manifest: {$fields: $context.sample.valid.manifest, format_id: no_such_format}
 
   - id: required_assets
     skip_if: "!context.preview || !context.sample.missing_asset"

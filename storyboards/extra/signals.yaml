@@ -100,12 +100,36 @@ phases:
         task: activate_signal
         doc_ref: /signals/specification#destination-type-selection
         negative_path: payload_well_formed
-        sample_request:
+        sample_request: &on_agent
+          idempotency_key: $generate:uuid_v4#on_agent
           account: *account
           signal_agent_segment_id: $context.segment
           pricing_option_id: $context.pricing
-          destinations: [{type: agent, agent_url: "https://summit-news.example/mcp"}]
+          destinations: &agents [{type: agent, agent_url: "https://wonderstruck.salesagents.example"}]
+        context_outputs: [{name: on_agent, path: ""}]
         validations: [{check: not_refused_with, allowed_values: [UNSUPPORTED_FEATURE]}]
+
+  # The official suite has a marketplace give its caller access to that agent's deployments.
+  - id: agents_key
+    skip_if: "context.on_agent.deployments[0].is_live != true"
+    steps:
+      - id: key_on_agent
+        title: A live deployment on the sales agent has its key
+        task: activate_signal
+        doc_ref: /signals/specification#activate_signal
+        sample_request: *on_agent
+        validations: [{check: field_present, path: "deployments[0].activation_key"}]
+
+  - id: agents_key_again
+    optional: true
+    skip_if: "context.on_agent.deployments[0].is_live != true"
+    steps:
+      - id: search_on_agent
+        title: Find the signal again, with that deployment
+        task: get_signals
+        doc_ref: /signals/specification#get_signals
+        sample_request: {account: *account, destinations: *agents}
+        validations: [{check: status_code}]
 
   - id: strangers
     steps:

@@ -90,3 +90,17 @@ phases:
         title: A target that the transformer does not make is refused
         sample_request: {<<: *build, $fields: $context.sample.foreign_target.fields}
         validations: [*refused]
+
+  # A build may have a cost only when a transformer makes it.
+  - id: spending
+    skip_if: "!context.built.currency"
+    requires_capability: {path: creative.supports_spend_controls, equals: true}
+    steps:
+      - <<: *bad
+        id: cap_in_other_currency
+        title: A spending cap in another currency is refused
+        sample_request: {<<: *build, max_spend: {amount: 100000, currency: XTS}}
+        validations:
+          - *refused
+          - {check: some_error_has, path: code, value: INVALID_REQUEST}
+          - {check: some_error_has, path: field, value: max_spend.currency}

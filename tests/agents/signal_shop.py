@@ -71,4 +71,5 @@ class SignalShop(ScriptedAgent):
         if "platforms_only" in self.lapses and request["destinations"][0]["type"] == "agent":
             return error("UNSUPPORTED_FEATURE")
         self.live = [each | {"is_live": True} for each in request["destinations"]]
-        return {"deployments": [deployment | KEY for deployment in self.live]}
+        key = {} if "no_key" in self.lapses else KEY
+        return {"deployments": [deployment | key for deployment in self.live]}

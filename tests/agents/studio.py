@@ -103,7 +103,10 @@ class Studio(ScriptedAgent):
             {task: self._serving(getattr(self, task)) for task in TASKS},
             capabilities=CAPABILITIES
             | {"adcp": {"major_versions": [3], "supported_versions": [version]}},
-            routes={"/preview": Http(404 if "preview_gone" in lapses else 200)},
+            routes={
+                "/preview": Http(404 if "preview_gone" in lapses else 200),
+                "/first": Http(404 if "first_preview_gone" in lapses else 200),
+            },
         )
 
     def _serving(self, handler):
@@ -158,7 +161,8 @@ class Studio(ScriptedAgent):
         self.insist(len(text) <= limits.get("max_length", 999), "length")
         allowed = limits.get("allowed_values", [text])
         where = {"field": slot["asset_id"], "details": {"allowed_values": allowed}}
-        self.insist(text in allowed, "value", "CREATIVE_VALUE_NOT_ALLOWED", **where)
+        is_open = "{{" in text and "reads_templates" not in self.lapses
+        self.insist(is_open or text in allowed, "value", "CREATIVE_VALUE_NOT_ALLOWED", **where)
         disclosures = asset.get("compliance", {}).get("required_disclosures", [])
         return self.insist(all(each["position"] == "footer" for each in disclosures), "disclosure")
 
@@ -187,7 +191,9 @@ class Studio(ScriptedAgent):
         return None
 
     def list_creative_formats(self, request):
-        asked = [each["id"] for each in request.get("format_ids", [])]
+        named = request.get("format_ids", [])
+        self.insist(all(isinstance(each, dict) for each in named), "string_id")
+        asked = [each["id"] for each in named if isinstance(each, dict)]
         formats = [each for each in FORMATS if not asked or each["format_id"]["id"] in asked]
         if not formats and "made_up_format" in self.lapses:
             formats = [described(asked[0])]
@@ -270,6 +276,8 @@ class Studio(ScriptedAgent):
             row = {"creative_id": creative["creative_id"], "action": "created"}
             try:
                 self.validate(creative)
+                for name in creative.get("placement_ids", []):
+                    self.insist("placement_ids" not in self.lapses, None, details={"id": name})
                 if self.demands_provenance:
                     self.validate_provenance(creative.get("provenance"))
                 if "drops_rights" in self.lapses:
@@ -293,7 +301,8 @@ class Studio(ScriptedAgent):
             return {"results": [self.batch_item(item) for item in request["requests"]]}
         self.insist(request.get("target_capability_id", "box") == "box", "unknown_capability")
         self.validate(request["creative_manifest"])
-        renders = [{"preview_url": f"{self.origin}/preview"}]
+        page = "first" if len(self.requests_to("preview_creative")) == 1 else "preview"
+        renders = [{"preview_url": f"{self.origin}/{page}"}]
         return {"previews": [{"renders": renders}], "quality_used": "draft"}
 
     def batch_item(self, item):
@@ -328,7 +337,7 @@ class Studio(ScriptedAgent):
         return RECEIPT | {"creative_manifests": [{"format_id": each} for each in request[key]]}
 
     def check_target(self, target, field):
-        if isinstance(target, str):
+        if "capability" in field:
             self.insist(target == "box", "unknown_capability", field=field)
         else:
             self.slots_of(target, field)
@@ -337,7 +346,9 @@ class Studio(ScriptedAgent):
         for option in ("macro_values", "signal_conditions"):
             self.balk(option in request, option)
         self.balk("provenance" in request.get("creative_manifest", {}), "blocks_on_provenance")
-        self.insist("evaluator" not in request, "evaluator", "EVALUATOR_AGENT_NOT_ACCEPTED")
+        self.balk("rights" in request.get("creative_manifest", {}), "blocks_on_rights")
+        code = "EVALUATOR_AGENT_NOT_ACCEPTED"
+        self.insist("evaluator" not in request, "evaluator", code, field="evaluator.agent_url")
         currency = request.get("max_spend", RECEIPT)["currency"]
         self.insist(currency == "EUR", "currency", "INVALID_REQUEST", field="max_spend.currency")
 

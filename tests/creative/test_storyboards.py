@@ -25,7 +25,11 @@ def later_studio(*lapses):
 BREACHES = {
     "extra_creatives": (
         Studio,
-        {"made_up_format": "unknown_id", "deleting": "delete_missing_with_ids"},
+        {
+            "made_up_format": "unknown_id",
+            "string_id": "by_string_id",
+            "deleting": "delete_missing_with_ids",
+        },
     ),
     "extra_product_formats": (
         Studio,
@@ -49,6 +53,8 @@ BREACHES = {
             "length": "long_text",
             "value": "value_not_allowed",
             "macros": "macros",
+            "reads_templates": "template_text",
+            "placement_ids": "ignored_placement_ids",
             "forgets": "build_from_library",
         },
     ),
@@ -57,6 +63,8 @@ BREACHES = {
         {
             "no_preview_creative": "preview batch",
             "preview_gone": "preview_url",
+            "first_preview_gone": "preview_url",
+            "string_id": "string_format_id",
             "wrong_type": "wrong_asset_type batch_item",
             "missing_asset": "missing_asset",
             "unknown_format": "unknown_format",
@@ -70,6 +78,7 @@ BREACHES = {
         Studio,
         {
             "no_build_creative": "build",
+            "string_id": "string_format_id",
             "macro_values": "unknown_macro",
             "drops_assets": "built_manifest",
             "wrong_type": "wrong_asset_type",
@@ -84,8 +93,9 @@ BREACHES = {
         Studio,
         {
             "blocks_on_provenance": "with_provenance",
+            "blocks_on_rights": "with_rights",
             "defers": "with_webhook",
-            "vague": "one_bad_format cap_in_other_currency",
+            "vague": "one_bad_format cap_in_other_currency unlisted_evaluator",
             "signal_conditions": "with_signal",
             "currency": "cap_in_other_currency",
             "evaluator": "unlisted_evaluator",
@@ -118,6 +128,7 @@ BREACHES = {
             "config_value": "unlisted_value",
             "vague": "unknown_key out_of_range unlisted_value",
             "target": "foreign_target",
+            "currency": "cap_in_other_currency",
         },
     ),
     "extra_provenance": (
@@ -152,7 +163,11 @@ BREACHES = {
     ),
     "extra_signals": (
         SignalShop,
-        {"keys_for_all": "anonymous_search", "platforms_only": "activate_on_agent"},
+        {
+            "keys_for_all": "anonymous_search",
+            "platforms_only": "activate_on_agent",
+            "no_key": "key_on_agent",
+        },
     ),
     "extra_signal_discovery": (
         SignalShop,

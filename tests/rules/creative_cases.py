@@ -100,7 +100,129 @@ SUPPORTED = "capabilities:creative.supported_formats"
 NOT_A_SELLER = {"supported_protocols": ["creative"]}
 MARKUP = "<script>note(1)</script>"
 
+FILM_SLOT = {
+    "asset_id": "film",
+    "asset_type": "video",
+    "required": True,
+    "requirements": {"max_duration_ms": 30_000, "containers": ["mp4"]},
+}
+CTA_SLOT = {"asset_id": "cta", "asset_type": "text", "requirements": {"allowed_values": ["Shop"]}}
+SPOT = {"agent_url": "https://studio.example", "id": "spot"}
+SPOT_OPTION = {"format_kind": "video_hosted", "params": {"duration_ms_exact": 15_000}}
+SPOT_FORMAT = {
+    "format_id": SPOT,
+    "assets": [FILM_SLOT, CTA_SLOT],
+    "canonical": {"kind": "video_hosted"},
+    "canonical_parameters": SPOT_OPTION,
+}
+SPOTS = Turn("list_creative_formats", {}, {"formats": [SPOT_FORMAT]})
+FILM = {"asset_type": "video", "duration_ms": 15_000}
+SPOT_MANIFEST = {"format_id": SPOT, "assets": {"film": FILM}}
+SPOT_PRODUCT = {"format_ids": [SPOT], "format_options": [SPOT_OPTION]}
+OPTION = "products[0].format_options[0]"
+BY_TRANSFORMER = Turn("build_creative", {"account": ACCOUNT, "transformer_id": "t1"}, BUILD.reply)
+
+
+def transformers(**fields):
+    request = {"account": ACCOUNT, "include_pricing": True}
+    listed = [{"transformer_id": "t1", "pricing_options": [{"unit_price": 2}]}, fields]
+    return Turn("list_transformers", request, {"transformers": listed})
+
+
 CASES = {
+    "built_manifest_fits": case(
+        SPOTS,
+        Turn("build_creative", {}, {"creative_manifests": [SPOT_MANIFEST]}),
+        breaks=[
+            {"creative_manifests[0].assets": assets}
+            for assets in (
+                {},
+                {"film": [FILM]},
+                {"film": FILM | {"asset_type": "image"}},
+                {"film": FILM | {"duration_ms": 60_000}},
+                {"film": FILM, "extra": FILM},
+                {"film": FILM, "cta": {"asset_type": "text", "content": "shop"}},
+            )
+        ],
+        allows=[
+            {"creative_manifests[0].assets": {"tag": INLINE_VAST}},
+            {"creative_manifests[0].assets.cta": {"asset_type": "text", "content": "{{cta}}"}},
+            {"creative_manifests[0].assets": {}, "request:creative_manifest": {"format_id": SPOT}},
+            {"creative_manifests[0].assets": {}, "request:creative_id": "c1"},
+        ],
+    ),
+    "built_cards_are_an_array": case(
+        Turn(
+            "build_creative",
+            {},
+            {"creative_manifest": {"format_kind": "image_carousel", "assets": {"cards": [{}]}}},
+        ),
+        breaks=[{"creative_manifest.assets": assets} for assets in ({"cards": {}}, {"card_0": {}})],
+    ),
+    "variant_ids_are_new": case(
+        Turn("preview_creative", {}, {"previews": [{"preview_id": "p1"}]}),
+        Turn("get_creative_delivery", {}, {"creatives": [{"variants": [{"variant_id": "s1"}]}]}),
+        VARIANTS,
+        breaks=[
+            {f"{LEAF}.build_variant_id": "p1"},
+            {f"{LEAF}.build_variant_id": "s1"},
+            {f"{LEAF}.preview": {"previews": [{"preview_id": "v2"}]}},
+        ],
+    ),
+    "charged_build_was_quoted": case(
+        transformers(transformer_id="t2"),
+        BY_TRANSFORMER,
+        breaks=[{"request:transformer_id": "t2"}],
+        allows=[
+            {"request:transformer_id": "t2", "vendor_cost": 0},
+            {"request:transformer_id": "t3"},
+        ],
+    ),
+    "priced_agent_has_accounts": case(
+        BUILD,
+        breaks=[{"without:sync_accounts": True}],
+        allows=[{"without:sync_accounts": True, "vendor_cost": 0}],
+    ),
+    "asset_source_fits_kind": case(
+        PRODUCTS,
+        breaks=[{f"{OPTION}.params.asset_source": "publisher_host_recorded"}],
+        allows=[
+            {
+                f"{OPTION}.params.asset_source": "publisher_host_recorded",
+                f"{OPTION}.format_kind": "audio_hosted",
+            }
+        ],
+    ),
+    "custom_annotation_is_described": case(
+        Turn(
+            "list_creative_formats",
+            {},
+            {
+                "formats": [
+                    {
+                        "canonical": {"kind": "custom"},
+                        "canonical_format_shape": "roadblock",
+                        "canonical_format_schema": {"uri": "https://studio.example/s"},
+                    }
+                ]
+            },
+        ),
+        breaks=[{f"formats[0].canonical_format_{part}": MISSING} for part in ("shape", "schema")],
+    ),
+    "canonical_form_fits_assets": case(
+        SPOTS,
+        breaks=[
+            {"formats[0].canonical.kind": "image"},
+            {"formats[0].canonical.slots_override": [{"asset_type": "audio", "required": True}]},
+            {"formats[0].canonical_parameters.params.duration_ms_exact": 60_000},
+            {"formats[0].canonical_parameters.params.containers": ["webm"]},
+        ],
+        allows=[
+            {"formats[0].canonical": {"kind": "image", "asset_source": "agent_synthesized"}},
+            {"formats[0].canonical.slots_override": [{"asset_type": "text", "required": True}]},
+            {"formats[0].canonical_parameters.params.containers": ["MP4"]},
+        ],
+    ),
     "format_lists_its_assets": case(
         Turn("comply_test_controller", {"params": {"format_id": "seeded"}}, {"success": True}),
         FORMATS,
@@ -169,9 +291,19 @@ CASES = {
         allows=[{"products[0].format_options[1]": {"format_kind": "html5"}}],
     ),
     "format_shapes_agree": case(
-        Turn("list_creative_formats", {}, {"formats": [FORMAT]}),
+        Turn("list_creative_formats", {}, {"formats": [FORMAT, SPOT_FORMAT]}),
         PRODUCTS,
         breaks=[
+            {"products[0]": SPOT_PRODUCT | {"format_options": [SPOT_OPTION | changed]}}
+            for changed in (
+                {"format_kind": "video_vast"},
+                {"params": {"duration_ms_range": [6000, 60_000]}},
+                {"canonical_formats_only": True},
+                {"v1_format_ref": [SPOT | {"id": "another"}]},
+            )
+        ]
+        + [
+            {"products[0].format_ids": [SPOT]},
             {"products[0].format_options[1].v1_format_ref": [BANNER]},
             {"products[0].format_ids[0].id": "display_160x600_image"},
             {"products[0].format_ids[0]": BANNER | {"width": 1, "height": 1}},
@@ -179,8 +311,9 @@ CASES = {
         allows=[
             {"products[0].format_ids[0]": BANNER | {"id": "display_160x600"}},
             {"products[0].format_options[0].params": {"min_width": 100}},
-            {"products[0].format_options[0].v1_format_ref": [BANNER]},
-            {"products[0].format_options[1].v1_format_ref": [BANNER | {"id": "unlisted"}]},
+            {"products[0]": SPOT_PRODUCT},
+            {f"{OPTION}.v1_format_ref": [BANNER], "products[0].format_ids": [BANNER]},
+            {f"{OPTION}.v1_format_ref": [SPOT | {"id": "x"}], "products[0].format_ids": MISSING},
         ],
     ),
     "filter_extension_not_echoed": case(
@@ -190,7 +323,8 @@ CASES = {
     "creative_protocol_declared": case(
         tools=["build_creative"],
         capabilities=NOT_A_SELLER,
-        breaks=[{"capabilities:supported_protocols": ["signals"]}],
+        without_tools=["get_products", "create_media_buy"],
+        breaks=[{"capabilities:supported_protocols": [name]} for name in ("signals", "media_buy")],
     ),
     "capability_is_complete": case(
         capabilities=SUPPORTS,
@@ -255,6 +389,11 @@ CASES = {
         BUILD,
         breaks=[
             {"creative_manifest.format_id.id": "other"},
+            {
+                "creative_manifest.format_id.id": "other",
+                "request:message": "A sale",
+                "request:transformer_id": "t1",
+            },
             {"request:target_format_id": MISSING, "request:target_format_ids": [BANNER, SHARED]},
         ],
         allows=[{"creative_manifest.format_id.id": "other", "request:message": "A sale"}],
@@ -278,13 +417,18 @@ CASES = {
         allows=[{"@data": {"creative_manifest": MANIFEST}, "capabilities:creative": {}}],
     ),
     "quoted_build_is_priced": case(
+        transformers(),
         Turn(
             "list_creatives",
             {"account": ACCOUNT},
             {"creatives": [{"creative_id": "c1", "pricing_options": [{"unit_price": 2}]}]},
         ),
         Turn("build_creative", {"account": ACCOUNT, "creative_id": "c1"}, BUILD.reply),
-        breaks=[{"@data": {"creative_manifest": MANIFEST}}, {"currency": MISSING}],
+        breaks=[
+            {"@data": {"creative_manifest": MANIFEST}},
+            {"currency": MISSING},
+            {"currency": MISSING, "@request": BY_TRANSFORMER.request},
+        ],
         allows=[{"currency": MISSING, "@request": {"account": ACCOUNT, "creative_id": "c2"}}],
     ),
     "built_manifest_has_provenance": case(

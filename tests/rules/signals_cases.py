@@ -38,7 +38,30 @@ UNCHANGED = Turn(
 DIMENSION = "signals[0].coverage_forecast.points[0].dimensions[0]"
 KEY = "signals[0].deployments[0].activation_key"
 
+LABELS = {"wholesale_feed_version": "v1", "pricing_version": "p1", "cache_scope": "public"}
+
 CASES = {
+    "unchanged_repeats_the_feed": case(
+        Turn("get_signals", WHOLESALE, LABELS),
+        Turn("get_signals", UNCHANGED.request, LABELS | {"unchanged": True}),
+        breaks=[{"pricing_version": MISSING}, {"cache_scope": "account"}],
+        allows=[{"cache_scope": "account", "request:account": {"account_id": "a1"}}],
+    ),
+    "conditional_feed_has_version": case(
+        UNCHANGED,
+        FEED,
+        breaks=[{"wholesale_feed_version": MISSING}],
+        allows=[
+            {"wholesale_feed_version": MISSING, "request:discovery_mode": "brief"},
+            {"wholesale_feed_version": MISSING, "request:pagination": {"cursor": "2"}},
+        ],
+    ),
+    "local_signal_ids_match": case(
+        Turn("get_products", {}, {"products": [{"signal_targeting_options": [SIGNAL]}]}),
+        FEED,
+        breaks=[{"signals[0].signal_ref.signal_id": "skiers"}],
+        allows=[{"signals[0].signal_ref": {"scope": "data_provider", "signal_id": "skiers"}}],
+    ),
     "signals_protocol_declared": case(
         capabilities={"supported_protocols": ["signals"]},
         breaks=[{"capabilities:supported_protocols": ["creative"]}],
@@ -90,7 +113,15 @@ CASES = {
     ),
     "forecast_is_of_its_signal": case(
         FEED,
-        breaks=[{f"{DIMENSION}.signal_ref.signal_id": "skiers"}, {DIMENSION: {"signal_id": "x"}}],
+        breaks=[
+            {f"{DIMENSION}.signal_ref.signal_id": "skiers"},
+            {DIMENSION: {"signal_id": "x"}},
+            {
+                DIMENSION: {"signal_id": "hikers"},
+                "signals[0].signal_id": {"id": "x"},
+                "signals[0].signal_ref": MISSING,
+            },
+        ],
     ),
     "age_signal_is_restricted": case(
         FEED,

@@ -1,5 +1,7 @@
 """Conforming and faulty traffic for the rules on Sponsored Intelligence."""
 
+from hashlib import md5
+
 from tests.rules.cases import MISSING, Turn, case
 
 DECLARED = {
@@ -41,7 +43,21 @@ CASES = {
         breaks=[{"offering_token": MISSING}],
         allows=[{"offering_token": MISSING, "available": False}],
     ),
-    "offering_token_is_opaque": case(OFFERING, breaks=[{"offering_token": "token_sale"}]),
+    "offering_token_is_opaque": case(
+        OFFERING,
+        breaks=[
+            {"offering_token": token}
+            for token in ("token_sale", "sale_1", "c2FsZQ==", md5(b"sale").hexdigest())
+        ],
+    ),
+    "session_is_conversational": case(
+        Turn(
+            "si_initiate_session",
+            {},
+            {"negotiated_capabilities": {"modalities": {"conversational": True}}},
+        ),
+        breaks=[{"negotiated_capabilities.modalities.conversational": False}],
+    ),
     "session_opens_active": case(
         Turn("si_initiate_session", {}, {"session_status": "active"}),
         breaks=[{"session_status": "complete"}, {"@data": {"session_id": "s1"}}],

@@ -6,6 +6,7 @@ The tables are the `CASES` of every file here whose name ends in `cases.py`. A c
 - `capabilities` (by path), `tools`, `without_tools`, `card` and `version`, if the usual will not do
 
 An edit is to the last turn's reply, or starts with `request:`, `capabilities:`, `card:` or `@`.
+`without:TOOL` takes a tool away.
 """
 
 from importlib import import_module
@@ -41,7 +42,7 @@ def step_after(name, edits, schemas):
     turns = [*case["turns"][:-1], *(broken(last, edits) for last in case["turns"][-1:])]
     version = case.get("version", f"{rule.until or max(rule.since, '3.1')}.0")
     tools = TOOLS.union(case.get("tools", ())).difference(case.get("without_tools", ()))
-    agent = profile(declared, tools)
+    agent = profile(declared, tools.difference(under("without:", edits)))
     if "card" in case:
         agent = replace(agent, card=edited(case["card"], under("card:", edits)))
     choice = {"only": [name], "sides": [rule.side]}

@@ -3,6 +3,7 @@
 import msgspec
 from msgspec import Struct
 
+from adcp_grade.core import paths
 from adcp_grade.core.jsonvalue import JsonObject, as_text, is_number, objects_in, show
 from adcp_grade.core.recent import Recent
 from adcp_grade.rules.base import Call, Findings, Group, expect
@@ -11,7 +12,12 @@ from adcp_grade.rules.values import entries
 
 rule = Group("prices", "signals/tasks/get_signals#pricing")
 _SIGNAL, _CREATIVE = "signal_agent_segment_id", "creative_id"
-_LISTS = {"get_signals": ("signals", _SIGNAL), "list_creatives": ("creatives", _CREATIVE)}
+_TRANSFORMER, _BUILD = "transformer_id", "build_creative"
+_LISTS = {
+    "get_signals": ("signals", _SIGNAL),
+    "list_creatives": ("creatives", _CREATIVE),
+    "list_transformers": ("transformers", _TRANSFORMER),
+}
 _RATES = ("cpm", "percent", "amount", "unit_price")
 _RECEIPT = ("pricing_option_id", "vendor_cost", "currency")
 
@@ -20,6 +26,8 @@ class Quotes(Struct):
     """Whether the last prices of a thing, for one account, all cost something."""
 
     is_charged: Recent[tuple[str, ...], bool] = msgspec.field(default_factory=lambda: Recent(1000))
+    # Whether the last list that was asked for prices gave the thing any.
+    is_priced: Recent[tuple[str, ...], bool] = msgspec.field(default_factory=lambda: Recent(1000))
 
 
 def _key(call: Call, id_field: str, holder: JsonObject) -> tuple[str, ...]:
@@ -37,6 +45,9 @@ def note_quotes(call: Call) -> None:
     for item in objects_in(call.reply.get(name)) if call.request.get("account") else ():
         if item.get(id_field) and (options := objects_in(item.get("pricing_options"))):
             call.state(Quotes).is_charged[_key(call, id_field, item)] = all(map(_costs, options))
+        if item.get(id_field) and call.request.get("include_pricing") is True:
+            is_priced = item.get("pricing_options") or call.request.get("fields")
+            call.state(Quotes).is_priced[_key(call, id_field, item)] = bool(is_priced)
 
 
 @rule.on(
@@ -54,12 +65,51 @@ def quoted_signal_is_priced(call: Call) -> Findings:
 
 @rule.on(
     "result",
-    "The build of a creative that was priced for the account gives its price",
-    "build_creative",
+    "A build by a creative or transformer that was priced for the account gives its price",
+    _BUILD,
     page="creative/specification",
 )
 def quoted_build_is_priced(call: Call) -> Findings:
     is_built = "creative_manifest" in call.reply or "creative_manifests" in call.reply
-    if is_built and call.state(Quotes).is_charged.get(_key(call, _CREATIVE, call.request)):
+    if is_built and call.state(Quotes).is_charged.get(_source_of_price(call)):
         for name in _RECEIPT:
-            yield expect(name in call.reply, name, "The creative has a price, so this is needed.")
+            yield expect(name in call.reply, name, "The build has a price, so this is needed.")
+
+
+def _source_of_price(call: Call) -> tuple[str, ...]:
+    return _key(call, _TRANSFORMER if _TRANSFORMER in call.request else _CREATIVE, call.request)
+
+
+def _has_cost(call: Call) -> bool:
+    return is_number(cost := call.reply.get("vendor_cost")) and cost > 0
+
+
+@rule.on(
+    "result",
+    "A creative or transformer whose build is charged was listed with its prices",
+    _BUILD,
+    page="creative/specification",
+)
+def charged_build_was_quoted(call: Call) -> Findings:
+    is_priced = call.state(Quotes).is_priced.get(_source_of_price(call))
+    if _has_cost(call) and is_priced is not None:
+        yield expect(is_priced, "vendor_cost", "A list with include_pricing gave it no price.")
+
+
+@rule.on(
+    "result",
+    "A creative agent that quotes or charges a price has a tool for accounts",
+    _BUILD,
+    "list_creatives",
+    "list_transformers",
+    page="creative/specification",
+)
+def priced_agent_has_accounts(call: Call) -> Findings:
+    options = [
+        option
+        for name in ("creatives", "transformers")
+        for option in objects_in(paths.resolve_all(call.reply, f"{name}[*].pricing_options[*]"))
+    ]
+    if _has_cost(call) or any(map(_costs, options)):
+        has_one = call.subject.profile.tools & {"sync_accounts", "list_accounts"}
+        yield expect(has_one, "", "The agent offers neither sync_accounts nor list_accounts.")

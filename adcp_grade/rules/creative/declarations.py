@@ -11,7 +11,7 @@ rule = Group("declarations", "creative/specification")
 def creative_protocol_declared(subject: Subject) -> Findings:
     profile = subject.profile
     works_on_creatives = profile.tools & {"build_creative", "preview_creative"}
-    if works_on_creatives and profile.capabilities and "media_buy" not in profile.protocols:
+    if works_on_creatives and profile.capabilities and not profile.sells:
         is_declared, message = "creative" in profile.protocols, "It leaves out creative."
         yield expect(is_declared, "supported_protocols", message, "creative", profile.protocols)
 

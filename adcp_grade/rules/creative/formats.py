@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import msgspec
 
 from adcp_grade.core import paths, urls
-from adcp_grade.core.jsonvalue import JsonObject, as_text, objects_in
+from adcp_grade.core.jsonvalue import JsonObject, as_object, as_text, objects_in
 from adcp_grade.core.recent import Recent
 from adcp_grade.rules.base import Call, Findings, Group, expect
+from adcp_grade.rules.format_fit import declaration_conflicts
 from adcp_grade.rules.rows import (
     at_least,
     at_most,
@@ -15,6 +16,7 @@ from adcp_grade.rules.rows import (
     equals,
     field,
     present,
+    required,
     unique,
 )
 from adcp_grade.rules.values import entries
@@ -22,6 +24,7 @@ from adcp_grade.rules.values import entries
 rule = Group("formats", "creative/specification")
 _LIST = "list_creative_formats"
 _STANDARD_FORMATS = urls.agent_identity("https://creative.adcontextprotocol.org")
+_MEDIA = ("image", "video", "audio", "html", "zip")
 _NOT_FILTERS = {"account", "pagination", "context", "adcp_version", "adcp_major_version"}
 
 
@@ -111,7 +114,7 @@ def format_lists_its_assets(call: Call) -> Findings:
 def format_states_constraints(call: Call) -> Findings:
     for at, described in _defined_formats(call):
         slots = objects_in(described.get("assets"))
-        if any(slot.get("asset_type") in ("image", "video", "audio") for slot in slots):
+        if any(slot.get("asset_type") in _MEDIA for slot in slots):
             limits = [described.get("renders"), described.get("accepts_parameters")]
             limits += [slot.get("requirements") for slot in slots]
             yield expect(any(limits), at, "It states no size, length or file type.")
@@ -144,6 +147,40 @@ rule.row(
     ],
     since="3.1",
 )
+rule.row(
+    "custom_annotation_is_described",
+    "A format whose canonical kind is custom gives its shape and its schema",
+    _LIST,
+    each="formats[*]",
+    when=equals("canonical.kind", "custom"),
+    then=required("canonical_format_shape", "canonical_format_schema"),
+    since="3.1",
+)
+
+
+@rule.on("result", "A format's canonical form fits its assets", _LIST, since="3.1")
+def canonical_form_fits_assets(call: Call) -> Findings:
+    for at, described in entries(call.reply, "formats"):
+        annotation, slots = as_object(described.get("canonical")), described.get("assets")
+        if not annotation or not slots:
+            continue
+        yield None
+        params = as_object(paths.resolve(described, "canonical_parameters.params"))
+        projected = {"format_kind": annotation.get("kind"), "params": annotation | params}
+        overrides = list(entries(annotation, "slots_override", f"{at}.canonical"))
+        for conflict in declaration_conflicts(projected, described):
+            if conflict.case != "kind":
+                yield conflict._replace(path=f"{at}.canonical_parameters.{conflict.path}")
+            elif not overrides:
+                yield conflict._replace(path=f"{at}.canonical.kind")
+        kinds = paths.resolve_all(slots, "[*].asset_type")
+        kinds += paths.resolve_all(slots, "[*].assets[*].asset_type")
+        for slot_at, slot in overrides:
+            if slot.get("required") is True:
+                kind, message = slot.get("asset_type"), "The format has no asset of this type."
+                yield expect(kind in kinds, slot_at, message, kinds, kind, case="slot")
+
+
 rule.row(
     "format_source_not_derived",
     "A list of formats is not derived from the agent's products",

@@ -6,6 +6,10 @@ from adcp_grade.rules.rows import among, at_most, equals, field, not_among, requ
 rule = Group("transformers", "creative/specification")
 _LIST = "list_transformers"
 _AGENTS = "capabilities:creative.multiplicity"
+_OUTPUTS = ("image", "output", "sample", "variant", "variation", "result")
+_COUNTS = ["n", "count"] + [
+    form.format(output) for output in _OUTPUTS for form in ("{}_count", "num_{}s", "n_{}s")
+]
 
 rule.row(
     "options_are_expanded",
@@ -41,7 +45,7 @@ rule.row(
     "No parameter of a transformer sets how many outputs are made",
     _LIST,
     each="transformers[*].params[*]",
-    then=not_among("field", ["sample_count", "n", "num_images", "count", "num_outputs"]),
+    then=not_among("field", _COUNTS),
     since="3.1",
     page="creative/task-reference/list_transformers",
 )

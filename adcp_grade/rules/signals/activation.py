@@ -66,12 +66,18 @@ def note_keys(call: Call) -> None:
 
 
 @rule.on(
-    "result", "A caller that was given a live deployment's key is given it again", "get_signals"
+    "result",
+    "A caller that was given a live deployment's key is given it again",
+    "get_signals",
+    _ACTIVATE,
 )
 def key_is_still_given(call: Call) -> Findings:
-    for signal_at, signal in entries(call.reply, "signals"):
-        segment = signal.get("signal_agent_segment_id")
-        for at, deployment in entries(signal, "deployments", signal_at):
+    holders = list(entries(call.reply, "signals"))
+    if call.task == _ACTIVATE and call.request.get("action") != "deactivate":
+        holders = [("", call.request | call.reply)]
+    for holder_at, holder in holders:
+        segment = holder.get("signal_agent_segment_id")
+        for at, deployment in entries(holder, "deployments", holder_at):
             has_access = _identity(call, segment, deployment) in call.state(Keyed).deployments
             if has_access and deployment.get("is_live") is True:
                 key = deployment.get("activation_key")

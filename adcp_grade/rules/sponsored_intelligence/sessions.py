@@ -1,17 +1,19 @@
 """Rules on offerings, on a session's states, and on what a brand agent shows in one."""
 
+import base64
+import hashlib
 import re
 
 from adcp_grade.core import paths
 from adcp_grade.core.jsonvalue import as_text, objects_in
 from adcp_grade.rules.base import Call, Findings, Group, expect
-from adcp_grade.rules.rows import among, equals, field, not_empty, required
+from adcp_grade.rules.rows import among, differs, equals, field, not_empty, required
 
 rule = Group("sessions", "sponsored-intelligence/specification")
 _OFFERING, _OPEN = "si_get_offering", "si_initiate_session"
 _MESSAGE, _END = "si_send_message", "si_terminate_session"
 _STANDARD = ("text", "link", "image", "product_card", "carousel", "action_button")
-_PLAIN_WORDS = re.compile(r"[a-z_:./-]*")
+_PLAIN_WORDS = re.compile(r"[a-z_:./=-]*[0-9]{0,3}")
 
 rule.row(
     "available_offering_has_token",
@@ -22,6 +24,15 @@ rule.row(
 )
 
 
+def _disguises(name: str) -> list[str]:
+    """The name, and what anyone can make of it with no secret."""
+    raw = name.encode(errors="replace")
+    encoded = [encode(raw).decode() for encode in (base64.b64encode, base64.urlsafe_b64encode)]
+    hashed = [hashlib.new(kind, raw, usedforsecurity=False) for kind in ("md5", "sha1", "sha256")]
+    spelt = [each.rstrip("=") for each in encoded]
+    return [name, raw.hex(), *spelt, *(each.hexdigest() for each in hashed)]
+
+
 @rule.on("result", "An offering's token is more than its id in other words", _OFFERING)
 def offering_token_is_opaque(call: Call) -> Findings:
     token, name = (
@@ -29,7 +40,8 @@ def offering_token_is_opaque(call: Call) -> Findings:
         as_text(call.request.get("offering_id")),
     )
     if token and name:
-        is_plain = name in token and _PLAIN_WORDS.fullmatch(token.replace(name, ""))
+        rests = [token.replace(form, "") for form in _disguises(name) if form in token]
+        is_plain = any(_PLAIN_WORDS.fullmatch(rest) for rest in rests)
         message = "It can be made from the offering's id."
         yield expect(not is_plain, "offering_token", message, "a random token", token)
 
@@ -39,6 +51,13 @@ rule.row(
     "A new session is active",
     _OPEN,
     then=[required("session_status"), equals("session_status", "active")],
+)
+rule.row(
+    "session_is_conversational",
+    "A new session can be held in text",
+    _OPEN,
+    unless=equals("request:supported_capabilities.modalities.conversational", False),
+    then=differs("negotiated_capabilities.modalities.conversational", False),
 )
 rule.row(
     "message_names_session",

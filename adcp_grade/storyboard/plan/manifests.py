@@ -218,6 +218,12 @@ def _value_not_allowed(asset: JsonObject, limits: JsonObject) -> JsonObject | No
     return {"content": allowed[0].swapcase()}
 
 
+def _template_text(asset: JsonObject, limits: JsonObject) -> JsonObject | None:
+    """No fault: the allowed values apply once the token is filled in."""
+    has_choices = asset["asset_type"] == "text" and limits.get("allowed_values")
+    return {"content": "{{name}}"} if has_choices else None
+
+
 def _macros(asset: JsonObject, limits: JsonObject) -> JsonObject | None:
     """No fault: an agent must take these."""
     if asset["asset_type"] != "url" or limits.get("macro_support") is False:
@@ -244,6 +250,7 @@ _SPOILERS: dict[str, Spoiler] = {
     "wrong_duration": _wrong_duration,
     "long_text": _long_text,
     "value_not_allowed": _value_not_allowed,
+    "template_text": _template_text,
     "macros": _macros,
     "undisclosable": _undisclosable,
 }
