@@ -38,16 +38,17 @@ def manifest_faults(manifest: JsonObject, described: JsonObject) -> Iterator[Bre
     for name, slot in named.items():
         if name in assets:
             if problem := _misfit(assets[name], slot):
-                yield Breach(
-                    f"assets.{name}", f"The asset {problem}.", slot, assets[name], "misfit"
-                )
+                message = f"The asset {problem}."
+                yield Breach(f"assets.{name}", message, slot, assets[name], case="misfit")
         elif name and slot.get("required") is True and not has_tag:
-            yield Breach("assets", "A required asset is missing.", name, list(assets), "missing")
+            message = "A required asset is missing."
+            yield Breach("assets", message, name, list(assets), case="missing")
     # A repeatable group has no asset_id, and its keys are numbered.
     if named and all(named):
         for name, kind in kinds.items():
             if name not in named and kind not in (*_SERVING_TAGS, *_INPUTS):
-                yield Breach("assets", "The format has no such asset.", [*named], name, "unknown")
+                message = "The format has no such asset."
+                yield Breach("assets", message, list(named), name, case="unknown")
 
 
 def _misfit(asset: Json, slot: JsonObject) -> str | None:
@@ -100,16 +101,18 @@ def declaration_conflicts(declaration: JsonObject, described: JsonObject) -> Ite
     is_uploaded = params.get("asset_source", "buyer_uploaded") == "buyer_uploaded"
     theirs = medium_of_assets(described)
     if medium_of_kind(annotated) and annotated != kind:
-        yield Breach("format_kind", "The named format is of another kind.", annotated, kind, "kind")
+        message = "The named format is of another kind."
+        yield Breach("format_kind", message, annotated, kind, case="kind")
     elif is_uploaded and theirs not in (None, medium):
-        yield Breach("format_kind", "The named format is another medium.", theirs, kind, "kind")
+        message = "The named format is another medium."
+        yield Breach("format_kind", message, theirs, kind, case="medium")
     slots = _required_slots(described)
     main = [slot for slot in slots if _MEDIA.get(as_text(slot.get("asset_type"))) == medium]
     if len(main) == 1:
         limits = as_object(main[0].get("requirements"))
         for name in _widened(params, limits):
             message = "It allows what the named format does not."
-            yield Breach(f"params.{name}", message, limits, params[name], "wider")
+            yield Breach(f"params.{name}", message, limits, params[name], case="wider")
 
 
 def _widened(params: JsonObject, limits: JsonObject) -> Iterator[str]:

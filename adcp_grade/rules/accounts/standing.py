@@ -11,8 +11,10 @@ from adcp_grade.rules.replies import MAX_ITEMS, MAX_TEXT
 
 rule = Group("accounts", "accounts/overview")
 _WHEN_UNPAID = ("create_media_buy",)
-_WHEN_SUSPENDED = (*_WHEN_UNPAID, "get_products", "update_media_buy")
-_WHEN_SUSPENDED += ("sync_creatives", "sync_catalogs", "sync_event_sources")
+_WHEN_SUSPENDED = (
+    *_WHEN_UNPAID,
+    *("get_products", "update_media_buy", "sync_creatives", "sync_catalogs", "sync_event_sources"),
+)
 _WHEN_ENDED = (*_WHEN_SUSPENDED, "get_account_financials", "get_media_buys")
 _BLOCKED = {
     "payment_required": _WHEN_UNPAID,

@@ -81,7 +81,8 @@ def _source_of_price(call: Call) -> tuple[str, ...]:
 
 
 def _has_cost(call: Call) -> bool:
-    return is_number(cost := call.reply.get("vendor_cost")) and cost > 0
+    cost = call.reply.get("vendor_cost")
+    return is_number(cost) and cost > 0
 
 
 @rule.on(

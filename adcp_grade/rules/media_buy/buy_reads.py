@@ -303,7 +303,8 @@ def history_is_ordered(call: Call) -> Findings:
                 times = paths.resolve_all(history, "[*].timestamp")
                 moments = [moment for moment in map(instant, times) if moment]
                 in_order = moments == sorted(moments, reverse=True)
-                yield expect(in_order, f"{at}.history", "It is not newest first.", actual=times)
+                message = "It is not newest first."
+                yield expect(in_order, f"{at}.history", message, actual=times, case="times")
             fits = not is_number(most) or len(history) <= most
             yield expect(
                 fits, f"{at}.history", "It is too long.", most, len(history), case="too_long"

@@ -17,8 +17,10 @@ from adcp_grade.rules.values import digest, entries, is_past
 
 rule = Group("changes", "media-buy/specification")
 # What only the buyer changes. Dates follow the buy's, and assignments follow the library.
-_SETTINGS = ("pricing_option_id", "budget", "bid_price", "pacing")
-_SETTINGS += ("targeting_overlay", "optimization_goals", "performance_standards")
+_SETTINGS = (
+    *("pricing_option_id", "budget", "bid_price", "pacing"),
+    *("targeting_overlay", "optimization_goals", "performance_standards"),
+)
 _CREATIVE_CHANGES = ("creatives", "creative_assignments")
 
 
@@ -132,14 +134,15 @@ def late_creative_is_refused(call: Call) -> Findings:
     # A buy that starts at once is past its deadline from the first, and needs its creatives.
     if not buy or buy.terms.get("start_time") in (None, "asap") or not is_applied(call.reply):
         return
-    if memory.simulated:  # a creative that the controller rejected may be sent again late
-        return
     long_ago = call.exchange.started_at - FLIGHT_SLACK.total_seconds()
     for change in () if request.get("canceled") else objects_in(request.get("packages")):
         deadline = _shown(call, request, change).creative_deadline
         if deadline and any(change.get(name) for name in _CREATIVE_CHANGES):
+            is_late = is_past(deadline, long_ago)
+            if is_late and memory.simulated:
+                continue  # a creative that the controller rejected may be sent again late
             message = "The deadline has passed, so that is CREATIVE_DEADLINE_EXCEEDED."
-            yield expect(not is_past(deadline, long_ago), "", message, actual=deadline)
+            yield expect(not is_late, "", message, actual=deadline)
 
 
 def _reported(call: Call) -> Iterator[tuple[str, JsonObject, Shown]]:
