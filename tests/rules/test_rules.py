@@ -194,6 +194,16 @@ def test_an_agent_that_promises_no_idempotency_is_not_held_to_it():
     assert steps["retry_gets_first_reply"].skipped
 
 
+@pytest.mark.parametrize("is_malformed", [False, True])
+def test_a_retry_that_lacks_a_required_token_may_be_refused(is_malformed):
+    first = book(request={"governance_context": "token"})
+    again = cases.refusal(request=book().request, task="create_media_buy")
+
+    steps = judge(first, replace(again, purpose={"is_malformed": is_malformed}))
+
+    assert ("retry_gets_first_reply" in failing(steps)) is not is_malformed
+
+
 def failing(steps):
     return {name for name, step in steps.items() if step.outcome == "failed"}
 

@@ -66,7 +66,8 @@ def retry_gets_first_reply(call: Call) -> Findings:
     if not reuse or not reuse.is_retry or exchange.error_code in _NOT_YET:
         return
     if exchange.refused:
-        if (exchange.status or 0) < 400:
+        # Validation comes before the key, and a field outside the payload may be a required one.
+        if (exchange.status or 0) < 400 and not call.purpose.is_malformed:
             yield expect(
                 False, "", "The retry is refused.", "success", exchange.error_code, case="refused"
             )

@@ -81,6 +81,9 @@ class Rereader:
         # What a test controller does, the very next read must show.
         if all(write.operation == CONTROLLER for write in writes):
             return False
+        # Making a record takes none away, so a read that must be refused has nothing to wait for.
+        if turn.step.expect_error and all(w.operation.startswith("create_") for w in writes):
+            return False
         # From 3.1, creatives that were synced must be listed at once.
         if (writes[-1].operation, task) == ("sync_creatives", "list_creatives"):
             return minor_release(turn.env.facts.version) == "3.0"

@@ -76,6 +76,17 @@ def test_what_is_not_staleness_fails_at_once(first, steps, window):
     assert (outcomes(result)["read"], reads) == ("failed", 1)
 
 
+@pytest.mark.parametrize(
+    ("writes", "expected"), [([BOOK], ("failed", 1)), ([BOOK, UPLOAD], ("passed", 2))]
+)
+def test_a_read_that_must_be_refused_waits_only_for_what_may_take_a_record_away(writes, expected):
+    forbidden = read() | {"expect_error": True}
+
+    result, reads = play([EMPTY, error("MEDIA_BUY_NOT_FOUND")], *writes, forbidden)
+
+    assert (outcomes(result)["read"], reads) == expected
+
+
 def test_a_synced_creative_must_be_listed_at_once():
     listing = step("read", "list_creatives", {"check": "field_present", "path": "creatives[0]"})
     replies = [{"creatives": []}, {"creatives": [{"creative_id": "c"}]}]
