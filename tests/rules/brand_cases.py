@@ -104,7 +104,10 @@ CASES = {
         ],
     ),
     "request_hash_differs": case(
-        verify(PARENT), verify(request_hash="h2"), breaks=[{SIGNED + "request_hash": "h1"}]
+        verify(PARENT),
+        verify(request_hash="h2"),
+        breaks=[{SIGNED + "request_hash": "h1"}],
+        allows=[{SIGNED + "request_hash": "h1", "@request": verify(PARENT).request | {"new": 1}}],
     ),
     "request_hash_binds_caller": case(
         TURNED_AWAY,

@@ -45,7 +45,7 @@ class Signed(Struct):
 @rule.after("success", *_CLAIMS)
 def note_signed_answer(call: Call) -> None:
     payload, signed = _payload(call), call.state(Signed)
-    signed.requests[digest(payload.get("request_hash"))] = digest(task_body(call.request))
+    signed.requests[digest(payload.get("request_hash"))] = _question(call)
     if domain := payload.get("brand_domain"):
         signed.brands[digest(_header(call).get("kid"))] = digest(domain)
 
@@ -53,6 +53,11 @@ def note_signed_answer(call: Call) -> None:
 @rule.after("reply", *_CLAIMS, callers=("anonymous",))
 def note_demand_for_credential(call: Call) -> None:
     call.state(Signed).needs_credential = asks_for_credential(call.exchange)
+
+
+def _question(call: Call) -> bytes:
+    """An agent ignores a field that it does not know, and so may leave it out of the hash."""
+    return digest([call.request.get(name) for name in ("claim_type", "claim", "claims")])
 
 
 def _payload(call: Call) -> JsonObject:
@@ -123,7 +128,7 @@ def signed_answer_is_in_date(call: Call) -> Findings:
 @rule.on("result", "Different requests have different hashes", *_CLAIMS, since="3.1")
 def request_hash_differs(call: Call) -> Findings:
     if signed := _payload(call).get("request_hash"):
-        request = digest(task_body(call.request))
+        request = _question(call)
         holds = call.state(Signed).requests.get(digest(signed), request) == request
         message = "Another request was answered with the same hash."
         yield expect(holds, f"{_PAYLOAD}.request_hash", message, actual=signed)
