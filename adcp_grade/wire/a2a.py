@@ -42,7 +42,7 @@ class A2aTransport(Transport):
         self.revision = "1.0" if interface.is_v1 else "0.3"
         self.rejected_tools = {}
 
-    async def _send(self, exchange: Exchange, terms: Terms, *, may_resend: bool) -> None:
+    async def _send(self, exchange: Exchange, terms: Terms) -> None:
         exchange.sent_context_id = self._context_id
         rpc = self._invocation(exchange.operation, exchange.request, self._context_id)
         reply = await self._channel.post(self.endpoint, rpc, terms)
@@ -104,7 +104,7 @@ class A2aTransport(Transport):
             await self._channel.pause(pause, terms, f"the A2A Task stayed {state_of(task)}")
             pause = min(pause * 2, _SLOWEST_POLL_SECONDS)
             rpc = self._rpc(method, {"id": task_id})
-            reply = await self._channel.post(self.endpoint, rpc, replace(terms, repeatable=True))
+            reply = await self._channel.post(self.endpoint, rpc, terms.for_a_read())
             task = task_in(read_result(exchange, reply, rpc.id))
             if exchange.is_error:  # of the poll, so it must not pass for the task's own refusal
                 exchange.data = exchange.adcp_error = None

@@ -21,6 +21,7 @@ from adcp_grade.wire.credentials import Principal
 from adcp_grade.wire.http import HttpClient, HttpFault, HttpReply
 from adcp_grade.wire.http.body import OnRequest
 from adcp_grade.wire.http.client import recording
+from adcp_grade.wire.http.reply import LapsedConnection
 from adcp_grade.wire.patience import Patience
 
 _DEFAULT_WAIT_SECONDS = 1.0
@@ -47,6 +48,11 @@ class Terms(Struct, frozen=True):
     on_request: OnRequest | None = None  # answers what the server asks on the reply's stream
     signer: Signer | None = None
     timeout: float | None = None  # the seconds that gave the deadline, if not the run's own
+    is_write: bool = False  # the agent may have acted on one that it did not answer
+
+    def for_a_read(self) -> "Terms":
+        """For a request of the call that changes nothing, such as a handshake or a poll."""
+        return replace(self, repeatable=True, is_write=False)
 
     def has_time(self, seconds: float) -> bool:
         return asyncio.get_running_loop().time() + seconds < self.deadline
@@ -152,12 +158,11 @@ class Channel(Struct, frozen=True):
                 "blocked", f"credentials go only to {origin(self.agent_url)}, not {url}"
             )
 
-        async def attempt(*, may_renew: bool = True) -> HttpReply:
-            identity = await self.principal.headers(terms.deadline)
+        async def request(identity: dict[str, str], *, fresh_connection: bool) -> HttpReply:
             sent, body = identity | headers, rpc.encode() if rpc and method == "POST" else None
             if terms.signer and body:  # afresh each time, as a nonce is good only once
                 sent = terms.signer(origin(url) + request_target(url), sent, body)
-            reply = await self.http.request(
+            return await self.http.request(
                 method,
                 url,
                 headers=sent,
@@ -168,7 +173,20 @@ class Channel(Struct, frozen=True):
                 deadline=terms.deadline,
                 timeout=terms.timeout,
                 on_request=terms.on_request,
+                fresh_connection=fresh_connection,
             )
+
+        async def attempt(*, may_renew: bool = True) -> HttpReply:
+            identity = await self.principal.headers(terms.deadline)
+            try:
+                reply = await request(identity, fresh_connection=False)
+            except LapsedConnection as lapse:
+                if terms.is_write:
+                    raise
+                try:
+                    reply = await request(identity, fresh_connection=True)
+                except HttpFault:
+                    raise lapse from None  # the first request may be what killed the agent
             if reply.status == 401 and may_renew and self.principal.discard(identity):
                 return await attempt(may_renew=False)
             return reply

@@ -44,8 +44,8 @@ class McpTransport(Transport):
             if tool.lacks_schema and not tool.flaw:
                 self.rejected_tools[name] = 'inputSchema is missing, or its type is not "object"'
 
-    async def _send(self, exchange: Exchange, terms: Terms, *, may_resend: bool) -> None:
-        await self._call(exchange, terms, resends_left=1 if may_resend else None)
+    async def _send(self, exchange: Exchange, terms: Terms) -> None:
+        await self._call(exchange, terms, resends_left=None if terms.is_write else 1)
 
     def fork(
         self, credential: Credential | None = None, *, same_session: bool = False

@@ -88,7 +88,7 @@ class Link(Struct, frozen=True):
         except HttpFault as error:
             unanswered = error
         bookmark = unanswered.reply.bookmark if unanswered.reply else None
-        wait, terms = _SHORTEST_PAUSE_SECONDS, replace(terms, repeatable=True)
+        wait, terms = _SHORTEST_PAUSE_SECONDS, terms.for_a_read()
         while bookmark and self.session.revision == RESUMING_REVISION:
             wait = wait if bookmark.wait_seconds is None else bookmark.wait_seconds
             if not terms.has_time(wait):
@@ -125,7 +125,7 @@ async def shake_hands(
     channel: Channel, url: str, revision: str, exchange: Exchange, terms: Terms
 ) -> Link | None:
     """A new session at the URL that answered, or None if `exchange` holds a refusal."""
-    terms = replace(terms, repeatable=True)
+    terms = terms.for_a_read()
     rpc = mcp_dialect.initialize(channel, revision)
     reply = await Link(channel, url, Session(revision)).post(rpc, terms)
     _take_from_batch(reply, rpc)  # the revision is not known yet

@@ -39,17 +39,24 @@ class Transport(ABC):
         # A write that carries a key is replayed, not repeated, so it may wait out a 503 too.
         is_keyed = bool(as_text(arguments.get("idempotency_key")))
         deadline = self._channel.http.deadline(timeout)
-        terms = Terms(deadline, repeatable or is_keyed, retry, signer=signer, timeout=timeout)
+        terms = Terms(
+            deadline,
+            repeatable or is_keyed,
+            retry,
+            signer=signer,
+            timeout=timeout,
+            is_write=not repeatable,
+        )
         exchange = Exchange(
             transport=self.name, operation=task, url=self.endpoint, request=arguments
         )
         exchange.curl = partial(self.curl, task, arguments)
         with recording(exchange):
-            await self._send(exchange, terms, may_resend=repeatable)
+            await self._send(exchange, terms)
         return exchange
 
     @abstractmethod
-    async def _send(self, exchange: Exchange, terms: Terms, *, may_resend: bool) -> None:
+    async def _send(self, exchange: Exchange, terms: Terms) -> None:
         """Send the exchange's request, and record the answer in it. Raises `HttpFault`."""
 
     @abstractmethod

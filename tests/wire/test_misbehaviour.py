@@ -66,7 +66,6 @@ def test_a_compressed_reply_is_read(encoding, compress, streamed):
         (Reply(body=b"[" + b"0," * 2_000_001 + b"0]"), "too_large", "2,000,000"),
         (Reply(body=[b'data: {"a": "\xff"}\n\n'], headers=STREAM), "malformed", "UTF-8"),
         (Reply(body=[b"{", HANG_UP]), "unreachable", "closed the connection"),
-        (HANG_UP, "unreachable", "closed the connection"),
     ],
 )
 def test_a_broken_reply_is_a_fault_with_its_cause_and_the_next_call_works(reply, kind, cause):
@@ -116,6 +115,30 @@ def test_which_busy_replies_are_retried(reply, terms, sent):
         exchange = call(agent.url, **terms)
     assert (len(agent.calls), exchange.status) == (sent, 200 if sent == 2 else reply.status)
     assert len({request.body for request in agent.calls}) == 1
+
+
+@pytest.mark.parametrize(
+    ("replies", "terms", "sent", "is_served"),
+    [
+        ([HANG_UP], {}, 2, True),
+        ([HANG_UP, HANG_UP], {}, 2, False),
+        ([HANG_UP], {"repeatable": False, "arguments": KEYED}, 1, False),
+    ],
+)
+def test_a_read_survives_one_kept_connection_that_closes(replies, terms, sent, is_served):
+    with McpAgent(in_turn(*replies)) as agent:
+        exchange = call(agent.url, **terms)
+    assert (len(agent.calls), exchange.succeeded) == (sent, is_served)
+    assert is_served or "closed the connection" in exchange.fault.message
+
+
+def test_a_new_connection_that_closes_is_the_agents_fault():
+    async def twice(transport):
+        return [await transport.call("get_products", {}, repeatable=True) for _ in range(2)]
+
+    with McpAgent(in_turn(Reply(500, headers={"connection": "close"}), HANG_UP)) as agent:
+        _, dropped = connected(agent.url, twice)
+    assert (dropped.fault.kind, len(agent.calls)) == ("unreachable", 2)
 
 
 def test_an_agent_that_is_always_busy_is_not_waited_for_all_run():

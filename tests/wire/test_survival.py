@@ -102,6 +102,10 @@ def test_each_bad_reply_costs_one_step_at_most(tmp_path):
         agent.sessions.clear()
         return Reply(404)
 
+    def hang_up_twice(request):
+        first_replies[case_of(request)] = HANG_UP
+        return HANG_UP
+
     def on_call(request):
         reply = first_replies.pop(case_of(request), proper)
         return reply(request) if callable(reply) else reply
@@ -117,12 +121,13 @@ def test_each_bad_reply_costs_one_step_at_most(tmp_path):
             "wide": (Reply(body=b"[" + b"[]," * 5_000_000 + b"0]"), "more than 2,000,000"),
             "not_utf8": (Reply(body=b'{"a": "\xc3\x28"}'), "not valid UTF-8"),
             "not_json": (Reply(body=b'{"a": '), "not valid JSON"),
-            "hang_up": (HANG_UP, "closed the connection"),
+            "hang_up": (hang_up_twice, "closed the connection"),
             "redirect": (Reply(307, headers={"location": elsewhere.url}), "another origin"),
             "throttled": (Reply(429, headers={"retry-after": "0"}), None),
             "unavailable": (Reply(503, headers={"retry-after": "0"}), None),
             "throttled_for_an_hour": (Reply(429, headers={"retry-after": "3600"}), "429"),
             "expired": (expire, None),
+            "kept_connection_closed": (HANG_UP, None),
             "proper": (proper, None),
         }
         first_replies = {case: reply for case, (reply, _) in cases.items()}

@@ -22,14 +22,20 @@ from adcp_grade.core.options import Network
 from adcp_grade.core.urls import is_loopback, origin, request_target
 from adcp_grade.version import VERSION
 from adcp_grade.wire.http.body import Decoder, OnRequest, read_answer, read_whole, too_large
-from adcp_grade.wire.http.reply import HUNG_UP, MAX_BODY_BYTES, HttpFault, HttpReply
+from adcp_grade.wire.http.reply import (
+    HUNG_UP,
+    MAX_BODY_BYTES,
+    HttpFault,
+    HttpReply,
+    LapsedConnection,
+)
 
 _DEFAULT_HEADERS = {
     "user-agent": f"adcp-grade/{VERSION}",
     "accept": "*/*",
     "accept-encoding": "gzip",
 }
-# Below the shortest idle timeout of common servers (2 s), so that none closes under a request.
+# Below the shortest idle timeout of common servers (2 s), so that few close under a request.
 _LIMITS = httpx.Limits(max_connections=None, max_keepalive_connections=32, keepalive_expiry=1.5)
 _LINGER_SECONDS = 0.05
 _MAX_LINGER_MISSES = 3
@@ -203,8 +209,20 @@ async def _open(pool: httpx.AsyncHTTPTransport, outgoing: Outgoing) -> httpx.Res
     for address in outgoing.addresses[:-1]:
         with contextlib.suppress(httpx.ConnectError):
             return await pool.handle_async_request(_request(outgoing, address))
-    last = outgoing.addresses[-1] if outgoing.addresses else None
-    return await pool.handle_async_request(_request(outgoing, last))
+    request = _request(outgoing, outgoing.addresses[-1] if outgoing.addresses else None)
+    events: set[str] = set()
+
+    async def trace(event: str, _: object) -> None:
+        events.add(event)
+
+    request.extensions["trace"] = trace
+    try:
+        return await pool.handle_async_request(request)
+    except httpx.TransportError as error:
+        fault = _fault(error, origin(outgoing.url)).fault
+        if HUNG_UP in fault.message and "connection.connect_tcp.started" not in events:
+            raise LapsedConnection(fault.kind, fault.message) from None
+        raise
 
 
 def _acknowledge_now(response: httpx.Response) -> None:

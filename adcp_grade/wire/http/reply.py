@@ -33,6 +33,11 @@ class HttpFault(Exception):
         self.reply = reply
 
 
+class LapsedConnection(HttpFault):
+    """A connection kept from an earlier request closed with no answer. Any server may close one
+    that it takes for idle, just as a request is on its way (RFC 9112, 9.5)."""
+
+
 class Bookmark(Struct, frozen=True):
     """Where an event stream stopped, for a server that lets it be resumed."""
 
