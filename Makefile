@@ -7,8 +7,10 @@ BIN := .venv/bin
 demo: .venv/installed
 	$(BIN)/adcp-grade demo
 
+# Many tests start the command anew, which is slow where Python is told to keep no bytecode.
 test: .venv/installed-test
-	$(BIN)/pytest -n auto -m "not official"
+	$(BIN)/python -m compileall -q adcp_grade
+	$(BIN)/pytest -n auto --dist worksteal -m "not official"
 
 lint: .venv/installed-test .venv/installed-lint
 	$(BIN)/ruff check .

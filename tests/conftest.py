@@ -1,5 +1,7 @@
+import gc
 import os
 import shutil
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -8,11 +10,18 @@ from adcp_grade.suite import builtin_storyboards
 
 pytest_plugins = ["tests.support.fixtures", "tests.step_cases"]
 
+# Thousands of collected tests make each search for cycles slow, and they live to the end anyway.
+gc.set_threshold(20_000)
+
+
+def pytest_collection_finish():
+    gc.freeze()
+
 
 @pytest.fixture(scope="session")
 def warm_home(tmp_path_factory):
     """With the built-in storyboards in its cache, since parsing them for each test is slow."""
-    home = tmp_path_factory.mktemp("warm")
+    home = tmp_path_factory.mktemp("homes") / "warm"
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ADCP_GRADE_HOME", str(home))
         builtin_storyboards()
@@ -26,7 +35,8 @@ def isolated_environment(tmp_path_factory, monkeypatch, warm_home, request):
         ours = name.startswith("ADCP_") and not name.startswith("ADCP_GRADE_TEST_")
         if ours or name.upper().endswith("_PROXY") or name.startswith("GITHUB_"):
             monkeypatch.delenv(name)
-    home = tmp_path_factory.mktemp("home")
+    # A numbered folder would cost a listing of all the earlier tests' folders.
+    home = Path(tempfile.mkdtemp(dir=warm_home.parent))
     if request.path.parent.name != "suite":  # those test the cache itself
         shutil.copytree(warm_home, home, copy_function=os.link, dirs_exist_ok=True)
     monkeypatch.setenv("ADCP_GRADE_HOME", str(home))
