@@ -24,12 +24,14 @@ def test_it_passes_offline():
     assert "--fault retry-executed-again" in run.stderr
 
 
-def test_the_fault_that_it_suggests_fails_the_run():
-    run = cli("demo", "--fault", "retry-executed-again", "--json")
+def test_the_fault_that_it_suggests_fails_the_run(tmp_path):
+    baseline = tmp_path / "known.yaml"
+    run = cli("demo", "--fault", "retry-executed-again", "--json", "--write-baseline", baseline)
 
     assert run.returncode == 1
     assert json.loads(run.stdout)["status"] == "failing"
     assert "A retry with the same key is carried out a second time." in run.stderr
+    assert "smoke_media_buy/retry/book_again" in baseline.read_text()
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from adcp_grade import demo
 from adcp_grade.core.errors import UsageError
 from adcp_grade.results.baseline import apply_baseline, read_baseline, write_baseline
 from adcp_grade.results.records import NotSelected
@@ -20,13 +21,18 @@ def judge(path, before, after):
 
 
 def test_on_the_demo_an_added_fault_is_red_and_so_is_a_fixed_one(command):
-    one, two = ["--fault", "product-without-name"], ["--fault", "challenge-missing"]
-    assert command("demo", *one, "--write-baseline", "known.yaml").code == 1
-    same = command("demo", *one, "--baseline", "known.yaml")
+    def grade(faults, option):
+        with demo.in_background(demo.serve(faults)) as agent:
+            smoke = ["--allow-http", "--suite", "builtin", "--tracks", "smoke"]
+            return command("run", agent.url, "--auth", agent.token, *smoke, option, "known.yaml")
+
+    one, two = "product-without-name", "anonymous-caller-accepted"
+    assert grade([one], "--write-baseline").code == 1
+    same = grade([one], "--baseline")
     assert (same.code, "[KNOWN]" in same.out) == (0, True)
-    added = command("demo", *one, *two, "--baseline", "known.yaml")
+    added = grade([one, two], "--baseline")
     assert (added.code, "failed beyond the baseline" in added.out) == (1, True)
-    fixed = command("demo", "--baseline", "known.yaml")
+    fixed = grade([], "--baseline")
     assert (fixed.code, "now pass" in fixed.out) == (1, True)
 
 
