@@ -30,6 +30,7 @@ async def differences(options, seed=0):
         for name in sorted(first.keys() | outcomes.keys())
         if first.get(name) != outcomes.get(name)
         and not _had_more_to_judge(name, first.get(name), outcomes.get(name))
+        and not (how == "sharded" and _had_less_to_judge(name, first.get(name), outcomes.get(name)))
     ]
     return found, sum(outcome != "skipped" for outcome in first.values())
 
@@ -38,6 +39,11 @@ def _had_more_to_judge(name, before, now):
     """Probes and rules work on what the agent lists, and that includes what earlier runs left."""
     judges_lists = name.startswith((RULES_STORYBOARD, "extra_every_task/"))
     return judges_lists and (before, now) == ("skipped", "passed")
+
+
+def _had_less_to_judge(name, before, now):
+    """A rule may compare the replies of two storyboards, which no one shard has both of."""
+    return name.startswith(RULES_STORYBOARD) and (before, now) == ("passed", "skipped")
 
 
 async def _outcomes(options):
