@@ -17,7 +17,7 @@ from adcp_grade.core.jsonvalue import Json, show
 from adcp_grade.probes.drafts import Edit
 from adcp_grade.spec.samples import range_of
 from adcp_grade.spec.sites import Site
-from adcp_grade.spec.variations import fixed, is_address, is_reference
+from adcp_grade.spec.variations import fixed, is_address, keeps_its_start
 
 T = TypeVar("T")
 
@@ -31,9 +31,10 @@ class _Stop(BaseException):
 
 def any_value_at(site: Site) -> strategies.SearchStrategy[Edit]:
     """Free text and numbers that no list of awkward values holds."""
+    _leave_the_working_folder_alone()
     shape = site.shape
     values: strategies.SearchStrategy[Json] = strategies.nothing()
-    if shape.members is None and not is_reference(site) and not is_address(site):
+    if shape.members is None and not keeps_its_start(site) and not is_address(site):
         low, high = (min(max(bound, -_LARGEST), _LARGEST) for bound in range_of(shape))
         if "integer" in shape.types:
             values = strategies.integers(math.ceil(low), math.floor(high))
@@ -55,7 +56,7 @@ async def smallest_failing(
 ) -> None:
     """Fill some of the slots at random until `fails` holds, then empty as many as it allows."""
     loop = asyncio.get_running_loop()
-    set_hypothesis_home_dir(cache_home() / "hypothesis")  # and not the user's folder
+    _leave_the_working_folder_alone()
     has_failed, shrink_tries = False, 0
     trials: asyncio.Queue[list[T] | None] = asyncio.Queue()
     verdicts: queue.SimpleQueue[bool | None] = queue.SimpleQueue()
@@ -85,6 +86,10 @@ async def smallest_failing(
     finally:
         verdicts.put(None)
         await searching
+
+
+def _leave_the_working_folder_alone() -> None:
+    set_hypothesis_home_dir(cache_home() / "hypothesis")
 
 
 def _settings(tries: int) -> settings:

@@ -4,6 +4,7 @@ import math
 from datetime import datetime, timedelta
 
 from adcp_grade.core.jsonvalue import JsonObject
+from adcp_grade.core.redaction import is_secret_key
 from adcp_grade.spec.shapes import Shape
 
 WORD = "example"  # every name that the grader makes up starts with it
@@ -76,6 +77,8 @@ def names_a_host(shape: Shape, name: str) -> bool:
 
 
 def _preferred(shape: Shape, name: str) -> str:
+    if is_secret_key(name):  # reports mask its value wherever it stands, so no other field has it
+        return f"{WORD}_secret"
     return _BY_FORMAT.get(shape.get("format")) or _BY_ENDING.get(name.rpartition("_")[2]) or WORD
 
 

@@ -140,6 +140,12 @@ TASKS = {
 ACCOUNT_TASKS = frozenset(name for name, task in TASKS.items() if task.reach == "account")
 CATALOG_TASKS = tuple(name for name, task in TASKS.items() if task.reach == "catalog")
 LISTINGS = {name: task for name, task in TASKS.items() if task.is_listing}
+ADDED_AFTER_3_0 = frozenset(
+    {"get_task_status", "list_tasks", "sync_agent_notification_configs", "report_plan_adjustment"}
+    | {"list_products", "buy_products", "control_media_buy", "list_transformers", "validate_input"}
+    | {"request_proposals", "refine_proposals", "accept_proposal", "decline_proposals"}
+    | {"search_brands", "verify_brand_claim", "verify_brand_claims"}
+)
 
 # Reads that need a credential and no argument, in the order that auth probes prefer them. A
 # suite's schemas tell of any others.

@@ -7,6 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from adcp_grade.core.jsonvalue import MISSING, Json, as_list, as_object, as_text, is_number
+from adcp_grade.core.redaction import is_secret_key
 from adcp_grade.spec import awkward, samples
 from adcp_grade.spec.awkward import LONG_LIST, LONG_TEXT, NO_DAY
 from adcp_grade.spec.shapes import Shape
@@ -43,6 +44,11 @@ ABSENT = fixed("nothing", MISSING, rank=0)
 def is_reference(site: Site) -> bool:
     """Text here names something. It keeps its start, so that it never names a stranger's."""
     return bool(site.shape.get("x-entity")) or site.name.endswith(("_id", "_ids", "_key"))
+
+
+def keeps_its_start(site: Site) -> bool:
+    """A secret does too: a text that it shared with other fields would be masked in them."""
+    return is_reference(site) or is_secret_key(site.name)
 
 
 def is_address(site: Site) -> bool:
@@ -128,7 +134,7 @@ def _free_texts(site: Site) -> Iterator[Variation]:
     yield Variation("long text", lambda text: as_text(text).ljust(longest, "x"))
     for name, ending in awkward.ENDINGS.items():
         yield Variation(f"text with {name}", partial(_followed_by, ending))
-    if not is_reference(site):
+    if not keeps_its_start(site):
         yield from (fixed(name, text) for name, text in awkward.TEXTS.items())
 
 

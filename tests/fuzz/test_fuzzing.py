@@ -218,6 +218,7 @@ def test_the_command_restarts_an_agent_that_it_started(tmp_path, port, pytestcon
     run_info = json.loads(done.stdout)["run_summary"]["run"]
     assert done.returncode == 1 and "Starting it again" in done.stderr
     assert "ended_by" not in run_info["fuzz"] and "stopped" not in run_info
+    assert not (tmp_path / ".hypothesis").exists()
     assert list((tmp_path / "fuzz-findings").glob("get_products_agent_does_not_crash_*.yaml"))
 
 
@@ -226,11 +227,12 @@ def test_a_hang_is_confirmed_and_a_slow_answer_is_no_fault(fuzz, options_for, mo
         monkeypatch.setattr(hangs, name, (0.1, 0))
 
     def waits(_shop, request):
-        time.sleep(1.5 * (request.get("channel") == "radio") + 0.15 * (request.get("limit") == 100))
+        time.sleep(4 * (request.get("channel") == "radio") + 0.15 * (request.get("limit") == 100))
 
     with ScriptedAgent(Shop(get_products=waits).tools) as agent:
         agent._server.handle_error = lambda *_: None
-        options = options_for(agent, "get_products", network=Network(allow_http=True, timeout=1))
+        # The agent shares this process, so the timeout leaves room for a pause of the collector.
+        options = options_for(agent, "get_products", network=Network(allow_http=True, timeout=3))
         result = fuzz(options)
     assert defects(result) == {("agent_does_not_crash:timeout", "get_products", "channel")}
 
@@ -316,6 +318,15 @@ def test_a_working_field_gets_its_values_alone_among_many_others(fuzz_with):
         ("agent_does_not_crash", "create_media_buy", "note"),
         ("invalid_write_is_refused", "create_media_buy", "order.budget"),
     }
+
+
+def test_a_saved_case_keeps_a_text_though_a_secret_field_was_varied_too(fuzz_with, tmp_path):
+    def find(request):
+        return CRASH if "<b>" in str(request.get("brief")) else {"products": []}
+
+    fuzz_with({"get_products": find}, {"get_products": shape(token=TEXT, brief=TEXT)})
+    [file] = (tmp_path / "found").iterdir()
+    assert "<b>" in file.read_text(encoding="utf-8")
 
 
 def test_a_package_that_an_update_added_is_changed_later(fuzz_with):

@@ -106,7 +106,8 @@ SYNC = Turn(
 VERSIONED = products({"adcp_version": "3.1"}, adcp_version="3.0")
 OMIT = {"scope": "product", "product_id": "p3", "action": "omit"}
 REFINED = products(
-    {"refine": [OMIT]}, refinement_applied=[{"scope": "product", "product_id": "p3"}]
+    {"buying_mode": "refine", "refine": [OMIT]},
+    refinement_applied=[{"scope": "product", "product_id": "p3"}],
 )
 BANK = {"accounts": [{"billing_entity": {"bank": {"iban": "GB82WEST12345698765432"}}}]}
 BUY, PACKAGE, DELIVERY = "media_buys[0]", "media_buys[0].packages[0]", "media_buy_deliveries[0]"
@@ -412,7 +413,11 @@ CASES = {
         products({"filters": {"required_metrics": ["clicks", "spend"]}}),
         breaks=[{"products[0].reporting_capabilities.available_metrics": ["views"]}],
     ),
-    "omitted_stays_out": case(REFINED, breaks=[{"products[0].product_id": "p3"}]),
+    "omitted_stays_out": case(
+        REFINED,
+        breaks=[{"products[0].product_id": "p3"}],
+        allows=[{"products[0].product_id": "p3", "request:buying_mode": "wholesale"}],
+    ),
     "refinement_answers_each_ask": case(REFINED, breaks=[{"refinement_applied": []}]),
     "allocations_add_up": case(
         products(proposals=[{"allocations": [{"allocation_percentage": 33.3}] * 3}]),

@@ -212,7 +212,7 @@ PRODUCT_CASES = {
     ),
     "included_comes_back": case(
         products(),
-        offered({"refine": [{"scope": "product", "product_id": "p1"}]}),
+        offered({"buying_mode": "refine", "refine": [{"scope": "product", "product_id": "p1"}]}),
         breaks=[{"products": []}, {f"{P0}.pricing_options": MISSING}],
         allows=[
             {"products": [], "refinement_applied": [{"product_id": "p1", "status": "unable"}]},
@@ -222,7 +222,8 @@ PRODUCT_CASES = {
     ),
     "finalized_is_committed": case(
         products(
-            {"refine": FINALIZE}, proposals=[{"proposal_id": "b", "proposal_status": "committed"}]
+            {"buying_mode": "refine", "refine": FINALIZE},
+            proposals=[{"proposal_id": "b", "proposal_status": "committed"}],
         ),
         breaks=[
             {"proposals[0].proposal_status": "draft"},

@@ -97,7 +97,9 @@ def declared_version_is_served(call: Call) -> Findings:
     profile, major = call.subject.profile, show(call.request.get("adcp_major_version"))
     release = call.request.get("adcp_version")
     is_declared = release in profile.versions and as_text(release).startswith(f"{major}.")
-    if major in profile.major_versions and (release is None or is_declared):
+    # With no release named, an agent may fall back on an older one that lacks the task.
+    is_in_any_release = call.task not in tasks.ADDED_AFTER_3_0
+    if major in profile.major_versions and (is_declared or (release is None and is_in_any_release)):
         message = "The agent declares the version that was asked for."
         yield expect(call.exchange.error_code != _UNSUPPORTED, "", message, actual=_UNSUPPORTED)
 

@@ -5,7 +5,7 @@ from adcp_grade.core.jsonvalue import JsonObject, as_object, as_text, objects_in
 from adcp_grade.rules.base import Call, Findings, Group, expect
 from adcp_grade.rules.media_buy.offers import Offers
 from adcp_grade.rules.media_buy.product_terms import LISTS
-from adcp_grade.rules.media_buy.products import EXCLUDED, FIND, REFINEMENT, filters_of
+from adcp_grade.rules.media_buy.products import EXCLUDED, FIND, REFINEMENT, filters_of, refinements
 from adcp_grade.rules.rows import contains, differs, equals, required
 from adcp_grade.rules.values import entries
 from adcp_grade.rules.wholesale import ECHOES_VERSIONS, add_synchronous_rule
@@ -98,7 +98,7 @@ def included_comes_back(call: Call) -> Findings:
     listed = {as_text(each.get("product_id")): each for _, each in entries(call.reply, "products")}
     outcomes = objects_in(call.reply.get("refinement_applied"))
     unable = [each.get("product_id") for each in outcomes if each.get("status") == "unable"]
-    for ask in objects_in(call.request.get("refine")):
+    for ask in refinements(call):
         name = as_text(ask.get("product_id"))
         # An `ask` may be met with another product, made to measure.
         is_plain = ask.get("action", "include") == "include" and "ask" not in ask
@@ -109,7 +109,7 @@ def included_comes_back(call: Call) -> Findings:
 
 @rule.on("result", "A finalized proposal is committed", FIND, page=REFINEMENT, since="3.1")
 def finalized_is_committed(call: Call) -> Findings:
-    asks = objects_in(call.request.get("refine"))
+    asks = refinements(call)
     finalized = [ask.get("proposal_id") for ask in asks if ask.get("action") == "finalize"]
     if len(finalized) < 2:  # a seller may say that it is unable to finalize a single one
         return

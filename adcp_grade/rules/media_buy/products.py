@@ -80,9 +80,15 @@ def metrics_filter(call: Call) -> Findings:
                 yield expect(holds, f"{at}.{path}", EXCLUDED, wanted, given)
 
 
+def refinements(call: Call) -> list[JsonObject]:
+    """In another mode the list is not valid, and the seller owes it nothing."""
+    is_refining = call.request.get("buying_mode") == "refine"
+    return objects_in(call.request.get("refine")) if is_refining else []
+
+
 @rule.on("result", "What a refinement omits does not come back", FIND, page=REFINEMENT)
 def omitted_stays_out(call: Call) -> Findings:
-    for ask in objects_in(call.request.get("refine")):
+    for ask in refinements(call):
         if ask.get("action") == "omit" and (scope := ask.get("scope")) in ("product", "proposal"):
             name = ask.get(f"{scope}_id")
             listed = paths.resolve_all(call.reply, f"{scope}s[*].{scope}_id")
@@ -91,7 +97,7 @@ def omitted_stays_out(call: Call) -> Findings:
 
 @rule.on("result", "refinement_applied answers each ask, in order", FIND, page=REFINEMENT)
 def refinement_answers_each_ask(call: Call) -> Findings:
-    if "refine" in call.request and "refinement_applied" in call.reply:
+    if refinements(call) and "refinement_applied" in call.reply:
         asked, answered = (
             [
                 [entry.get(key) for key in ("scope", "product_id", "proposal_id")]
