@@ -10,7 +10,7 @@ demo: .venv/installed
 # Many tests start the command anew, which is slow where Python is told to keep no bytecode.
 test: .venv/installed-test
 	$(BIN)/python -m compileall -q adcp_grade
-	$(BIN)/pytest -n auto --dist worksteal -m "not official"
+	$(BIN)/pytest -n auto --dist worksteal -m "not official and not slow"
 
 lint: .venv/installed-test .venv/installed-lint
 	$(BIN)/ruff check .

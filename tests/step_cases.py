@@ -58,7 +58,8 @@ def pytest_testnodedown(node):
 
 def is_whole_suite(config):
     chosen = config.option
-    is_narrowed = chosen.keyword or chosen.markexpr not in ("", "not official") or chosen.lf
+    is_all_quick = chosen.markexpr in ("", "not official", "not official and not slow")
+    is_narrowed = chosen.keyword or not is_all_quick or chosen.lf
     return not (is_narrowed or chosen.file_or_dir or chosen.collectonly or chosen.deselect)
 
 

@@ -24,6 +24,7 @@ def test_it_passes_offline():
     assert "--fault retry-executed-again" in run.stderr
 
 
+@pytest.mark.slow
 def test_the_fault_that_it_suggests_fails_the_run(tmp_path):
     baseline = tmp_path / "known.yaml"
     run = cli("demo", "--fault", "retry-executed-again", "--json", "--write-baseline", baseline)
@@ -75,6 +76,7 @@ def serving(*arguments):
     assert server.returncode == 0
 
 
+@pytest.mark.slow
 def test_serve_prints_a_command_that_grades_it_and_cleans_up_when_stopped():
     with serving("demo", "--serve") as arguments:
         run = cli(*arguments, "--suite", "builtin")
@@ -84,6 +86,7 @@ def test_serve_prints_a_command_that_grades_it_and_cleans_up_when_stopped():
     assert not Path(arguments[-1]).exists()
 
 
+@pytest.mark.slow
 def test_a_failure_can_be_repeated_with_the_commands_that_it_prints():
     first = cli("demo", "--fault", "product-without-name", "--json")
     restart = next(line for line in first.stderr.splitlines() if "--serve" in line)

@@ -17,6 +17,7 @@ def compare(suite=None):
     return asyncio.run(grade())
 
 
+@pytest.mark.slow
 def test_on_the_built_in_storyboards():
     found, graded = compare()
     assert found == []

@@ -70,6 +70,7 @@ def test_alternation_misses_unshared_state_and_says_so(board, strategy, pairs):
     assert NOT_TESTED in printed(result)
 
 
+@pytest.mark.slow
 def test_dependency_aware_fails_unshared_state_and_names_writer_and_reader(board):
     result = grade_replicas("dependency-aware", shared=False, files=(board,))
 
@@ -92,6 +93,7 @@ def test_dependency_aware_passes_shared_state(board):
 
 
 @pytest.mark.parametrize("strategy", ["round-robin", "multi-pass", "dependency-aware"])
+@pytest.mark.slow
 def test_replicas_that_share_state_pass_the_built_in_storyboards(strategy):
     result = grade_replicas(strategy, shared=True)
 

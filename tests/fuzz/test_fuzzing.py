@@ -118,6 +118,7 @@ def crash_on_resuming(shop, request):
     return CRASH if request.get("paused") is False and earlier.count(True) >= 2 else None
 
 
+@pytest.mark.slow
 def test_a_sequence_is_shrunk_and_saved_as_a_regression_test(fuzz, options_for, tmp_path):
     with ScriptedAgent(Shop(update_media_buy=crash_on_resuming).tools) as agent:
         result = fuzz(options_for(agent, "update_media_buy"), rounds=4)
@@ -133,6 +134,7 @@ def test_a_sequence_is_shrunk_and_saved_as_a_regression_test(fuzz, options_for, 
         assert again.storyboards[0].status == outcome
 
 
+@pytest.mark.slow
 def test_an_invalid_order_that_is_booked_fails(fuzz, options_for):
     def books_nothing(shop, request):
         return shop.create_media_buy({}) if request.get("packages") == [] else None
@@ -142,6 +144,7 @@ def test_an_invalid_order_that_is_booked_fails(fuzz, options_for):
     assert defects(result) == {("invalid_write_is_refused", "create_media_buy", "packages")}
 
 
+@pytest.mark.slow
 def test_a_refused_change_that_sticks_fails(fuzz, options_for):
     def refuses_too_late(shop, request):
         if isinstance(request.get("note"), str) and len(request["note"]) > 100:
@@ -154,6 +157,7 @@ def test_a_refused_change_that_sticks_fails(fuzz, options_for):
     assert {code for code, _, _ in defects(result)} == {"refused_write_changes_nothing"}
 
 
+@pytest.mark.slow
 def test_the_same_seed_sends_the_same_cases(fuzz, options_for):
     def sent(seed):
         with ScriptedAgent(Shop().tools) as agent:
@@ -206,6 +210,7 @@ with agent.ScriptedAgent({"get_products": shop.tools["get_products"]}):
 """
 
 
+@pytest.mark.slow
 def test_the_command_restarts_an_agent_that_it_started(tmp_path, port, pytestconfig):
     (tmp_path / "server.py").write_text(SERVER)
     done = cli(
@@ -222,6 +227,7 @@ def test_the_command_restarts_an_agent_that_it_started(tmp_path, port, pytestcon
     assert list((tmp_path / "fuzz-findings").glob("get_products_agent_does_not_crash_*.yaml"))
 
 
+@pytest.mark.slow
 def test_a_hang_is_confirmed_and_a_slow_answer_is_no_fault(fuzz, options_for, monkeypatch):
     for name in ("_WHILE_SEARCHING", "_WHILE_SHRINKING"):
         monkeypatch.setattr(hangs, name, (0.1, 0))
@@ -322,11 +328,12 @@ def test_a_working_field_gets_its_values_alone_among_many_others(fuzz_with):
 
 def test_a_saved_case_keeps_a_text_though_a_secret_field_was_varied_too(fuzz_with, tmp_path):
     def find(request):
-        return CRASH if "<b>" in str(request.get("brief")) else {"products": []}
+        return CRASH if "&amp;" in str(request.get("note")) else {"products": []}
 
-    fuzz_with({"get_products": find}, {"get_products": shape(token=TEXT, brief=TEXT)})
+    fuzz_with({"get_products": find}, {"get_products": shape(token=TEXT, note=TEXT)})
     [file] = (tmp_path / "found").iterdir()
-    assert "<b>" in file.read_text(encoding="utf-8")
+    [case] = adcp_grade.load_storyboard_file(file).storyboard.phases
+    assert "&amp;" in case.steps[0].sample_request["note"]
 
 
 def test_a_package_that_an_update_added_is_changed_later(fuzz_with):

@@ -1,4 +1,4 @@
-"""The tests that plain `make test` skips, since they need the AdCP project's data or SDK."""
+"""The tests that plain `make test` skips: the slow, and those that need AdCP's data or SDK."""
 
 import os
 import subprocess
@@ -11,6 +11,6 @@ from tests.interop.installs import CHECKOUT, SDK_PYTHON, SUITES
 def run_marked_tests() -> Iterator[str]:
     # No pinned package ships the extraction vectors, so ADCP_GRADE_TEST_VECTORS is the caller's.
     found = {"ADCP_GRADE_TEST_SUITES": str(SUITES), "ADCP_GRADE_TEST_SDK_PYTHON": str(SDK_PYTHON)}
-    command = [sys.executable, "-m", "pytest", "-m", "official", "-n", "auto", "-rsfE"]
+    command = [sys.executable, "-m", "pytest", "-m", "official or slow", "-n", "auto", "-rsfE"]
     if code := subprocess.call(command, cwd=CHECKOUT, env=os.environ | found):
         yield f"pytest exited {code}"

@@ -118,6 +118,7 @@ def test_a_pinned_step_that_would_be_skipped_fails_its_own_test(run_pytest, shop
     assert (code, outcomes) == (1, {"alpha": "PASSED", "gamma": "FAILED"}), text
 
 
+@pytest.mark.slow
 def test_a_mended_rule_fails_a_last_test(run_pytest):
     Path("known.yaml").write_text("known_failures: [{code: reply_has_payload, task: get_products}]")
     with demo.in_background(demo.serve([])) as agent:

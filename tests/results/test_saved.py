@@ -132,6 +132,7 @@ def grade_demo(command, name, *options):
     return name
 
 
+@pytest.mark.slow
 def test_three_merged_shards_give_the_verdicts_of_one_run(command):
     whole = grade_demo(command, "whole.json", "--write-baseline", "known.yaml")
     shards = [grade_demo(command, f"{n}.json", "--shard", f"{n}/3") for n in (3, 1, 2)]

@@ -103,7 +103,6 @@ CASES = {
         allows=[
             UNSUPPORTED | {"request:adcp_version": "3.2"},
             UNSUPPORTED | {"request:adcp_major_version": 2},
-            UNSUPPORTED | {"request:adcp_version": MISSING, "@operation": "list_tasks"},
         ],
     ),
     "task_checks_the_credential": case(

@@ -302,3 +302,10 @@ def test_a_buy_that_is_held_may_be_paused_again(offered, is_fault):
     booked = book(available_actions=[{"action": offered}])
     failed = failing(judge(booked, update({"paused": True})))
     assert ("unoffered_action_is_refused" in failed) == is_fault
+
+
+def test_a_request_that_names_no_release_may_be_refused_for_a_newer_task():
+    turn = cases.refusal("VERSION_UNSUPPORTED", {"adcp_major_version": 3}, "list_tasks")
+    rule = "declared_version_is_served"
+    assert missed(judge(turn, only=[rule])[rule]) == []
+    assert missed(judge(replace(turn, task="get_products"), only=[rule])[rule])

@@ -88,6 +88,7 @@ def test_a_large_text_that_cannot_be_read_says_why(ending, held, cause):
         ("json", 600_000, "x", False),
     ],
 )
+@pytest.mark.slow
 def test_a_reply_just_under_the_size_limit_stays_under_300_mb(
     carrier, objects, first, is_graded, tmp_path
 ):

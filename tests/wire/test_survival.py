@@ -181,6 +181,7 @@ def test_large_replies_of_the_costliest_shapes_are_graded(tmp_path):
     assert (run.code, list(run.errors.values())) == (0, [None] * 3)
 
 
+@pytest.mark.slow
 def test_a_large_reply_that_breaks_its_schema_in_every_item_is_graded(tmp_path):
     payload = {"products": [], "faulty": [{"a": {"b": {}}}] * 150_000}
     with McpAgent(lambda request: Reply(body=tool_result(request, payload))) as agent:
