@@ -69,6 +69,7 @@ def _fuzz(url: str, suite: str, folder: str, cases: str) -> None:
     result = adcp_grade.run_fuzz(options, observe)
     failed = [step.error or step.title for step in result.steps() if step.outcome == "failed"]
     if failed or len(rows) < _ROWS:
+        print(rows, file=sys.stderr)  # a quarter of an hour's figures are worth keeping
         sys.exit("\n".join(failed) or "The run ended early.")
     print(json.dumps(rows))
 

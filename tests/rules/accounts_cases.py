@@ -77,6 +77,14 @@ CASES = {
         ],
         allows=[
             {f"{AT_ERROR}.field": "/accounts/0/notification_configs/0/event_types/1"},
+            {
+                f"{AT_ERROR}.field": "notification_configs[0].url",
+                "request:accounts[0].notification_configs[0].url": "http://example.com/",
+            },
+            {
+                f"{AT_ERROR}.field": "notification_configs[0].event_types[0]",
+                "request:accounts[0].notification_configs": [PAUSED | {"event_types": ["x"]}] * 2,
+            },
             {AT_ERROR: {"code": "BILLING_NOT_SUPPORTED"}},
         ],
     ),

@@ -177,7 +177,9 @@ CASES = {
     "major_version_served": case(VERSIONED, breaks=[{"adcp_version": "2.5"}]),
     "release_not_later": case(VERSIONED, breaks=[{"adcp_version": "3.2"}]),
     "write_only_fields_withheld": case(
-        Turn("sync_accounts", BANK, {"accounts": []}), breaks=[BANK]
+        Turn("sync_accounts", BANK, {"accounts": []}),
+        breaks=[BANK],
+        allows=[{"note": "GB82WEST12345698765432", "request:note": "GB82WEST12345698765432"}],
     ),
     "error_is_structured": case(refusal(), breaks=[{"@data": None}, {"@data": {"error": "no"}}]),
     "error_is_well_formed": case(

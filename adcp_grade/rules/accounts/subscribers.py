@@ -32,13 +32,25 @@ def _faults(entry: JsonObject) -> Iterator[Fault]:
                 yield Fault("event", f"{at}.event_types[{position}]")
 
 
-def _names(error: JsonObject, fault: Fault) -> bool:
+def _open_to_objection(entry: JsonObject, fault: Fault) -> Iterator[str]:
+    """A seller may have rules of its own for these fields, and may report only its first fault."""
+    for index, config in enumerate(objects_in(entry.get("notification_configs"))):
+        at = f"notification_configs[{index}]"
+        yield from (f"{at}.{name}" for name in ("url", "authentication") if name in config)
+        if config.get("active") is not False:
+            yield f"{at}.active"
+        if fault.case != "event":
+            events = as_list(config.get("event_types"))
+            yield from (f"{at}.event_types[{position}]" for position in range(len(events)))
+
+
+def _names(error: JsonObject, field: str) -> bool:
     """As a path or as a JSON pointer, from the request or from the entry."""
 
     def parts(path: str) -> str:
         return "/" + path.replace("]", "").replace("[", "/").replace(".", "/") + "/"
 
-    return parts(fault.field) in parts(as_text(error.get("field")))
+    return parts(field) in parts(as_text(error.get("field")))
 
 
 @rule.on("reply", "The error for an invalid subscriber points at it", SYNC, since="3.1")
@@ -51,10 +63,13 @@ def invalid_subscriber_is_named(call: Call) -> Findings:
     if not call.state(Subscribing).is_supported:
         return
     (fault,), (at, first) = faults, errors[0]
+    is_named = any(_names(error, fault.field) for _, error in errors)
+    others = _open_to_objection(accounts[0], fault)
+    if not is_named and any(_names(first, field) for field in others):
+        return
     has_code = any(error["code"] in _CODES for _, error in errors)
     message = "It is not a code for a failed validation."
     yield expect(has_code, f"{at}.code", message, _CODES, first["code"], case=fault.case)
-    is_named = any(_names(error, fault) for _, error in errors)
     message = "It does not point at the entry at fault."
     yield expect(is_named, f"{at}.field", message, fault.field, first.get("field"), case=fault.case)
 

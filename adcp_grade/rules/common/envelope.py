@@ -208,14 +208,16 @@ def write_only_fields_withheld(call: Call) -> Findings:
     sent = show(call.request)  # far quicker to search than the request is to walk
     if not any(name in sent for name in _WRITE_ONLY) or not tasks.is_write(call.task, call.request):
         return
-    secrets = [
-        (trail[-1], value)
-        for trail, value in walk(call.request)
-        if trail
-        and trail[-1] in _WRITE_ONLY
-        and trail[0] != "context"
-        and len(as_text(value)) >= _SHORTEST_SECRET
-    ]
+    secrets, plain = [], set()
+    for trail, value in walk(call.request):
+        if len(as_text(value)) < _SHORTEST_SECRET:
+            continue
+        if trail[-1] in _WRITE_ONLY and trail[0] != "context":
+            secrets.append((trail[-1], value))
+        else:
+            plain.add(value)
+    # A text that was also sent in an ordinary field may be an echo of that field.
+    secrets = [(name, value) for name, value in secrets if value not in plain]
     if secrets:
         # The envelope's schema provides for an echo of the webhook configuration.
         text = show({k: v for k, v in call.reply.items() if k != "push_notification_config"})
