@@ -54,6 +54,8 @@ class Sighting(Struct):
 
 class Sightings(Struct):
     buys: Recent[tuple[str, str], Sighting] = msgspec.field(default_factory=Recent)
+    # By scope, those seen since its last other write, so that a write need not visit every buy.
+    fresh: Recent[str, Recent[str, Sighting]] = msgspec.field(default_factory=Recent)
 
 
 def _sighting(call: Call, shown: JsonObject) -> Sighting:
@@ -89,16 +91,18 @@ def note_sighting(call: Call) -> None:
         sighting.was_active |= buy_status(shown) == "active"
         sighting.history = _history_of(shown) or sighting.history
         name = as_text(shown.get("media_buy_id"))[:MAX_TEXT]
-        call.state(Sightings).buys[call.scope, name] = sighting
+        sightings = call.state(Sightings)
+        fresh = sightings.fresh.get(call.scope) or Recent()
+        sightings.buys[call.scope, name] = fresh[name] = sighting
+        sightings.fresh[call.scope] = fresh
 
 
 @rule.after("request")
 def note_other_write(call: Call) -> None:
     """Assigning a creative, for one, moves a buy on to a state with other actions."""
     if call.task not in (CREATE, UPDATE) and tasks.is_write(call.task, call.request):
-        for (scope, _), sighting in call.state(Sightings).buys.items():
-            if scope == call.scope:
-                sighting.actions = sighting.valid_actions = None
+        for sighting in call.state(Sightings).fresh.pop(call.scope, Recent()).values():
+            sighting.actions = sighting.valid_actions = None
 
 
 def _changed_buy(call: Call) -> Buy | None:
