@@ -74,6 +74,11 @@ CASES = {
             {f"{AT_ERROR}.field": "notification_configs[0].event_types[0]"},
             {f"{AT_ERROR}.field": MISSING},
             {"request:accounts[0].notification_configs": [PAUSED, PAUSED]},
+            {f"{AT_ERROR}.field": "notification_configs[0].authentication"},  # none was sent
+            {
+                f"{AT_ERROR}.field": "notification_configs[0].active",
+                "request:accounts[0].notification_configs[0].active": False,
+            },
         ],
         allows=[
             {f"{AT_ERROR}.field": "/accounts/0/notification_configs/0/event_types/1"},
@@ -84,6 +89,11 @@ CASES = {
             {
                 f"{AT_ERROR}.field": "notification_configs[0].event_types[0]",
                 "request:accounts[0].notification_configs": [PAUSED | {"event_types": ["x"]}] * 2,
+            },
+            {f"{AT_ERROR}.field": "notification_configs[0].active"},
+            {
+                f"{AT_ERROR}.field": "notification_configs[0].authentication",
+                "request:accounts[0].notification_configs[0].authentication": {},
             },
             {AT_ERROR: {"code": "BILLING_NOT_SUPPORTED"}},
         ],
